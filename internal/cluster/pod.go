@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"time"
+
+	"podfit/internal/diag"
+	"podfit/internal/object"
+)
+
+// Status is what has become of a pod.
+type Status uint8
+
+// The statuses. Running and Evicted occur only over time, in simulate and run.
+const (
+	Absent Status = iota // not created yet, or deleted; never listed
+	Pending
+	Scheduled
+	Running
+	Rejected
+	Preempted
+	Evicted
+	Succeeded
+	Failed
+)
+
+func (s Status) String() string {
+	return [...]string{"Absent", "Pending", "Scheduled", "Running", "Rejected", "Preempted", "Evicted", "Succeeded", "Failed"}[s]
+}
+
+// Active reports whether the pod exists and has not ended, and so counts against quota.
+func (s Status) Active() bool { return s == Pending || s.Placed() }
+
+// Placed reports whether the pod holds its requests on a node.
+func (s Status) Placed() bool { return s == Scheduled || s == Running }
+
+// Pod is one pod. Change its State only through Cluster.Set.
+type Pod struct {
+	Name  string
+	Shape *Shape
+	// Owner is the top owner, or nil for a bare pod.
+	Owner *Owner
+	// Input is nil for a pod that one of podfit's controllers made.
+	Input *object.Pod
+	// Pin is the only node that a DaemonSet's pod may use.
+	Pin *Node
+	// Seq is the order of creation.
+	Seq int
+	State
+}
+
+// State is the part of a pod that changes.
+type State struct {
+	Status Status
+	// Ready pods count as available to controllers and disruption budgets.
+	Ready bool
+	// Terminating pods hold their requests but no longer count as replicas.
+	Terminating bool
+	// Node stays set after the pod has ended.
+	Node      *Node
+	Nominated *Node
+	// Started is zero in a plan for a pod that podfit placed, which counts as the youngest.
+	Started time.Time
+	// Message is in Kubernetes' own wording.
+	Message     string
+	Preempted   []*Pod
+	PreemptedBy *Pod
+}
+
+// Key returns NAMESPACE/NAME.
+func (p *Pod) Key() string { return p.Shape.Namespace + "/" + p.Name }
+
+// Top names the pod's top owner, or the pod itself if it is bare.
+func (p *Pod) Top() diag.Ref {
+	if p.Owner != nil {
+		return p.Owner.Ref
+	}
+	return diag.Ref{Kind: "Pod", Namespace: p.Shape.Namespace, Name: p.Name}
+}
+
+// Source returns the object to edit in order to change the pod, and the path of the pod spec in it.
+func (p *Pod) Source() (source object.Source, specPath string) {
+	if p.Owner != nil && p.Owner.SpecPath != "" {
+		return p.Owner.Source, p.Owner.SpecPath
+	}
+	return p.Input.Source, "spec"
+}
+
+// Owner is a workload, as far as its pods need to know it.
+type Owner struct {
+	object.Source
+	// SpecPath is where the object keeps its pod spec, such as "spec.template.spec".
+	// It is empty for an owner that is known only from its pods' references.
+	SpecPath string
+	// Pods has the owner's pods of every status, oldest first.
+	Pods []*Pod
+}

@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/object"
+)
+
+// Shape is a pod template after admission. Replicas share one, and it never changes.
+type Shape struct {
+	*Admitted
+	Namespace string
+	Labels    map[string]string
+	// Written is the template as it was before defaulting and admission.
+	Written *object.Template
+	// Siblings is the selector of the owning ReplicaSet, StatefulSet or
+	// ReplicationController, by which the scheduler spreads replicas. It may be nil.
+	Siblings *metav1.LabelSelector
+}
+
+// Admitted is the part of a Shape that does not depend on labels.
+type Admitted struct {
+	// Spec has defaults, LimitRange values, priority and overhead filled in.
+	Spec     *corev1.PodSpec
+	QOS      corev1.PodQOSClass
+	Priority int32
+	// Requests and Limits are the pod's effective values: init containers,
+	// sidecars, pod-level resources and overhead all counted. A container with
+	// no limit adds nothing to Limits.
+	Requests, Limits corev1.ResourceList
+	// Load is what the pod adds to a node.
+	Load Load
+	// Defaults lists the values in Spec that nobody wrote there.
+	Defaults []Default
+}
+
+// Load is what pods take from a node.
+type Load struct {
+	// Requests counts each pod as one of Pods.
+	Requests Amounts
+	// Scored is the CPU and memory that NodeResourcesFit scores by: a container
+	// with no request counts as 100m and 200Mi.
+	Scored Amounts
+}
+
+// Add adds m to l.
+func (l *Load) Add(m *Load) {
+	l.Requests.Add(&m.Requests)
+	l.Scored.Add(&m.Scored)
+}
+
+// Sub takes m from l.
+func (l *Load) Sub(m *Load) {
+	l.Requests.Sub(&m.Requests)
+	l.Scored.Sub(&m.Scored)
+}
+
+// Default records where a request or limit came from.
+type Default struct {
+	Container string // empty for pod-level resources
+	Resource  corev1.ResourceName
+	Limit     bool
+	From      string // "copied from the limit", "LimitRange defaults"
+}

@@ -1,0 +1,48 @@
+package object
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Pod is a Pod object cut down to what podfit reads. There can be a million,
+// so everything that replicas have in common is in a shared Template.
+type Pod struct {
+	Source
+	Template *Template
+	NodeName string
+	// Controller is the owner reference with controller set, or nil.
+	Controller *Controller
+
+	Created time.Time
+	// Deleted is the deletionTimestamp, or zero.
+	Deleted time.Time
+
+	Phase         corev1.PodPhase
+	Ready         bool
+	Started       time.Time
+	NominatedNode string
+	// Status is nil unless it tells more than the fields above: a resize in
+	// flight, restarts, a last termination, an eviction, a FailedScheduling message.
+	Status *corev1.PodStatus
+
+	// Replaces is the cluster's version of a pod that a file changes.
+	Replaces *Pod
+}
+
+// Template is what alike pods share. Pods that differ only in name, node and
+// status point to one Template, and are admitted and scored once.
+type Template struct {
+	Namespace string
+	Labels    map[string]string
+	// Annotations has only those that podfit reads.
+	Annotations map[string]string
+	// Spec has no nodeName. Templates that differ in labels may share one.
+	Spec *corev1.PodSpec
+}
+
+// Controller names a pod's direct owner, in the pod's namespace.
+type Controller struct {
+	Kind, Name string
+}
