@@ -1,0 +1,151 @@
+package object
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// AddPod is Add for a reader that decodes each distinct spec only once: spec
+// must come from ShareSpec.
+func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName string, status *corev1.PodStatus, src Source) {
+	if b.full || !b.identify(&src, "Pod", meta) {
+		return
+	}
+	p := &Pod{
+		Source:        src,
+		Template:      b.shared.template(src.Ref.Namespace, meta.Labels, keptAnnotations(meta.Annotations), spec),
+		NodeName:      b.shared.text(nodeName),
+		Created:       meta.CreationTimestamp.UTC(),
+		Phase:         corev1.PodPhase(b.shared.text(string(status.Phase))),
+		Ready:         slices.ContainsFunc(status.Conditions, isReady),
+		NominatedNode: status.NominatedNodeName,
+		Status:        notableStatus(status, spec),
+	}
+	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
+		p.Controller = b.shared.controller(Controller{Kind: owner.Kind, Name: owner.Name})
+	}
+	if meta.DeletionTimestamp != nil {
+		p.Deleted = meta.DeletionTimestamp.UTC()
+	}
+	if status.StartTime != nil {
+		p.Started = status.StartTime.UTC()
+	}
+
+	index := b.podIndex[src.Ref.Namespace]
+	if index == nil {
+		index = map[string]int{}
+		b.podIndex[src.Ref.Namespace] = index
+	}
+	if i, ok := index[src.Ref.Name]; ok {
+		earlier := *b.set.Pods[i]
+		b.set.Pods[i] = merge(b, &earlier, p)
+		return
+	}
+	index[src.Ref.Name] = len(b.set.Pods)
+	b.set.Pods = append(b.set.Pods, p)
+	b.limit(len(b.set.Pods), MaxPods, "pods", src)
+}
+
+func isReady(c corev1.PodCondition) bool {
+	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+}
+
+func (p *Pod) replaces() **Pod { return &p.Replaces }
+
+func (p *Pod) equal(q *Pod) bool {
+	return p.Template == q.Template && p.NodeName == q.NodeName && p.Controller == q.Controller &&
+		p.Phase == q.Phase && equality.Semantic.DeepEqual(p.Status, q.Status)
+}
+
+// notableStatus returns the part of a status that tells more than Pod's own
+// fields do, or nil for a pod that simply runs as its spec says.
+func notableStatus(s *corev1.PodStatus, spec *corev1.PodSpec) *corev1.PodStatus {
+	if s.Reason == "" && s.Resize == "" &&
+		!slices.ContainsFunc(s.Conditions, notableCondition) &&
+		!notableContainers(s.ContainerStatuses, spec.Containers) &&
+		!notableContainers(s.InitContainerStatuses, spec.InitContainers) &&
+		(spec.Resources == nil || !resizing(spec.Resources, s.Resources, s.AllocatedResources)) {
+		return nil
+	}
+	kept := &corev1.PodStatus{
+		Phase: s.Phase, Reason: s.Reason, Message: s.Message, Resize: s.Resize, QOSClass: s.QOSClass,
+		StartTime: s.StartTime, NominatedNodeName: s.NominatedNodeName,
+		Resources: s.Resources, AllocatedResources: s.AllocatedResources,
+		ContainerStatuses:     trimContainerStatuses(s.ContainerStatuses),
+		InitContainerStatuses: trimContainerStatuses(s.InitContainerStatuses),
+	}
+	for _, c := range s.Conditions {
+		if notableCondition(c) || c.Type == corev1.PodReady {
+			kept.Conditions = append(kept.Conditions, c)
+		}
+	}
+	return kept
+}
+
+func notableCondition(c corev1.PodCondition) bool {
+	switch c.Type {
+	case corev1.PodScheduled:
+		return c.Status == corev1.ConditionFalse
+	case corev1.PodResizePending, corev1.PodResizeInProgress, corev1.DisruptionTarget:
+		return true
+	}
+	return false
+}
+
+func notableContainers(statuses []corev1.ContainerStatus, containers []corev1.Container) bool {
+	for i := range statuses {
+		s := &statuses[i]
+		if s.RestartCount > 0 || s.LastTerminationState.Terminated != nil ||
+			s.State.Terminated != nil && s.State.Terminated.ExitCode != 0 {
+			return true
+		}
+		for j := range containers {
+			if c := &containers[j]; c.Name == s.Name && resizing(&c.Resources, s.Resources, s.AllocatedResources) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// resizing reports whether the kubelet holds other resources than the spec asks for.
+func resizing(wanted, actual *corev1.ResourceRequirements, allocated corev1.ResourceList) bool {
+	if allocated != nil && !sameResources(allocated, wanted.Requests) {
+		return true
+	}
+	return actual != nil && !(sameResources(actual.Requests, wanted.Requests) && sameResources(actual.Limits, wanted.Limits))
+}
+
+func sameResources(a, b corev1.ResourceList) bool {
+	return maps.EqualFunc(a, b, resource.Quantity.Equal)
+}
+
+func trimContainerStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
+	var kept []corev1.ContainerStatus
+	for _, s := range statuses {
+		kept = append(kept, corev1.ContainerStatus{
+			Name: s.Name, Ready: s.Ready, Started: s.Started, RestartCount: s.RestartCount,
+			State: trimState(s.State), LastTerminationState: trimState(s.LastTerminationState),
+			Resources: s.Resources, AllocatedResources: s.AllocatedResources,
+		})
+	}
+	return kept
+}
+
+// trimState drops messages: a termination message is the program's own output.
+func trimState(s corev1.ContainerState) corev1.ContainerState {
+	if s.Waiting != nil {
+		s.Waiting = &corev1.ContainerStateWaiting{Reason: s.Waiting.Reason}
+	}
+	if s.Terminated != nil {
+		t := *s.Terminated
+		t.Message, t.ContainerID = "", ""
+		s.Terminated = &t
+	}
+	return s
+}

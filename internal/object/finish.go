@@ -1,0 +1,115 @@
+package object
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"podfit/internal/diag"
+)
+
+// Set returns what was added, or diag.Errors. The Builder may be added to
+// afterwards; that does not change a Set already returned.
+func (b *Builder) Set() (*Set, error) {
+	if err := b.errs.Err(); err != nil {
+		return nil, err
+	}
+	s := b.set.view(false)
+	s.Findings = slices.Concat(s.Findings, b.uncountedPods())
+	return s, nil
+}
+
+// ClusterOnly returns the set as it was without the files' changes: the objects
+// that have a uid, replaced ones included. Configurations, Usage and PodMetrics
+// describe a cluster and change nothing in it, so they stay.
+func (s *Set) ClusterOnly() *Set { return s.view(true) }
+
+// view copies the set with each kind in input order.
+func (s *Set) view(clusterOnly bool) *Set {
+	return &Set{
+		Nodes:                  viewItems(s.Nodes, clusterOnly),
+		Pods:                   viewVersions(s.Pods, clusterOnly),
+		Deployments:            viewItems(s.Deployments, clusterOnly),
+		ReplicaSets:            viewItems(s.ReplicaSets, clusterOnly),
+		ReplicationControllers: viewItems(s.ReplicationControllers, clusterOnly),
+		StatefulSets:           viewItems(s.StatefulSets, clusterOnly),
+		DaemonSets:             viewItems(s.DaemonSets, clusterOnly),
+		Jobs:                   viewItems(s.Jobs, clusterOnly),
+		CronJobs:               viewItems(s.CronJobs, clusterOnly),
+		Namespaces:             viewItems(s.Namespaces, clusterOnly),
+		LimitRanges:            viewItems(s.LimitRanges, clusterOnly),
+		Quotas:                 viewItems(s.Quotas, clusterOnly),
+		PriorityClasses:        viewItems(s.PriorityClasses, clusterOnly),
+		RuntimeClasses:         viewItems(s.RuntimeClasses, clusterOnly),
+		Services:               viewItems(s.Services, clusterOnly),
+		Budgets:                viewItems(s.Budgets, clusterOnly),
+		Autoscalers:            viewItems(s.Autoscalers, clusterOnly),
+		Claims:                 viewItems(s.Claims, clusterOnly),
+		Volumes:                viewItems(s.Volumes, clusterOnly),
+		StorageClasses:         viewItems(s.StorageClasses, clusterOnly),
+		ConfigMaps:             viewItems(s.ConfigMaps, clusterOnly),
+		Secrets:                viewItems(s.Secrets, clusterOnly),
+		Usages:                 viewItems(s.Usages, false),
+		PodMetrics:             viewItems(s.PodMetrics, false),
+		Kubelet:                s.Kubelet,
+		Scheduler:              s.Scheduler,
+		Skipped:                maps.Clone(s.Skipped),
+		Findings:               s.Findings,
+	}
+}
+
+func viewItems[T any](items []Item[T], clusterOnly bool) []Item[T] {
+	pointers := make([]*Item[T], len(items))
+	for i := range items {
+		pointers[i] = &items[i]
+	}
+	kept := slices.Grow([]Item[T](nil), len(items))
+	for _, item := range viewVersions(pointers, clusterOnly) {
+		kept = append(kept, *item)
+	}
+	return kept
+}
+
+func viewVersions[V interface {
+	comparable
+	version[V]
+}](all []V, clusterOnly bool) []V {
+	var none V
+	kept := slices.Grow([]V(nil), len(all))
+	for _, v := range all {
+		if clusterOnly && !v.source().FromCluster {
+			v = *v.replaces()
+		}
+		if v != none {
+			kept = append(kept, v)
+		}
+	}
+	slices.SortFunc(kept, func(a, b V) int { return cmp.Compare(a.source().Order, b.source().Order) })
+	return kept
+}
+
+// uncountedPods reports the custom resources whose pods are not in the input.
+// A dump that holds the pods of a namespace holds those of its operators too.
+func (b *Builder) uncountedPods() []diag.Finding {
+	if len(b.podMakers) == 0 {
+		return nil
+	}
+	dumped := map[string]bool{}
+	for _, p := range b.set.Pods {
+		if p.FromCluster || p.Replaces != nil {
+			dumped[p.Ref.Namespace], dumped[""] = true, true
+		}
+	}
+	var findings []diag.Finding
+	for _, src := range b.podMakers {
+		if src.FromCluster && dumped[src.Ref.Namespace] {
+			continue
+		}
+		findings = append(findings, diag.Finding{
+			ID: "not-modelled", Severity: diag.Warning, Object: src.Ref, Pos: src.Pos,
+			Message: "the pods of this " + src.Ref.Kind + " are not counted: an operator makes them, and podfit does not model it",
+			Fix:     "add a Deployment or StatefulSet with the same replicas and requests, or read the running pods with --live",
+		})
+	}
+	return findings
+}

@@ -1,0 +1,156 @@
+package object
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// TokenVolumePrefix starts the name of the service account volume that the API
+// server adds to each pod. Five random characters follow.
+const TokenVolumePrefix = "kube-api-access-"
+
+// shared holds one copy of each value that many objects have in common.
+type shared struct {
+	texts       map[string]string
+	controllers map[Controller]*Controller
+	specs       map[digest]*corev1.PodSpec
+	containers  map[digest][]corev1.Container
+	templates   map[*corev1.PodSpec]map[string]*Template
+
+	// Scratch space for keys.
+	key   []byte
+	names []string
+}
+
+// digest stands for an encoded spec, which would double the memory if kept whole.
+type digest [sha256.Size]byte
+
+func newShared() shared {
+	return shared{
+		texts:       map[string]string{},
+		controllers: map[Controller]*Controller{},
+		specs:       map[digest]*corev1.PodSpec{},
+		containers:  map[digest][]corev1.Container{},
+		templates:   map[*corev1.PodSpec]map[string]*Template{},
+	}
+}
+
+// ShareSpec returns the Set's one copy of a pod's spec, without its nodeName.
+// A pod from a cluster also loses the rest of what sets it apart from its
+// replicas: its token volume, host name and debug containers.
+func (b *Builder) ShareSpec(spec *corev1.PodSpec, fromCluster bool) *corev1.PodSpec {
+	own := *spec
+	own.NodeName = ""
+	if fromCluster {
+		own.Hostname, own.EphemeralContainers = "", nil
+		own.Volumes = without(own.Volumes, func(v corev1.Volume) bool { return isToken(v.Name) })
+		own.Containers = withoutTokenMounts(own.Containers)
+		own.InitContainers = withoutTokenMounts(own.InitContainers)
+	}
+	key := b.shared.digest(&own)
+	if known := b.shared.specs[key]; known != nil {
+		return known
+	}
+	// The pods of a DaemonSet or StatefulSet differ in affinity or claims, but not in these.
+	own.Containers = b.shared.containerList(own.Containers)
+	own.InitContainers = b.shared.containerList(own.InitContainers)
+	b.shared.specs[key] = &own
+	return &own
+}
+
+func isToken(volume string) bool { return strings.HasPrefix(volume, TokenVolumePrefix) }
+
+func withoutTokenMounts(containers []corev1.Container) []corev1.Container {
+	containers = slices.Clone(containers)
+	for i := range containers {
+		c := &containers[i]
+		c.VolumeMounts = without(c.VolumeMounts, func(m corev1.VolumeMount) bool { return isToken(m.Name) })
+	}
+	return containers
+}
+
+// without is slices.DeleteFunc that leaves its argument alone.
+func without[T any](all []T, drop func(T) bool) []T {
+	var kept []T
+	for _, v := range all {
+		if !drop(v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}
+
+func (s *shared) digest(spec *corev1.PodSpec) digest {
+	size := spec.Size()
+	s.key = slices.Grow(s.key[:0], size)[:size]
+	// Protobuf sorts map keys, and cannot fail on a buffer of the right size.
+	_, _ = spec.MarshalToSizedBuffer(s.key)
+	return sha256.Sum256(s.key)
+}
+
+func (s *shared) containerList(containers []corev1.Container) []corev1.Container {
+	if len(containers) == 0 {
+		return nil
+	}
+	key := s.digest(&corev1.PodSpec{Containers: containers})
+	if s.containers[key] == nil {
+		s.containers[key] = containers
+	}
+	return s.containers[key]
+}
+
+func (s *shared) template(namespace string, labels, annotations map[string]string, spec *corev1.PodSpec) *Template {
+	s.key = appendText(s.key[:0], namespace)
+	s.appendMap(labels)
+	s.appendMap(annotations)
+	ofSpec := s.templates[spec]
+	if known := ofSpec[string(s.key)]; known != nil {
+		return known
+	}
+	if ofSpec == nil {
+		ofSpec = map[string]*Template{}
+		s.templates[spec] = ofSpec
+	}
+	t := &Template{Namespace: namespace, Labels: labels, Annotations: annotations, Spec: spec}
+	ofSpec[string(s.key)] = t
+	return t
+}
+
+func (s *shared) appendMap(m map[string]string) {
+	s.names = s.names[:0]
+	for name := range m {
+		s.names = append(s.names, name)
+	}
+	slices.Sort(s.names)
+	s.key = binary.AppendUvarint(s.key, uint64(len(m)))
+	for _, name := range s.names {
+		s.key = appendText(appendText(s.key, name), m[name])
+	}
+}
+
+func appendText(key []byte, text string) []byte {
+	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
+}
+
+func (s *shared) text(text string) string {
+	if known, ok := s.texts[text]; ok {
+		return known
+	}
+	s.texts[text] = text
+	return text
+}
+
+func (s *shared) namespace(name string) string { return s.text(cmp.Or(name, metav1.NamespaceDefault)) }
+
+func (s *shared) controller(c Controller) *Controller {
+	if s.controllers[c] == nil {
+		s.controllers[c] = new(c)
+	}
+	return s.controllers[c]
+}
