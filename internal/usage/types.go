@@ -1,10 +1,130 @@
-// Package usage describes what a container tries to consume over time.
+// Package usage describes what a container tries to consume over time. It holds
+// the podfit/v1 Usage object, checks it, and answers what it asks for at a given
+// moment. What the container really gets is decided elsewhere.
 package usage
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The apiVersion and kind of a Usage.
+const (
+	APIVersion = "podfit/v1"
+	Kind       = "Usage"
+)
 
 // Usage is the podfit/v1 object that people, `run --record` and `snapshot` write.
 type Usage struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
+	Spec              Spec `json:"spec"`
+}
+
+// New returns a Usage that is ready to be written out.
+func New(namespace, name string, spec Spec) *Usage {
+	return &Usage{
+		TypeMeta:   metav1.TypeMeta{APIVersion: APIVersion, Kind: Kind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec:       spec,
+	}
+}
+
+// Spec is the demand of one container in each pod of a workload.
+type Spec struct {
+	// Target is a workload or pod in the Usage's namespace, such as Deployment/web.
+	Target string `json:"target"`
+	// Container defaults to the first regular container.
+	Container string `json:"container,omitempty"`
+	// Clock says when the points' times start.
+	Clock Clock `json:"clock,omitempty"`
+	// Threads is how many cores the container can use at once. Zero means 1.
+	Threads int `json:"threads,omitzero"`
+	// CPU is the demand of all threads together.
+	CPU Series[MilliCPU] `json:"cpu,omitempty"`
+	// Burst takes the place of CPU.
+	Burst *Burst `json:"burst,omitempty"`
+	// Memory is the working set, without memory-backed volumes.
+	Memory Series[Bytes] `json:"memory,omitempty"`
+	// EphemeralStorage is the container's writable layer and logs.
+	EphemeralStorage Series[Bytes] `json:"ephemeralStorage,omitempty"`
+	// Volumes is what the container writes to emptyDir volumes.
+	Volumes []Volume `json:"volumes,omitempty"`
+	// Exit is nil for a container that never ends.
+	Exit *Exit `json:"exit,omitempty"`
+	// Hidden marks where a measurement is only a lower bound of the demand.
+	Hidden []Hidden `json:"hidden,omitempty"`
+}
+
+// Clock says when the times in a Usage start.
+type Clock string
+
+// The clocks. The empty Clock is ContainerClock.
+const (
+	// ContainerClock starts again with every start of the container.
+	ContainerClock Clock = "container"
+	// RunClock starts with the run, as recorded history does: a restarted
+	// container meets the demand of that moment.
+	RunClock Clock = "run"
+)
+
+// Burst is CPU demand that comes all at once: every thread wants Work of CPU time each Every.
+type Burst struct {
+	Work  Duration `json:"work"`
+	Every Duration `json:"every"`
+}
+
+// Volume is how much a container has written to one of its pod's emptyDir volumes.
+type Volume struct {
+	Name string        `json:"name"`
+	Size Series[Bytes] `json:"size"`
+}
+
+// Exit ends the container, counted from its start on either clock.
+type Exit struct {
+	After Duration `json:"after"`
+	Code  int      `json:"code"`
+}
+
+// Hidden is a span in which the container wanted more than was measured.
+type Hidden struct {
+	From  Duration `json:"from"`
+	To    Duration `json:"to"`
+	Cause Cause    `json:"cause"`
+}
+
+// Cause says what hid the true demand.
+type Cause string
+
+// The causes. The first hides CPU demand, the others memory.
+const (
+	Throttled   Cause = "Throttled"
+	MemoryLimit Cause = "MemoryLimit"
+	OOMKilled   Cause = "OOMKilled"
+)
+
+// ThreadCount returns Threads with its default filled in.
+func (s *Spec) ThreadCount() int { return max(s.Threads, 1) }
+
+// targetKinds maps each way that kubectl lets people write a kind to the kind.
+var targetKinds = func() map[string]string {
+	kinds := map[string]string{}
+	for kind, short := range map[string]string{
+		"Pod": "po", "Deployment": "deploy", "ReplicaSet": "rs", "ReplicationController": "rc",
+		"StatefulSet": "sts", "DaemonSet": "ds", "Job": "job", "CronJob": "cj",
+	} {
+		lower := strings.ToLower(kind)
+		kinds[lower], kinds[lower+"s"], kinds[short] = kind, kind, kind
+	}
+	return kinds
+}()
+
+// TargetRef splits Target. Built-in kinds may be written as kubectl takes them, such as deploy/web.
+func (s *Spec) TargetRef() (kind, name string) {
+	kind, name, _ = strings.Cut(s.Target, "/")
+	if known, ok := targetKinds[strings.ToLower(kind)]; ok {
+		kind = known
+	}
+	return kind, name
 }

@@ -1,0 +1,86 @@
+package usage
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// MaxDuration bounds every duration, so that sums of them cannot overflow.
+const MaxDuration = 3660 * day
+
+const day = 24 * time.Hour
+
+// Duration is a time.Duration that is written like 90s, 1h30m or 7d. It is also a flag value.
+type Duration time.Duration
+
+var leadingDays = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
+
+// ParseDuration reads what time.ParseDuration does, and days: 7d, 1d12h.
+func ParseDuration(text string) (time.Duration, error) {
+	var days float64
+	rest := text
+	if m := leadingDays.FindStringSubmatch(text); m != nil {
+		days, _ = strconv.ParseFloat(m[1], 64) // out of range gives +Inf, which is refused below
+		if rest = m[2]; rest == "" {
+			rest = "0"
+		}
+	}
+	d, err := time.ParseDuration(rest)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("%q is not a duration; write it like 500ms, 90s, 1h30m or 7d", text)
+	case d < 0:
+		return 0, fmt.Errorf("%q is negative; write a duration from 0s up", text)
+	case days*float64(day)+float64(d) > float64(MaxDuration):
+		return 0, fmt.Errorf("%q is too long; the most is %s", text, Duration(MaxDuration))
+	}
+	return time.Duration(days*float64(day)) + d, nil
+}
+
+// String is exact, and leaves out parts that are zero: 1d, 1h30m, 2.5s.
+func (d Duration) String() string {
+	left := time.Duration(d)
+	var text strings.Builder
+	for _, unit := range []struct {
+		size time.Duration
+		name string
+	}{{day, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
+		if left >= unit.size {
+			fmt.Fprintf(&text, "%d%s", left/unit.size, unit.name)
+			left %= unit.size
+		}
+	}
+	if left != 0 || text.Len() == 0 {
+		text.WriteString(left.String())
+	}
+	return text.String()
+}
+
+// Set reads a flag.
+func (d *Duration) Set(text string) error {
+	parsed, err := ParseDuration(text)
+	*d = Duration(parsed)
+	return err
+}
+
+// Type names the flag's value in help.
+func (*Duration) Type() string { return "duration" }
+
+// MarshalJSON writes String.
+func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(d.String()) }
+
+// UnmarshalJSON reads a duration. Of bare numbers it takes only 0, which needs no unit.
+func (d *Duration) UnmarshalJSON(data []byte) error { return d.Set(scalar(data)) }
+
+// scalar returns a JSON string's text, or any other value as it is written.
+func scalar(data []byte) string {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		return string(data)
+	}
+	return text
+}
