@@ -19,12 +19,21 @@ type Reading struct {
 // Gap is a kind of object that could not be listed across the whole cluster.
 type Gap struct {
 	// Resource is the plural that RBAC uses: pods, deployments.apps.
-	Resource string `json:"resource"`
-	// Reason is "forbidden", "not served" or "unavailable".
-	Reason string `json:"reason"`
+	Resource string    `json:"resource"`
+	Reason   GapReason `json:"reason"`
 	// Except names the namespaces in which it could be listed.
 	Except []string `json:"except,omitempty"`
 }
+
+// GapReason says why a kind could not be listed.
+type GapReason string
+
+// The reasons. Only the metrics API may be Unavailable; for any other kind that is an error.
+const (
+	Forbidden   GapReason = "forbidden"
+	NotServed   GapReason = "not served"
+	Unavailable GapReason = "unavailable"
+)
 
 // Gap returns what is missing of a resource, or nil. A nil Reading misses nothing.
 func (r *Reading) Gap(resource string) *Gap {

@@ -1,0 +1,93 @@
+package live
+
+import (
+	"path"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+)
+
+// kind is one thing to list.
+type kind struct {
+	schema.GroupVersionKind
+	resource   string
+	namespaced bool
+	// empty is the list type to decode into.
+	empty list
+}
+
+type list interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+const (
+	clusterWide = false
+	namespaced  = true
+)
+
+// kinds is all that podfit asks a cluster for, in the order of a snapshot.
+// deploy/clusterrole.yaml grants exactly these.
+var kinds = []kind{
+	{corev1.SchemeGroupVersion.WithKind("Namespace"), "namespaces", clusterWide, &corev1.NamespaceList{}},
+	{schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), "priorityclasses", clusterWide, &schedulingv1.PriorityClassList{}},
+	{nodev1.SchemeGroupVersion.WithKind("RuntimeClass"), "runtimeclasses", clusterWide, &nodev1.RuntimeClassList{}},
+	{storagev1.SchemeGroupVersion.WithKind("StorageClass"), "storageclasses", clusterWide, &storagev1.StorageClassList{}},
+	{corev1.SchemeGroupVersion.WithKind("LimitRange"), "limitranges", namespaced, &corev1.LimitRangeList{}},
+	{corev1.SchemeGroupVersion.WithKind("ResourceQuota"), "resourcequotas", namespaced, &corev1.ResourceQuotaList{}},
+	{corev1.SchemeGroupVersion.WithKind("Node"), "nodes", clusterWide, &corev1.NodeList{}},
+	{corev1.SchemeGroupVersion.WithKind("PersistentVolume"), "persistentvolumes", clusterWide, &corev1.PersistentVolumeList{}},
+	{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), "persistentvolumeclaims", namespaced, &corev1.PersistentVolumeClaimList{}},
+	{corev1.SchemeGroupVersion.WithKind("Service"), "services", namespaced, &corev1.ServiceList{}},
+	{policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), "poddisruptionbudgets", namespaced, &policyv1.PodDisruptionBudgetList{}},
+	{autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"), "horizontalpodautoscalers", namespaced, &autoscalingv2.HorizontalPodAutoscalerList{}},
+	{appsv1.SchemeGroupVersion.WithKind("Deployment"), "deployments", namespaced, &appsv1.DeploymentList{}},
+	{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), "replicasets", namespaced, &appsv1.ReplicaSetList{}},
+	{corev1.SchemeGroupVersion.WithKind("ReplicationController"), "replicationcontrollers", namespaced, &corev1.ReplicationControllerList{}},
+	{appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", namespaced, &appsv1.StatefulSetList{}},
+	{appsv1.SchemeGroupVersion.WithKind("DaemonSet"), "daemonsets", namespaced, &appsv1.DaemonSetList{}},
+	{batchv1.SchemeGroupVersion.WithKind("CronJob"), "cronjobs", namespaced, &batchv1.CronJobList{}},
+	{batchv1.SchemeGroupVersion.WithKind("Job"), "jobs", namespaced, &batchv1.JobList{}},
+	{corev1.SchemeGroupVersion.WithKind("Pod"), "pods", namespaced, &corev1.PodList{}},
+	{metricsv1beta1.SchemeGroupVersion.WithKind("NodeMetrics"), "nodes", clusterWide, &metricsv1beta1.NodeMetricsList{}},
+	{metricsv1beta1.SchemeGroupVersion.WithKind("PodMetrics"), "pods", namespaced, &metricsv1beta1.PodMetricsList{}},
+}
+
+// String is the name that RBAC uses: pods, deployments.apps.
+func (k kind) String() string {
+	return schema.GroupResource{Group: k.Group, Resource: k.resource}.String()
+}
+
+// optional kinds come from an add-on, which may be absent or down.
+func (k kind) optional() bool { return k.Group == metricsv1beta1.GroupName }
+
+// path is where to list the kind, in one namespace or in all.
+func (k kind) path(namespace string) string {
+	root := path.Join("/apis", k.Group, k.Version)
+	if k.Group == "" {
+		root = "/api/v1"
+	}
+	if namespace != "" {
+		root += "/namespaces/" + namespace
+	}
+	return root + "/" + k.resource
+}
+
+const versionPath = "/version"
+
+// listed reports whether a URL path asks for the version or for one of the kinds.
+func listed(urlPath string) bool {
+	last := path.Base(urlPath)
+	return "/"+last == versionPath || slices.ContainsFunc(kinds, func(k kind) bool { return k.resource == last })
+}
