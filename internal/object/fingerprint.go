@@ -19,7 +19,7 @@ const fingerprintAnnotation = "podfit/template"
 // starts no rollout: values that the API server fills in make no difference.
 // Snapshots store it, so it must stay the same from release to release.
 func Fingerprint(t *corev1.PodTemplateSpec) string {
-	now := digest(t)
+	now := templateDigest(t)
 	if whole, cut, _ := strings.Cut(t.Annotations[fingerprintAnnotation], "/"); cut == now {
 		return whole
 	}
@@ -28,12 +28,12 @@ func Fingerprint(t *corev1.PodTemplateSpec) string {
 
 // KeepFingerprint gives a cut-down template the Fingerprint of the whole one.
 func KeepFingerprint(cut, whole *corev1.PodTemplateSpec) {
-	metav1.SetMetaDataAnnotation(&cut.ObjectMeta, fingerprintAnnotation, Fingerprint(whole)+"/"+digest(cut))
+	metav1.SetMetaDataAnnotation(&cut.ObjectMeta, fingerprintAnnotation, Fingerprint(whole)+"/"+templateDigest(cut))
 }
 
-// digest has 32 bits, so it says no more about a secret in the template than
+// templateDigest has 32 bits, so it says no more about a secret in the template than
 // Kubernetes' own pod-template-hash label does.
-func digest(template *corev1.PodTemplateSpec) string {
+func templateDigest(template *corev1.PodTemplateSpec) string {
 	t := template.DeepCopy()
 	// Controllers and `kubectl rollout restart` add these, and an apply leaves them.
 	for _, label := range []string{"pod-template-hash", "controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"} {
