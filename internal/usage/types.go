@@ -5,6 +5,7 @@ package usage
 
 import (
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -39,6 +40,8 @@ type Spec struct {
 	Container string `json:"container,omitempty"`
 	// Clock says when the points' times start.
 	Clock Clock `json:"clock,omitempty"`
+	// Start is the wall-clock time of 0s on RunClock, if it is known.
+	Start time.Time `json:"start,omitzero"`
 	// Threads is how many cores the container can use at once. Zero means 1.
 	Threads int `json:"threads,omitzero"`
 	// CPU is the demand of all threads together.
@@ -97,11 +100,12 @@ type Hidden struct {
 // Cause says what hid the true demand.
 type Cause string
 
-// The causes. The first hides CPU demand, the others memory.
+// The causes. Throttled hides CPU demand, NoData everything, and the others memory.
 const (
 	Throttled   Cause = "Throttled"
 	MemoryLimit Cause = "MemoryLimit"
 	OOMKilled   Cause = "OOMKilled"
+	NoData      Cause = "NoData"
 )
 
 // ThreadCount returns Threads with its default filled in.

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -82,8 +83,8 @@ func (ps *problems) checkVolumes(volumes []Volume) {
 func (ps *problems) checkHidden(spans []Hidden) {
 	for i, h := range spans {
 		field := fmt.Sprintf("hidden[%d]", i)
-		if h.Cause != Throttled && h.Cause != MemoryLimit && h.Cause != OOMKilled {
-			ps.add(field+".cause", fmt.Sprintf("%q is not a cause", h.Cause), "write Throttled, MemoryLimit or OOMKilled")
+		if !slices.Contains([]Cause{Throttled, MemoryLimit, OOMKilled, NoData}, h.Cause) {
+			ps.add(field+".cause", fmt.Sprintf("%q is not a cause", h.Cause), "write Throttled, MemoryLimit, OOMKilled or NoData")
 		}
 		if h.To < h.From {
 			ps.add(field+".to", fmt.Sprintf("%s is before from, %s", h.To, h.From), "swap them")
