@@ -1,0 +1,107 @@
+package nodespec
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
+)
+
+// Past these, a value is taken for a slip of the unit.
+const (
+	fewestBytes = 16 * mi
+	mostCores   = 100_000
+)
+
+var (
+	numberAndUnit = regexp.MustCompile(`^([0-9.]+)\s*([A-Za-z]*)$`)
+	// Parsing a quantity takes time that grows with its exponent.
+	hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
+)
+
+func (t *Type) setResource(name corev1.ResourceName, value string) *diag.Error {
+	if err := checkName(name); err != nil {
+		return err
+	}
+	if hugeExponent.MatchString(value) {
+		return bad(fmt.Sprintf("%s=%s is out of range", name, value), suggest(name, ""))
+	}
+	q, err := resource.ParseQuantity(value)
+	if err != nil || !strings.ContainsAny(value, "0123456789") {
+		return bad(fmt.Sprintf("%s=%s is not a quantity", name, value), suggest(name, value))
+	}
+	if problem, fix := checkAmount(name, q, value); problem != "" {
+		return bad(fmt.Sprintf("%s=%s %s", name, value, problem), fix)
+	}
+	t.size[name] = q
+	return nil
+}
+
+func checkName(name corev1.ResourceName) *diag.Error {
+	if size, ok := strings.CutPrefix(string(name), corev1.ResourceHugePagesPrefix); ok {
+		if q, err := resource.ParseQuantity(hugeExponent.ReplaceAllString(size, "?")); err != nil || q.CmpInt64(4096) < 0 {
+			return bad(fmt.Sprintf("%q is not a page size", size), "write hugepages-2Mi or hugepages-1Gi")
+		}
+	}
+	return invalid("resource name", string(name), validation.IsQualifiedName(string(name)), "write it like nvidia.com/gpu")
+}
+
+func checkAmount(name corev1.ResourceName, q resource.Quantity, value string) (problem, fix string) {
+	amounts := cluster.AmountsOf(corev1.ResourceList{name: q})
+	amount := amounts.Get(name)
+	optional := cluster.IsExtended(name) || cluster.IsHugePages(name)
+	switch {
+	case q.Sign() < 0 || q.IsZero() && !optional:
+		return "is not above zero", suggest(name, "")
+	case amount >= cluster.Ceiling, name == corev1.ResourcePods && amount > object.MaxPods:
+		return "is more than a node can have", suggest(name, "")
+	case name == corev1.ResourceCPU && amount > mostCores*1000:
+		return "is more cores than any machine has", "write cores, as in cpu=4, or thousandths with a small m, as in cpu=3500m"
+	case cluster.InBytes(name) && strings.HasSuffix(value, "m"):
+		return "is in thousandths of a byte", suggest(name, value)
+	case cluster.InBytes(name) && amount > 0 && amount < int64(fewestBytes) && (!optional || amount < 4096):
+		return fmt.Sprintf("is only %d bytes", amount), suggest(name, value)
+	case name != corev1.ResourceCPU && !cluster.InBytes(name) && q.CmpInt64(amount) != 0:
+		return "is not a whole number", suggest(name, "")
+	}
+	return "", ""
+}
+
+// suggest returns what was probably meant by value, or else an example.
+func suggest(name corev1.ResourceName, value string) string {
+	switch {
+	case name == corev1.ResourceCPU:
+		return "write cores, as in cpu=4 or cpu=3500m"
+	case cluster.IsExtended(name) && value != "":
+		return fmt.Sprintf("give a count, or for a label write label=%s=%s", name, value)
+	case !cluster.InBytes(name):
+		return fmt.Sprintf("give a count, as in %s=8", name)
+	}
+	amount := "16Gi"
+	if m := numberAndUnit.FindStringSubmatch(value); m != nil {
+		// Without a unit, 16 means Gi and 16384 means Mi.
+		big := len(m[1]) >= 4 && !strings.Contains(m[1], ".")
+		unit := strings.ToUpper(m[2][:min(len(m[2]), 1)])
+		if unit == "" || !strings.Contains("KMGT", unit) || unit == "M" && len(m[1]) < 3 || unit == "K" && !big {
+			unit = map[bool]string{true: "M", false: "G"}[big]
+		}
+		amount = m[1] + unit + "i"
+	}
+	return fmt.Sprintf("write %s=%s", name, amount)
+}
+
+func hugePages(list corev1.ResourceList) (sum cluster.Bytes) {
+	for name, q := range list {
+		if cluster.IsHugePages(name) {
+			sum = min(sum+cluster.BytesOf(q), cluster.Ceiling)
+		}
+	}
+	return sum
+}
