@@ -44,7 +44,7 @@ func TestPlainNodeFollowsTheKubelet(t *testing.T) {
 		q := n.Status.Allocatable[name]
 		got = append(got, fmt.Sprint(name, "=", &q))
 	}
-	want := "cpu=4 ephemeral-storage=96636764k example.com/fpga=2 hugepages-2Mi=1Gi memory=15260Mi pods=110"
+	want := "cpu=4 ephemeral-storage=96636764000 example.com/fpga=2 hugepages-2Mi=1Gi memory=15260Mi pods=110"
 	if strings.Join(got, " ") != want {
 		t.Errorf("allocatable is %v, want %s", got, want)
 	}
