@@ -4,26 +4,29 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-
-	schedulerv1 "k8s.io/kube-scheduler/config/v1"
 )
 
 // unthrottled is a request rate that no component reaches here.
 const unthrottled = 10000
 
-// StartScheduler runs kube-scheduler with config, or with its default profile
-// if that is nil. The connection and leader election are filled in here. Stop
-// the process before starting another.
-func (p *Plane) StartScheduler(config *schedulerv1.KubeSchedulerConfiguration, flags ...string) (*Process, error) {
-	var full schedulerv1.KubeSchedulerConfiguration
-	if config != nil {
-		full = *config
+// StartScheduler runs kube-scheduler with a KubeSchedulerConfiguration, or with
+// its default profile if that is nil. Stop the process before starting another.
+//
+// The configuration is JSON because the Go type, being newer than the server,
+// writes fields that the server refuses. Its connection is filled in here.
+func (p *Plane) StartScheduler(config json.RawMessage, flags ...string) (*Process, error) {
+	fields := map[string]any{
+		"apiVersion":       "kubescheduler.config.k8s.io/v1",
+		"kind":             "KubeSchedulerConfiguration",
+		"leaderElection":   map[string]any{"leaderElect": false},
+		"clientConnection": map[string]any{"kubeconfig": p.Kubeconfig, "qps": unthrottled, "burst": unthrottled},
 	}
-	full.SetGroupVersionKind(schedulerv1.SchemeGroupVersion.WithKind("KubeSchedulerConfiguration"))
-	full.LeaderElection.LeaderElect = new(false)
-	full.ClientConnection.Kubeconfig = p.Kubeconfig
-	full.ClientConnection.QPS, full.ClientConnection.Burst = unthrottled, unthrottled
-	text, err := json.Marshal(&full)
+	if config != nil {
+		if err := json.Unmarshal(config, &fields); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.Marshal(fields)
 	if err != nil {
 		return nil, err
 	}
