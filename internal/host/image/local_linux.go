@@ -1,0 +1,168 @@
+package image
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/moby/go-archive/compression"
+)
+
+var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
+
+// entry is one image in an archive or layout.
+type entry struct {
+	names []string
+	open  func() (v1.Image, error)
+}
+
+// AddLocal offers the images in a `docker save` archive or an OCI layout folder,
+// which then win over any registry. The argument is PATH, to use the names recorded
+// there, or NAME=PATH.
+func (s *Store) AddLocal(arg string) error {
+	as, path, renamed := strings.Cut(arg, "=")
+	if _, err := os.Stat(arg); err == nil || !renamed {
+		as, path = "", arg
+	}
+	entries, err := readLocal(path)
+	if err != nil {
+		return err
+	}
+	if as != "" {
+		ref, err := parse(as)
+		if err != nil {
+			return err
+		}
+		if len(entries) != 1 {
+			return fmt.Errorf("%s holds %d images, so %s= could mean any; save one alone, or leave the name out", path, len(entries), as)
+		}
+		s.local[ref.Name()] = entries[0]
+		return nil
+	}
+	named := false
+	for _, e := range entries {
+		for _, text := range e.names {
+			if ref, err := parse(text); err == nil {
+				s.local[ref.Name()], named = e, true
+			}
+		}
+	}
+	if !named {
+		return fmt.Errorf("%s records no image name; give the one that the manifest uses, as NAME=%s", path, path)
+	}
+	return nil
+}
+
+func readLocal(path string) ([]entry, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	read := readArchive
+	if info.IsDir() {
+		read = readLayout
+	}
+	entries, err := read(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is neither an archive from `docker save` nor an OCI layout folder: %w", path, err)
+	}
+	return entries, nil
+}
+
+func readArchive(path string) ([]entry, error) {
+	opener := func() (io.ReadCloser, error) { return openDecompressed(path) }
+	manifest, err := tarball.LoadManifest(opener)
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for _, item := range manifest {
+		entries = append(entries, entry{item.RepoTags, func() (v1.Image, error) {
+			if len(manifest) == 1 {
+				return tarball.Image(opener, nil)
+			}
+			tag, err := name.NewTag(item.RepoTags[0])
+			if err != nil {
+				return nil, err
+			}
+			return tarball.Image(opener, &tag)
+		}})
+	}
+	return entries, nil
+}
+
+type decompressed struct {
+	io.ReadCloser
+	file *os.File
+}
+
+func (d decompressed) Close() error { return errors.Join(d.ReadCloser.Close(), d.file.Close()) }
+
+// openDecompressed takes `docker save | gzip` too.
+func openDecompressed(path string) (io.ReadCloser, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := compression.DecompressStream(f)
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return decompressed{r, f}, nil
+}
+
+func readLayout(path string) ([]entry, error) {
+	index, err := layout.ImageIndexFromPath(path)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for _, d := range manifest.Manifests {
+		if !forThisMachine(d) {
+			continue
+		}
+		e := entry{open: func() (v1.Image, error) { return descend(index, d) }}
+		// ref.name is often a bare tag, such as "latest", which names no image.
+		full := cmp.Or(d.Annotations["io.containerd.image.name"], d.Annotations["org.opencontainers.image.ref.name"])
+		if strings.ContainsAny(full, ":/") {
+			e.names = []string{full}
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+func forThisMachine(d v1.Descriptor) bool { return d.Platform == nil || d.Platform.Satisfies(platform) }
+
+func descend(index v1.ImageIndex, d v1.Descriptor) (v1.Image, error) {
+	if !d.MediaType.IsIndex() {
+		return index.Image(d.Digest)
+	}
+	inner, err := index.ImageIndex(d.Digest)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := inner.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	for _, child := range manifest.Manifests {
+		if forThisMachine(child) && child.MediaType.IsImage() {
+			return inner.Image(child.Digest)
+		}
+	}
+	return nil, fmt.Errorf("it has no build for %s", platform)
+}
