@@ -1,0 +1,175 @@
+package kubelet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"podfit/internal/cluster"
+)
+
+const (
+	// EvictionInterval is the time between the kubelet's eviction passes.
+	EvictionInterval = 10 * time.Second
+	// MinGrace is the least time that a container gets to stop, even in a hard eviction.
+	MinGrace = 2 * time.Second
+)
+
+// Candidate is a pod and its use of the resource that is short.
+type Candidate struct {
+	Pod *cluster.Pod
+	Use cluster.Bytes
+	// Request is filled in by Rank.
+	Request cluster.Bytes
+}
+
+// Over reports whether the pod uses more than it requests.
+func (c Candidate) Over() bool { return c.Use > c.Request }
+
+// Rank returns the pods in the order of eviction when memory or ephemeral
+// storage is short: those over their request first, then by lower priority, then
+// by larger excess. The QoS class plays no part. Critical pods are left out.
+func Rank(name corev1.ResourceName, pods []Candidate) []Candidate {
+	ranked := slices.DeleteFunc(slices.Clone(pods), func(c Candidate) bool { return Critical(c.Pod) })
+	for i := range ranked {
+		ranked[i].Request = EvictionRequest(ranked[i].Pod.Shape, name)
+	}
+	slices.SortFunc(ranked, func(a, b Candidate) int {
+		if a.Over() != b.Over() {
+			return cmp.Compare(b.Use-b.Request, a.Use-a.Request)
+		}
+		return cmp.Or(cmp.Compare(a.Pod.Shape.Priority, b.Pod.Shape.Priority),
+			cmp.Compare(b.Use-b.Request, a.Use-a.Request), cmp.Compare(a.Pod.Seq, b.Pod.Seq))
+	})
+	return ranked
+}
+
+// EvictionRequest returns the request that Rank holds a pod's use against. With
+// any pod-level resources only they count, and overhead alone counts as nothing.
+func EvictionRequest(s *cluster.Shape, name corev1.ResourceName) cluster.Bytes {
+	overhead := cluster.BytesOf(s.Spec.Overhead[name])
+	request := cluster.Bytes(s.Load.Requests.Get(name)) - overhead
+	if hasPodResources(s.Spec) {
+		request = cluster.BytesOf(s.Spec.Resources.Requests[name])
+	}
+	if request <= 0 {
+		return 0
+	}
+	return request + overhead
+}
+
+// Monitor follows one signal of one node from pass to pass.
+type Monitor struct {
+	Resource corev1.ResourceName
+	Pressure Pressure
+	// HardLine and SoftLine are how much the pods can use together before the
+	// threshold is met. They are Unreachable for a threshold that is not set.
+	HardLine, SoftLine cluster.Bytes
+
+	hard, soft, minReclaim cluster.Bytes
+	softGrace              time.Duration
+
+	hardActive, softActive, softMet bool
+	softSince                       time.Duration
+}
+
+// Unreachable is a line that no use crosses.
+const Unreachable = cluster.Bytes(1 << 62)
+
+// Monitors returns fresh monitors for memory and disk, in the order that the
+// kubelet acts on them. System daemons are taken to use nothing.
+func (n *Node) Monitors() []*Monitor {
+	// The hard memory threshold also guards the kubepods cgroup, which is met first.
+	return []*Monitor{
+		newMonitor(corev1.ResourceMemory, MemoryPressure, n.Eviction.Memory, n.Memory, n.PodsMemory, max(n.Memory, n.PodsMemory)-n.HugePages),
+		newMonitor(corev1.ResourceEphemeralStorage, DiskPressure, n.Eviction.Disk, n.Disk, n.Disk, n.Disk),
+	}
+}
+
+func newMonitor(name corev1.ResourceName, p Pressure, s Signal, capacity, hardPool, softPool cluster.Bytes) *Monitor {
+	m := &Monitor{
+		Resource: name, Pressure: p, HardLine: Unreachable, SoftLine: Unreachable,
+		hard: s.Hard.Of(capacity), soft: s.Soft.Of(capacity), minReclaim: s.MinReclaim.Of(capacity), softGrace: s.SoftGrace,
+	}
+	if m.hard > 0 && capacity > 0 {
+		m.HardLine = min(hardPool, softPool) - m.hard
+	}
+	if m.soft > 0 && capacity > 0 {
+		m.SoftLine = softPool - m.soft
+	}
+	return m
+}
+
+// Reading is what one pass makes of a signal.
+type Reading struct {
+	// Met sets the pressure condition. Evict is also true unless a soft threshold is still in its grace period.
+	Met, Evict bool
+	Soft       bool
+	// Threshold and Available are set when Met is.
+	Threshold, Available cluster.Bytes
+}
+
+// Observe takes what the pods use together at one pass.
+func (m *Monitor) Observe(now time.Duration, used cluster.Bytes) Reading {
+	// A threshold that was acted on stays met until the minimum is reclaimed.
+	met := func(line cluster.Bytes, active bool) bool { return used > line || active && used > line-m.minReclaim }
+	if !m.softMet {
+		m.softSince = now
+	}
+	m.hardActive, m.softMet = met(m.HardLine, m.hardActive), met(m.SoftLine, m.softActive)
+	m.softActive = m.softMet && now-m.softSince >= m.softGrace
+	switch {
+	case m.hardActive:
+		return Reading{Met: true, Evict: true, Threshold: m.hard, Available: max(m.HardLine+m.hard-used, 0)}
+	case m.softMet:
+		return Reading{Met: true, Evict: m.softActive, Soft: true, Threshold: m.soft, Available: max(m.SoftLine+m.soft-used, 0)}
+	}
+	return Reading{}
+}
+
+// Grace returns how long a pod has to stop after an eviction on this reading.
+func (e Eviction) Grace(r Reading, spec *corev1.PodSpec) time.Duration {
+	if !r.Soft {
+		return MinGrace
+	}
+	return max(min(e.MaxPodGrace, Grace(spec)), MinGrace)
+}
+
+// Grace returns how long a pod has to stop when it is deleted.
+func Grace(spec *corev1.PodSpec) time.Duration {
+	seconds := int64(corev1.DefaultTerminationGracePeriodSeconds)
+	if spec.TerminationGracePeriodSeconds != nil {
+		seconds = min(*spec.TerminationGracePeriodSeconds, 1<<30)
+	}
+	return max(time.Duration(seconds)*time.Second, MinGrace)
+}
+
+// EvictionMessage words a node-pressure eviction as the kubelet does. Uses has
+// an entry for each container, init ones first.
+func EvictionMessage(name corev1.ResourceName, r Reading, victim Candidate, uses []cluster.Bytes) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "The node was low on resource: %s. Threshold quantity: %s, available: %s. ", name, r.Threshold, kibibytes(r.Available))
+	consumer := func(kind, who string, use cluster.Bytes, request resource.Quantity) {
+		fmt.Fprintf(&text, "%s %s was using %s, request is %s, has larger consumption of %s. ", kind, who, kibibytes(use), &request, name)
+	}
+	spec := victim.Pod.Shape.Spec
+	if request, ok := podLevel(spec).Requests[name]; ok {
+		consumer("Pod", victim.Pod.Name, victim.Use, request)
+	}
+	for i, c := range cluster.Containers(spec) {
+		if request := c.Resources.Requests[name]; uses[i] > cluster.BytesOf(request) {
+			consumer("Container", c.Name, uses[i], request)
+		}
+	}
+	return text.String()
+}
+
+// kibibytes writes a measured amount, which on a real node is a number of pages.
+func kibibytes(b cluster.Bytes) string {
+	return resource.NewQuantity(int64(b)/1024*1024, resource.BinarySI).String()
+}
