@@ -22,6 +22,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 )
 
@@ -155,14 +156,12 @@ func (c *Client) get(ctx context.Context, path string, query url.Values) (reply,
 }
 
 func tries(err error) int {
-	broken, _ := errors.AsType[*net.OpError](err)
 	switch status := statusOf(err); {
 	case status == http.StatusTooManyRequests:
 		return triesWhenBusy
 	case status == http.StatusUnauthorized:
 		return 2 // a credential plugin has been run again by now
-	case status >= http.StatusInternalServerError, errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF),
-		broken != nil && broken.Op == "read":
+	case status >= http.StatusInternalServerError, utilnet.IsProbableEOF(err), utilnet.IsHTTP2ConnectionLost(err):
 		return triesWhenFailing
 	}
 	return 1

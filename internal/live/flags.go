@@ -39,6 +39,10 @@ func (f *Flags) FlagSet() *pflag.FlagSet {
 // Connect loads the kubeconfig. It sends nothing yet, and unlike kubectl it
 // never falls back to localhost:8080.
 func (f *Flags) Connect() (*Client, error) {
+	timeout, err := clientcmd.ParseTimeout(f.overrides.Timeout)
+	if err != nil || timeout < 0 {
+		return nil, fmt.Errorf("--request-timeout %q is not a duration; write it like 30s", f.overrides.Timeout)
+	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = f.kubeconfig, nil, false
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
@@ -50,10 +54,7 @@ func (f *Flags) Connect() (*Client, error) {
 	if err != nil {
 		return nil, configError(err)
 	}
-	// The in-cluster configuration ignores the override.
-	if config.Timeout, err = clientcmd.ParseTimeout(f.overrides.Timeout); err != nil {
-		return nil, fmt.Errorf("--request-timeout %q is not a duration; write it like 30s", f.overrides.Timeout)
-	}
+	config.Timeout = timeout // the in-cluster configuration ignores the override
 	client, err := newClient(config, namespace)
 	if err != nil {
 		return nil, configError(err)

@@ -3,6 +3,7 @@ package live
 import (
 	"path"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -86,8 +87,13 @@ func (k kind) path(namespace string) string {
 
 const versionPath = "/version"
 
-// listed reports whether a URL path asks for the version or for one of the kinds.
+// listed reports whether a URL path asks for the version or for a list of one
+// of the kinds. A proxy's prefix may come first.
 func listed(urlPath string) bool {
-	last := path.Base(urlPath)
-	return "/"+last == versionPath || slices.ContainsFunc(kinds, func(k kind) bool { return k.resource == last })
+	var namespace string
+	if dir := path.Dir(urlPath); path.Base(path.Dir(dir)) == "namespaces" {
+		namespace = path.Base(dir)
+	}
+	return strings.HasSuffix(urlPath, versionPath) ||
+		slices.ContainsFunc(kinds, func(k kind) bool { return strings.HasSuffix(urlPath, k.path(namespace)) })
 }

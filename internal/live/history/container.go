@@ -1,0 +1,165 @@
+package history
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"podfit/internal/diag"
+	"podfit/internal/usage"
+)
+
+// container is the history of one container across all of a workload's pods.
+type container struct {
+	name string
+	// finite containers run to an end: init containers, and those of Jobs.
+	finite bool
+	// repeats is set for one that is run again and again, so that it must end.
+	repeats bool
+	// memoryLimit is today's, in bytes, or 0.
+	memoryLimit float64
+
+	memory, cpu, throttled, killed track
+	// runs has the latest run in each pod of a finite container, and heaviest the one with the most memory.
+	runs     map[string]*run
+	heaviest *run
+}
+
+// run is a stretch of the grid in which one pod's container ran.
+type run struct {
+	first, last int
+	peak        float64
+}
+
+// track has the highest value among the pods at each point of the grid, or none.
+type track []float64
+
+const none = -1
+
+func (t *track) raise(i int, value float64) {
+	for len(*t) <= i {
+		*t = append(*t, none)
+	}
+	(*t)[i] = max((*t)[i], value)
+}
+
+// points returns the values in a run, with times from the start of its first step.
+func (t track) points(g grid, r run) []point {
+	var points []point
+	for i := r.first; i <= r.last && i < len(t); i++ {
+		if t[i] != none {
+			points = append(points, point{g.offset(i - r.first), t[i]})
+		}
+	}
+	return points
+}
+
+func (c *container) takeMemory(pod string, i int, bytes float64) {
+	c.memory.raise(i, bytes)
+	if !c.finite {
+		return
+	}
+	// A StatefulSet's pod keeps its name, so its init container has runs far apart.
+	const pause = 10
+	r := c.runs[pod]
+	if r == nil || i > r.last+pause {
+		if c.runs == nil {
+			c.runs = map[string]*run{}
+		}
+		r = &run{first: i}
+		c.runs[pod] = r
+	}
+	r.last, r.peak = max(r.last, i), max(r.peak, bytes)
+	if h := c.heaviest; h == nil || cmp.Or(cmp.Compare(r.peak, h.peak), cmp.Compare(r.first, h.first)) > 0 {
+		c.heaviest = r
+	}
+}
+
+// usage is nil for a container with no history. One that keeps running gets the
+// whole period on the run's clock; a finite one gets its heaviest run, on its own.
+func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.Usage {
+	if len(c.memory) == 0 {
+		return nil
+	}
+	spec := usage.Spec{Target: owner.Kind + "/" + owner.Name, Container: c.name}
+	longest := max(2*g.step, 3*scrape, 5*time.Minute) // between measurements that still make a line
+	r := run{last: g.points - 1}
+	if c.finite {
+		r = *c.heaviest
+		if c.repeats || g.offset(g.points-1)-g.offset(r.last) > longest {
+			spec.Exit = &usage.Exit{After: usage.Duration(g.offset(r.last - r.first))}
+		}
+	} else {
+		spec.Clock, spec.Start = usage.RunClock, g.start
+	}
+	length := g.offset(r.last - r.first)
+	measured := c.memory.points(g, r)
+	memory, gaps := bridge(measured, g.step, longest)
+	cpu, _ := bridge(c.cpu.points(g, r), g.step, longest)
+	if first := measured[0].at; first > longest {
+		gaps = slices.Insert(gaps, 0, span{0, first - g.step})
+	}
+	if last := measured[len(measured)-1].at; length-last > longest {
+		gaps = append(gaps, span{last, length})
+	}
+	spec.Memory = seriesOf[usage.Bytes](thinMemory(memory, max(time.Hour, length/200)), c.finite, g.step)
+	spec.CPU = seriesOf[usage.MilliCPU](thinCPU(cpu), c.finite, g.step)
+	// How many threads there were is not known, only that they were enough for the peak.
+	spec.Threads = min(int((spec.CPU.Peak()+999)/1000), usage.MaxThreads)
+	spec.Hidden = c.hidden(g, r, measured, gaps)
+	return usage.New(owner.Namespace, strings.ToLower(owner.Kind)+"."+owner.Name+"."+c.name, spec)
+}
+
+// seriesOf rounds the points. A finite container reaches each a step early, so that it has its last before it ends.
+func seriesOf[T usage.Amount](points []point, finite bool, step time.Duration) usage.Series[T] {
+	var series usage.Series[T]
+	for _, p := range points {
+		if finite {
+			p.at -= step
+		}
+		series = append(series, usage.Point[T]{At: usage.Duration(p.at.Round(time.Second)), Value: T(math.Round(p.value))})
+	}
+	if len(series) > 0 && !slices.ContainsFunc(series, func(p usage.Point[T]) bool { return p.Value != series[0].Value }) {
+		return usage.Steady(series[0].Value)
+	}
+	return series
+}
+
+func (c *container) hidden(g grid, r run, memory []point, gaps []span) []usage.Hidden {
+	// Above today's limit, the limit of the day was another.
+	atLimit := slices.DeleteFunc(slices.Clone(memory), func(p point) bool {
+		return c.memoryLimit == 0 || p.value < 0.98*c.memoryLimit || p.value > c.memoryLimit
+	})
+	var hidden []usage.Hidden
+	mark := func(cause usage.Cause, spans []span) {
+		for _, s := range spans {
+			hidden = append(hidden, usage.Hidden{From: usage.Duration(s.from), To: usage.Duration(s.to), Cause: cause})
+		}
+	}
+	mark(usage.Throttled, spansOf(c.throttled.points(g, r), g.step))
+	mark(usage.MemoryLimit, spansOf(atLimit, g.step))
+	mark(usage.OOMKilled, spansOf(c.killed.points(g, r), g.step))
+	mark(usage.NoData, gaps)
+	slices.SortStableFunc(hidden, func(a, b usage.Hidden) int { return cmp.Compare(a.From, b.From) })
+	return hidden
+}
+
+// spansOf joins the steps that end at the points, across ever longer pauses until the spans are few.
+func spansOf(points []point, step time.Duration) []span {
+	const most = 100
+	for pause := step; ; pause *= 2 {
+		var spans []span
+		for _, p := range points {
+			if last := len(spans) - 1; last >= 0 && p.at-spans[last].to <= pause {
+				spans[last].to = p.at
+			} else {
+				spans = append(spans, span{p.at - step, p.at})
+			}
+		}
+		if len(spans) <= most {
+			return spans
+		}
+	}
+}
