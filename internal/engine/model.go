@@ -168,16 +168,3 @@ func (c *Container) RecordBurst(took, throttled time.Duration) {
 		c.Row.SlowestBurst, c.Row.BurstDelay = took, throttled
 	}
 }
-
-// Workload is a top owner, or a bare pod, and what became of its pods.
-type Workload struct {
-	Rows []*Row
-}
-
-// Row is one container of a workload, summed over its pods.
-type Row struct {
-	// SlowestBurst is the longest that a burst took, and BurstDelay the part that throttling added.
-	SlowestBurst, BurstDelay time.Duration
-
-	current Use
-}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+)
+
+// Result is what happened in a run. Its size does not grow with the run's length.
+type Result struct {
+	// Start is the wall-clock time of 0s.
+	Start    time.Time
+	Duration time.Duration
+	// Step is the time that each entry of a Series covers. The last may cover less.
+	Step time.Duration
+	// Pods has every pod, oldest first, but for OmittedPods that ended and were replaced.
+	Pods        []*Pod
+	OmittedPods int
+	Workloads   []*Workload
+	Nodes       []*Node
+	Events      []Event
+	// Findings says what was assumed, and what the run leaves out.
+	Findings []diag.Finding
+}
+
+// Workload is a top owner, or a bare pod, and what became of its pods.
+type Workload struct {
+	Ref  diag.Ref
+	Pos  diag.Pos
+	Rows []*Row
+	// Evictions, Preemptions, Rejections, Completions and Failures count pods.
+	Evictions, Preemptions, Rejections, Completions, Failures int
+	// PeakPods is the most pods that were on nodes at once.
+	PeakPods int
+
+	placed, ended int
+}
+
+// Row is one container of a workload, summed over its pods.
+type Row struct {
+	Name string
+	Role Role
+	// Source and the requests and limits are those of the newest pod. Zero is none.
+	Source                     Source
+	CPURequest, CPULimit       cluster.MilliCPU
+	MemoryRequest, MemoryLimit cluster.Bytes
+
+	Total Use
+	// Series has what was used in each Step of the run.
+	Series             []Use
+	Restarts, OOMKills int
+	// SlowestBurst is the longest that a burst took, and BurstDelay the part that throttling added.
+	SlowestBurst, BurstDelay time.Duration
+
+	current Use
+}
+
+// NodeSample is the most that a node's pods requested and used in one Step.
+type NodeSample struct {
+	Requested
+	// Cores is the mean over the Step, and UsedMemory is as at its end.
+	Cores      float64
+	UsedMemory cluster.Bytes
+}
+
+// Failed reports whether some pod was OOM-killed or evicted, or ends up Pending or Rejected.
+func (r *Result) Failed() bool {
+	return slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Evictions > 0 || w.OOMKills() > 0 }) ||
+		slices.ContainsFunc(r.Pods, func(p *Pod) bool { return p.Status == cluster.Pending || p.Status == cluster.Rejected })
+}
+
+// OOMKills sums the kills of the workload's containers.
+func (w *Workload) OOMKills() (sum int) {
+	for _, row := range w.Rows {
+		sum += row.OOMKills
+	}
+	return sum
+}
