@@ -108,6 +108,10 @@ func (b *Builder) Add(obj Object, src Source) {
 		add(b, &s.Usages, "Usage", *o, src)
 	case *metricsv1beta1.PodMetrics:
 		add(b, &s.PodMetrics, "PodMetrics", *o, src)
+	case *metricsv1beta1.NodeMetrics:
+		add(b, &s.NodeMetrics, "NodeMetrics", *o, src)
+	case *Reading:
+		s.Reading = o
 	case *corev1.ConfigMap:
 		add(b, &s.ConfigMaps, "ConfigMap", *o, src)
 	case *corev1.Secret:
@@ -139,7 +143,7 @@ func (b *Builder) Full() bool { return b.full }
 func Namespaced(kind string) bool {
 	switch kind {
 	case "Node", "Namespace", "PriorityClass", "RuntimeClass", "PersistentVolume", "StorageClass",
-		"KubeletConfiguration", "KubeSchedulerConfiguration":
+		"NodeMetrics", "KubeletConfiguration", "KubeSchedulerConfiguration":
 		return false
 	}
 	return true

@@ -20,7 +20,7 @@ func (b *Builder) Set() (*Set, error) {
 }
 
 // ClusterOnly returns the set as it was without the files' changes: the objects
-// that have a uid, replaced ones included. Configurations, Usage and PodMetrics
+// that have a uid, replaced ones included. Configurations, Usage and metrics
 // describe a cluster and change nothing in it, so they stay.
 func (s *Set) ClusterOnly() *Set { return s.view(true) }
 
@@ -51,6 +51,8 @@ func (s *Set) view(clusterOnly bool) *Set {
 		Secrets:                viewItems(s.Secrets, clusterOnly),
 		Usages:                 viewItems(s.Usages, false),
 		PodMetrics:             viewItems(s.PodMetrics, false),
+		NodeMetrics:            viewItems(s.NodeMetrics, false),
+		Reading:                s.Reading,
 		Kubelet:                s.Kubelet,
 		Scheduler:              s.Scheduler,
 		Skipped:                maps.Clone(s.Skipped),

@@ -57,8 +57,12 @@ type Set struct {
 	Kubelet   *Item[kubeletv1beta1.KubeletConfiguration]
 	Scheduler *Item[schedulerv1.KubeSchedulerConfiguration]
 
-	Usages     []Item[usage.Usage]
-	PodMetrics []Item[metricsv1beta1.PodMetrics]
+	Usages      []Item[usage.Usage]
+	PodMetrics  []Item[metricsv1beta1.PodMetrics]
+	NodeMetrics []Item[metricsv1beta1.NodeMetrics]
+
+	// Reading is nil unless the input is a live cluster or its snapshot.
+	Reading *Reading
 
 	// ConfigMaps and Secrets are kept only when asked for, to fill the
 	// containers that `run` starts. Otherwise they are skipped unread.
@@ -70,6 +74,31 @@ type Set struct {
 	// Findings is what reading noticed: unknown fields, custom resources that
 	// make pods, parts of a cluster that could not be listed.
 	Findings []diag.Finding
+}
+
+// wholeResources names, as a Gap does, the kinds that other objects refer to.
+var wholeResources = map[string]string{
+	"Namespace":             "namespaces",
+	"PersistentVolume":      "persistentvolumes",
+	"PersistentVolumeClaim": "persistentvolumeclaims",
+	"PriorityClass":         "priorityclasses.scheduling.k8s.io",
+	"RuntimeClass":          "runtimeclasses.node.k8s.io",
+	"StorageClass":          "storageclasses.storage.k8s.io",
+}
+
+// Whole reports whether the set is known to hold every object of a kind that
+// pods refer to, so that a missing one is really missing.
+func (s *Set) Whole(kind string) bool {
+	resource, ok := wholeResources[kind]
+	return ok && s.Reading != nil && s.Reading.Gap(resource) == nil
+}
+
+// ServerVersion is the version of the cluster that was read, such as v1.34.3, or "".
+func (s *Set) ServerVersion() string {
+	if s.Reading == nil {
+		return ""
+	}
+	return s.Reading.ServerVersion
 }
 
 // Item is one object and where it was read.
