@@ -62,6 +62,7 @@ type State struct {
 	Started time.Time
 	// Message is in Kubernetes' own wording.
 	Message     string
+	Refusal     *Refusal // set for a Rejected pod
 	Preempted   []*Pod
 	PreemptedBy *Pod
 }

@@ -63,3 +63,16 @@ type Default struct {
 	Limit     bool
 	From      string // "copied from the limit", "LimitRange defaults"
 }
+
+// FromLimit is the From of a request that was not written and so equals the limit.
+const FromLimit = "copied from the limit"
+
+// Origin says where a container's request or limit came from, or "" if it was written.
+func (a *Admitted) Origin(container string, name corev1.ResourceName, limit bool) string {
+	for _, d := range a.Defaults {
+		if d.Container == container && d.Resource == name && d.Limit == limit {
+			return d.From
+		}
+	}
+	return ""
+}

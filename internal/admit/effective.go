@@ -1,0 +1,100 @@
+package admit
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"podfit/internal/cluster"
+	"podfit/internal/kubeversion"
+)
+
+// standIns are what NodeResourcesFit scores a container as when it names no request.
+var standIns = corev1.ResourceList{
+	corev1.ResourceCPU:    resource.MustParse("100m"),
+	corev1.ResourceMemory: resource.MustParse("200Mi"),
+}
+
+// finish works out what the pod takes from a node and a quota.
+func (s *Server) finish(d *draft, status *corev1.PodStatus) *cluster.Admitted {
+	pod, opts := &corev1.Pod{Spec: *d.spec}, resourcehelper.PodResourcesOptions{}
+	if status != nil {
+		if s.version.Has(kubeversion.ResizeSumsFirst) {
+			pod.Status, opts.UseStatusResources = *status, true
+		} else {
+			pod.Spec = *WithResize(d.spec, status)
+		}
+	}
+	a := &cluster.Admitted{
+		Spec: d.spec, Defaults: d.defaults, QOS: qos(d.spec, s.version),
+		Requests: resourcehelper.PodRequests(pod, opts),
+		Limits:   resourcehelper.PodLimits(pod, opts),
+	}
+	if d.spec.Priority != nil {
+		a.Priority = *d.spec.Priority
+	}
+	a.Load.Requests = cluster.AmountsOf(a.Requests)
+	a.Load.Requests.Pods = 1
+
+	a.Load.Scored = cluster.Amounts{CPU: a.Load.Requests.CPU, Memory: a.Load.Requests.Memory}
+	if opts.NonMissingContainerRequests = standInsFor(pod, a.Requests); len(opts.NonMissingContainerRequests) > 0 {
+		scored := resourcehelper.PodRequests(pod, opts)
+		a.Load.Scored = cluster.Amounts{CPU: cluster.CPUOf(*scored.Cpu()), Memory: cluster.BytesOf(*scored.Memory())}
+	}
+	return a
+}
+
+// standInsFor returns the stand-ins that can change a placed pod's score. With
+// pod-level requests they apply only to a resource that the pod names nowhere.
+func standInsFor(pod *corev1.Pod, requests corev1.ResourceList) corev1.ResourceList {
+	return only(standIns, func(name corev1.ResourceName) bool {
+		if resourcehelper.IsPodLevelRequestsSet(pod) {
+			_, named := requests[name]
+			return !named
+		}
+		return slices.ContainsFunc(cluster.Containers(&pod.Spec), func(c *corev1.Container) bool {
+			_, named := c.Resources.Requests[name]
+			return !named
+		})
+	})
+}
+
+// Resizing reports whether a status holds resources of its own, which then count beside the spec's.
+func Resizing(status *corev1.PodStatus) bool {
+	return status != nil && slices.ContainsFunc(slices.Concat(status.InitContainerStatuses, status.ContainerStatuses),
+		func(cs corev1.ContainerStatus) bool { return cs.Resources != nil })
+}
+
+// WithResize returns spec with each container at the largest of what it asks
+// for, was allocated and has. A resize that can never happen is left out.
+func WithResize(spec *corev1.PodSpec, status *corev1.PodStatus) *corev1.PodSpec {
+	infeasible := resourcehelper.IsPodResizeInfeasible(&corev1.Pod{Status: *status})
+	statuses := slices.Concat(status.InitContainerStatuses, status.ContainerStatuses)
+	spec = newDraft(spec).spec
+	for i, c := range cluster.Containers(spec) {
+		at := slices.IndexFunc(statuses, func(cs corev1.ContainerStatus) bool { return cs.Name == c.Name })
+		if at < 0 || statuses[at].Resources == nil || i < len(spec.InitContainers) && !cluster.IsSidecar(c) {
+			continue
+		}
+		if infeasible {
+			c.Resources = corev1.ResourceRequirements{}
+		}
+		c.Resources.Requests = largest(c.Resources.Requests, statuses[at].Resources.Requests, statuses[at].AllocatedResources)
+		c.Resources.Limits = largest(c.Resources.Limits, statuses[at].Resources.Limits)
+	}
+	return spec
+}
+
+func largest(lists ...corev1.ResourceList) corev1.ResourceList {
+	out := corev1.ResourceList{}
+	for _, list := range lists {
+		for name, q := range list {
+			if have, ok := out[name]; !ok || q.Cmp(have) > 0 {
+				out[name] = q
+			}
+		}
+	}
+	return out
+}

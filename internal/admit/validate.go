@@ -1,0 +1,116 @@
+package admit
+
+import (
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"podfit/internal/cluster"
+)
+
+// Faults collects validation errors, and the advice for the first of them.
+type Faults struct {
+	errs       field.ErrorList
+	cause, fix string
+}
+
+// Add records errors that one fix would mend.
+func (f *Faults) Add(fix string, errs ...*field.Error) {
+	if len(f.errs) == 0 && len(errs) > 0 {
+		f.fix = fix
+	}
+	f.errs = append(f.errs, errs...)
+}
+
+func (f *Faults) invalid(fix string, path *field.Path, value string, problems []string) {
+	for _, problem := range problems {
+		f.Add(fix, field.Invalid(path, value, problem))
+	}
+}
+
+var mapKey = regexp.MustCompile(`\[([^\]]*[^\]\d][^\]]*)\]`)
+
+// Refusal returns the errors as the API server words them, or nil if there are none.
+func (f *Faults) Refusal() *cluster.Refusal {
+	if len(f.errs) == 0 {
+		return nil
+	}
+	return &cluster.Refusal{
+		By: cluster.ByValidation, Text: f.errs.ToAggregate().Error(),
+		Field: mapKey.ReplaceAllString(f.errs[0].Field, ".$1"), Cause: f.cause, Fix: f.fix,
+	}
+}
+
+// Name checks an object's name.
+func (f *Faults) Name(name string) {
+	if !plainName(name) {
+		f.invalid("use lower-case letters, digits and dashes", field.NewPath("metadata", "name"), name,
+			apivalidation.NameIsDNSSubdomain(name, false))
+	}
+}
+
+// plainName accepts most valid names without the regular expression, which is slow for a million pods.
+func plainName(name string) bool {
+	return name != "" && len(name) < 64 && name[0] != '-' && name[len(name)-1] != '-' &&
+		!strings.ContainsFunc(name, func(r rune) bool { return r != '-' && (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+}
+
+// Labels checks a set of labels, or a nodeSelector.
+func (f *Faults) Labels(labels map[string]string, path *field.Path) {
+	for key, value := range labels {
+		if !plainName(key) || !plainName(value) {
+			f.Add("use at most 63 letters, digits, dashes, dots and underscores", sorted(metav1validation.ValidateLabels(labels, path))...)
+			return
+		}
+	}
+}
+
+// Template checks a workload's pod spec, which gets no defaults until a pod is made from it.
+func (f *Faults) Template(spec *corev1.PodSpec, path *field.Path) {
+	f.podSpec(newDraft(spec), path)
+}
+
+func (d *draft) validate() *cluster.Refusal {
+	var f Faults
+	f.podSpec(d, field.NewPath("spec"))
+	return f.Refusal()
+}
+
+// podSpec checks the fields that bear on resources and placement. Probes, env and the like are not checked.
+func (f *Faults) podSpec(d *draft, path *field.Path) {
+	if len(d.spec.Containers) == 0 {
+		f.Add("add a container", field.Required(path.Child("containers"), ""))
+	}
+	names := map[string]bool{}
+	for i := range d.spec.Containers {
+		f.container(d, &d.spec.Containers[i], names, path.Child("containers").Index(i))
+	}
+	for i := range d.spec.InitContainers {
+		f.container(d, &d.spec.InitContainers[i], names, path.Child("initContainers").Index(i))
+	}
+	if d.spec.Resources != nil {
+		f.podResources(d, path.Child("resources"))
+	}
+	f.placement(d.spec, path)
+}
+
+func (f *Faults) container(d *draft, c *corev1.Container, names map[string]bool, path *field.Path) {
+	switch {
+	case c.Name == "":
+		f.Add("name the container", field.Required(path.Child("name"), ""))
+	case names[c.Name]:
+		f.Add("give each container its own name", field.Duplicate(path.Child("name"), c.Name))
+	case !plainName(c.Name):
+		f.invalid("use lower-case letters, digits and dashes", path.Child("name"), c.Name, validation.IsDNS1123Label(c.Name))
+	}
+	names[c.Name] = true
+	if c.Image == "" {
+		f.Add("set the container's image", field.Required(path.Child("image"), ""))
+	}
+	f.requirements(d, c.Name, &c.Resources, path.Child("resources"))
+}

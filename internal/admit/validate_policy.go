@@ -1,0 +1,107 @@
+package admit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
+)
+
+// validateLimitRange finds what would make the API server refuse a LimitRange.
+// Planning as if it were in force, or as if it were not, would both mislead.
+func validateLimitRange(source object.Source, items []corev1.LimitRangeItem) (errs diag.Errors) {
+	var seen []corev1.LimitType
+	for i, item := range items {
+		fail := func(field, fix, format string, args ...any) {
+			errs = append(errs, source.Error(fmt.Sprintf("spec.limits[%d].%s", i, field), fmt.Sprintf(format, args...), fix))
+		}
+		standard := []corev1.LimitType{corev1.LimitTypeContainer, corev1.LimitTypePod, corev1.LimitTypePersistentVolumeClaim}
+		switch {
+		case !slices.Contains(standard, item.Type) && !strings.Contains(string(item.Type), "/"):
+			fail("type", "use Container, Pod or PersistentVolumeClaim", "%q must be a standard limit type or fully qualified", item.Type)
+		case slices.Contains(seen, item.Type):
+			fail("type", "merge the two items", "Duplicate value: %q", item.Type)
+		case item.Type == corev1.LimitTypePod && len(item.Default)+len(item.DefaultRequest) > 0:
+			fail("type", "put defaults in an item of type Container", "default and defaultRequest may not be specified when `type` is 'Pod'")
+		}
+		seen = append(seen, item.Type)
+
+		ladder := []struct {
+			field string
+			list  corev1.ResourceList
+		}{{"min", item.Min}, {"defaultRequest", item.DefaultRequest}, {"default", item.Default}, {"max", item.Max}}
+		for _, name := range cluster.SortedNames(largest(item.Min, item.DefaultRequest, item.Default, item.Max)) {
+			if problems := containerResourceProblems(name); item.Type != corev1.LimitTypePersistentVolumeClaim && len(problems) > 0 {
+				fail("type", fixResourceName(name), "%s %s", name, problems[len(problems)-1])
+			}
+			below := -1
+			for at, rung := range ladder {
+				high, ok := rung.list[name]
+				if !ok {
+					continue
+				}
+				if below >= 0 {
+					if low := ladder[below].list[name]; low.Cmp(high) > 0 {
+						fail(ladder[below].field+"."+string(name), "keep min <= defaultRequest <= default <= max",
+							"%s value %s is greater than %s value %s", ladder[below].field, &low, rung.field, &high)
+						break
+					}
+				}
+				below = at
+			}
+			request, limit := item.DefaultRequest[name], item.Default[name]
+			if !overcommits(name) && !limit.IsZero() && request.Cmp(limit) != 0 {
+				fail("defaultRequest."+string(name), "make them equal", "default value %s must equal to defaultRequest value %s in %s", &limit, &request, name)
+			}
+		}
+		for _, name := range cluster.SortedNames(item.MaxLimitRequestRatio) {
+			ratio, least, most := item.MaxLimitRequestRatio[name], item.Min[name], item.Max[name]
+			field := "maxLimitRequestRatio." + string(name)
+			if thousandths(ratio) < 1000 {
+				fail(field, "use a ratio of 1 or more", "ratio %s is less than 1", &ratio)
+			} else if widest := thousandths(most) / thousandths(least); !most.IsZero() && thousandths(ratio)/1000 > widest {
+				fail(field, "lower the ratio", "ratio %s is greater than max/min = %f", &ratio, widest)
+			}
+		}
+	}
+	return errs
+}
+
+func validateQuota(source object.Source, spec *corev1.ResourceQuotaSpec) (errs diag.Errors) {
+	scopes := scopesOf(spec)
+	for _, scope := range scopes {
+		if !slices.Contains(podScopes, scope.ScopeName) && scope.ScopeName != corev1.ResourceQuotaScopeVolumeAttributesClass {
+			errs = append(errs, source.Error("spec.scopes", fmt.Sprintf("unsupported scope %q", scope.ScopeName), fmt.Sprintf("use one of %v", podScopes)))
+		}
+	}
+	bestEffort := slices.ContainsFunc(scopes, func(s corev1.ScopedResourceSelectorRequirement) bool {
+		return s.ScopeName == corev1.ResourceQuotaScopeBestEffort
+	})
+	for _, key := range cluster.SortedNames(spec.Hard) {
+		field, q := "spec.hard."+string(key), spec.Hard[key]
+		_, tracked := meterFor(key)
+		qualified := strings.Contains(string(key), "/")
+		switch {
+		case q.Sign() < 0:
+			errs = append(errs, source.Error(field, "must be greater than or equal to 0", "remove the minus sign"))
+		case !tracked && !qualified && !slices.Contains(otherQuotaKeys, key):
+			errs = append(errs, source.Error(field, "must be a standard resource for quota",
+				"use keys such as requests.cpu, limits.memory, pods or requests.nvidia.com/gpu"))
+		case bestEffort && !qualified && key != corev1.ResourcePods:
+			errs = append(errs, source.Error(field, "unsupported scope applied to resource", "a BestEffort quota can only count pods"))
+		}
+	}
+	return errs
+}
+
+// otherQuotaKeys are the standard keys that count something other than pods.
+var otherQuotaKeys = []corev1.ResourceName{
+	corev1.ResourceQuotas, corev1.ResourceServices, corev1.ResourceReplicationControllers, corev1.ResourceSecrets,
+	corev1.ResourcePersistentVolumeClaims, corev1.ResourceConfigMaps, corev1.ResourceServicesNodePorts,
+	corev1.ResourceServicesLoadBalancers, corev1.ResourceRequestsStorage,
+}
