@@ -38,27 +38,31 @@ func (s *Server) finish(d *draft, status *corev1.PodStatus) *cluster.Admitted {
 	a.Load.Requests = cluster.AmountsOf(a.Requests)
 	a.Load.Requests.Pods = 1
 
-	a.Load.Scored = cluster.Amounts{CPU: a.Load.Requests.CPU, Memory: a.Load.Requests.Memory}
-	if opts.NonMissingContainerRequests = standInsFor(pod, a.Requests); len(opts.NonMissingContainerRequests) > 0 {
+	a.HostPorts = cluster.HostPortsOf(d.spec)
+
+	a.ScoredIncoming = cluster.Amounts{CPU: a.Load.Requests.CPU, Memory: a.Load.Requests.Memory}
+	if slices.ContainsFunc(cluster.Containers(&pod.Spec), lacksComputeRequest) {
+		opts.NonMissingContainerRequests = standIns
 		scored := resourcehelper.PodRequests(pod, opts)
-		a.Load.Scored = cluster.Amounts{CPU: cluster.CPUOf(*scored.Cpu()), Memory: cluster.BytesOf(*scored.Memory())}
+		a.ScoredIncoming = cluster.Amounts{CPU: cluster.CPUOf(*scored.Cpu()), Memory: cluster.BytesOf(*scored.Memory())}
+	}
+	a.Load.Scored = a.ScoredIncoming
+	if resourcehelper.IsPodLevelRequestsSet(pod) {
+		// Once placed, such a pod keeps a stand-in only for a resource that it names nowhere.
+		if _, named := a.Requests[corev1.ResourceCPU]; named {
+			a.Load.Scored.CPU = a.Load.Requests.CPU
+		}
+		if _, named := a.Requests[corev1.ResourceMemory]; named {
+			a.Load.Scored.Memory = a.Load.Requests.Memory
+		}
 	}
 	return a
 }
 
-// standInsFor returns the stand-ins that can change a placed pod's score. With
-// pod-level requests they apply only to a resource that the pod names nowhere.
-func standInsFor(pod *corev1.Pod, requests corev1.ResourceList) corev1.ResourceList {
-	return only(standIns, func(name corev1.ResourceName) bool {
-		if resourcehelper.IsPodLevelRequestsSet(pod) {
-			_, named := requests[name]
-			return !named
-		}
-		return slices.ContainsFunc(cluster.Containers(&pod.Spec), func(c *corev1.Container) bool {
-			_, named := c.Resources.Requests[name]
-			return !named
-		})
-	})
+func lacksComputeRequest(c *corev1.Container) bool {
+	_, cpu := c.Resources.Requests[corev1.ResourceCPU]
+	_, memory := c.Resources.Requests[corev1.ResourceMemory]
+	return !cpu || !memory
 }
 
 // Resizing reports whether a status holds resources of its own, which then count beside the spec's.

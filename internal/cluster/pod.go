@@ -92,6 +92,8 @@ type Owner struct {
 	// SpecPath is where the object keeps its pod spec, such as "spec.template.spec".
 	// It is empty for an owner that is known only from its pods' references.
 	SpecPath string
+	// Replicas is how many pods the owner wants. Change it through Assign.
+	Replicas int
 	// Pods has the owner's pods of every status, oldest first.
 	Pods []*Pod
 }

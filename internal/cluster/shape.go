@@ -31,6 +31,10 @@ type Admitted struct {
 	Requests, Limits corev1.ResourceList
 	// Load is what the pod adds to a node.
 	Load Load
+	// ScoredIncoming is Load.Scored while the pod is the one being placed. They
+	// differ only with pod-level requests, as they do in kube-scheduler.
+	ScoredIncoming Amounts
+	HostPorts      []HostPort
 	// Defaults lists the values in Spec that nobody wrote there.
 	Defaults []Default
 }

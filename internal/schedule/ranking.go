@@ -1,0 +1,142 @@
+package schedule
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// partition groups nodes into cells that no normalised score and no rule about
+// peers can tell apart, as long as none of the pods in question is on them.
+type partition struct {
+	// cell is each node's cell, or -1 if its labels and taints rule it out.
+	cell  []int32
+	cells int
+}
+
+type partitionKey struct {
+	static *static
+	// topologies names the first two by pointer, which is nearly always all, and the rest in words.
+	topologies [2]*topology
+	more       string
+}
+
+func (s *session) partition() *partition {
+	var splitting []*topology
+	for _, t := range s.tallies {
+		if top := t.topology; (!top.fine && top.size > 1 || !top.total) && !slices.Contains(splitting, top) {
+			splitting = append(splitting, top)
+		}
+	}
+	slices.SortFunc(splitting, func(a, b *topology) int { return cmp.Compare(a.key.label, b.key.label) })
+	key := partitionKey{static: s.static}
+	for _, top := range splitting[copy(key.topologies[:], splitting):] {
+		key.more += fmt.Sprint(top.key)
+	}
+	return cached(s.view, s.view.partitions, key, func() *partition {
+		p, paths := &partition{cell: unplaced(len(s.view.nodes))}, trie{}
+		cells := map[int32]int32{}
+		for i, fixed := range s.static.nodes {
+			if fixed.early|fixed.late != 0 {
+				continue
+			}
+			path := paths.step(paths.step(0, fixed.taints), fixed.prefers)
+			for _, top := range splitting {
+				domain := top.domain[i]
+				if top.fine {
+					domain = min(domain, 0) // only whether it has the label
+				}
+				path = paths.step(path, domain)
+			}
+			if _, ok := cells[path]; !ok {
+				cells[path] = int32(len(cells))
+			}
+			p.cell[i] = cells[path]
+		}
+		p.cells = len(cells)
+		return p
+	})
+}
+
+// trie numbers sequences of integers, from 1 up. The empty sequence is 0.
+type trie map[uint64]int32
+
+func (t trie) step(from, value int32) int32 {
+	key := uint64(from)<<32 | uint64(uint32(value))
+	to, ok := t[key]
+	if !ok {
+		to = int32(len(t) + 1)
+		t[key] = to
+	}
+	return to
+}
+
+// ranking keeps, for each cell, a heap of the nodes with room for one size of
+// pod. It outlives sessions, and catches up from the change log when next used.
+type ranking struct {
+	*partition
+	heaps  []nodeHeap
+	places []int32
+	// seen is how much of the change log it has applied.
+	seen int
+}
+
+type rankingKey struct {
+	partition *partition
+	fit       *fit
+	images    *imageScores
+}
+
+// rank finds the session's ranking, and borrows from it the nodes that are special to this shape.
+func (s *session) rank() {
+	v, p := s.view, s.partition()
+	s.ranking = cached(v, v.rankings, rankingKey{p, s.class.fit, s.images}, func() *ranking {
+		s.ranking = &ranking{partition: p, heaps: make([]nodeHeap, p.cells), places: unplaced(len(v.nodes)), seen: v.log.count}
+		for node := range v.nodes {
+			s.rerank(int32(node))
+		}
+		return s.ranking
+	})
+	v.log.since(s.ranking.seen, s.rerank)
+	s.ranking.seen = v.log.count
+
+	for _, t := range s.tallies {
+		if t.topology.fine {
+			s.fine = append(s.fine, t)
+		}
+	}
+	for _, t := range s.fine {
+		for node := range t.census.counts {
+			if v.borrowed.bucket[node] == 0 {
+				s.rehome(node)
+			}
+		}
+	}
+	for n := range s.nominated {
+		s.rehome(int32(n.Index))
+	}
+}
+
+// entryFor scores a node, if it has room.
+func (s *session) entryFor(node int32) (e entry, fits bool) {
+	n := s.view.nodes[node]
+	if s.class.fit.filter(n, &n.Used.Requests, n.Pods) != 0 {
+		return entry{}, false
+	}
+	fit, balanced, images := s.localScores(node)
+	return newEntry(node, fit+balanced+images, s.view.rank[node]), true
+}
+
+// rerank puts a node where it now belongs in the shared ranking.
+func (s *session) rerank(node int32) {
+	r := s.ranking
+	cell := r.cell[node]
+	if cell < 0 {
+		return
+	}
+	if e, fits := s.entryFor(node); fits {
+		r.heaps[cell].put(r.places, e)
+	} else {
+		r.heaps[cell].remove(r.places, node)
+	}
+}

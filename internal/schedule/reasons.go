@@ -1,0 +1,101 @@
+package schedule
+
+import (
+	"math/bits"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Reason is why a filter turned a node down.
+type Reason uint8
+
+// The reasons, in the order of the filters that give them.
+const (
+	Unpinned Reason = iota
+	Cordoned
+	Tainted
+	EnforcedAffinity
+	Unselected
+	PortTaken
+	TooManyPods
+	ShortOfCPU
+	ShortOfMemory
+	ShortOfStorage
+	ClaimInUse
+	VolumeAffinity
+	NoVolumeToBind
+	VolumeZone
+	SpreadLabelMissing
+	SpreadSkewed
+	NoAffinePod
+	OwnAntiAffinity
+	TheirAntiAffinity
+	noVictims
+	notHelpful
+	// shortOfOther+i stands for the pod's i-th huge-page or extended resource.
+	shortOfOther
+)
+
+var reasonText = [...]string{
+	Unpinned:           "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+	Cordoned:           "node(s) were unschedulable",
+	Tainted:            "node(s) had untolerated taint(s)",
+	EnforcedAffinity:   "node(s) didn't match scheduler-enforced node affinity",
+	Unselected:         "node(s) didn't match Pod's node affinity/selector",
+	PortTaken:          "node(s) didn't have free ports for the requested pod ports",
+	TooManyPods:        "Too many pods",
+	ShortOfCPU:         "Insufficient cpu",
+	ShortOfMemory:      "Insufficient memory",
+	ShortOfStorage:     "Insufficient ephemeral-storage",
+	ClaimInUse:         "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
+	VolumeAffinity:     "node(s) didn't match PersistentVolume's node affinity",
+	NoVolumeToBind:     "node(s) didn't find available persistent volumes to bind",
+	VolumeZone:         "node(s) had no available volume zone",
+	SpreadLabelMissing: "node(s) didn't match pod topology spread constraints (missing required label)",
+	SpreadSkewed:       "node(s) didn't match pod topology spread constraints",
+	NoAffinePod:        "node(s) didn't match pod affinity rules",
+	OwnAntiAffinity:    "node(s) didn't match pod anti-affinity rules",
+	TheirAntiAffinity:  "node(s) didn't satisfy existing pods anti-affinity rules",
+	noVictims:          "No preemption victims found for incoming pod",
+	notHelpful:         "Preemption is not helpful for scheduling",
+}
+
+// verdict is the set of reasons from the first filter that failed. Zero means feasible.
+type verdict uint64
+
+const (
+	// tooLarge marks a request above the node's whole allocatable. It is no Reason of its own.
+	tooLarge verdict = 1 << 63
+	// hopeless are the verdicts that removing pods cannot change.
+	hopeless = tooLarge | 1<<Unpinned | 1<<Cordoned | 1<<Tainted | 1<<EnforcedAffinity | 1<<Unselected |
+		1<<VolumeAffinity | 1<<NoVolumeToBind | 1<<VolumeZone | 1<<SpreadLabelMissing | 1<<NoAffinePod
+	lastReason Reason = 62
+)
+
+// Cause is a Reason with Kubernetes' words for it.
+type Cause struct {
+	Reason Reason
+	Text   string
+	// Resource is what the node is short of, if that is the reason.
+	Resource corev1.ResourceName
+}
+
+func (f *fit) causes(v verdict) (causes []Cause) {
+	for v &^= tooLarge; v != 0; v &= v - 1 {
+		c := Cause{Reason: Reason(bits.TrailingZeros64(uint64(v)))}
+		switch {
+		case c.Reason >= shortOfOther:
+			c.Resource = f.needs.Other[c.Reason-shortOfOther].Name
+			c.Text = "Insufficient " + string(c.Resource)
+		case c.Reason >= TooManyPods && c.Reason <= ShortOfStorage:
+			c.Resource = [...]corev1.ResourceName{
+				corev1.ResourcePods, corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage,
+			}[c.Reason-TooManyPods]
+			fallthrough
+		default:
+			c.Text = reasonText[c.Reason]
+		}
+		causes = append(causes, c)
+	}
+	return causes
+}
