@@ -117,3 +117,8 @@ func (s *Server) stored(spec *corev1.PodSpec, status *corev1.PodStatus) *cluster
 func newShape(t *object.Template, a *cluster.Admitted) *cluster.Shape {
 	return &cluster.Shape{Admitted: a, Namespace: t.Namespace, Labels: t.Labels, Written: t}
 }
+
+// Resized returns an admitted shape with a resize in flight counted.
+func (s *Server) Resized(shape *cluster.Shape, status *corev1.PodStatus) *cluster.Shape {
+	return newShape(shape.Written, s.finish(&draft{shape.Spec, shape.Defaults}, status))
+}

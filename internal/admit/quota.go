@@ -146,6 +146,9 @@ func (s *Server) chargesFor(shape *cluster.Shape) []charge {
 
 // follow keeps the meters in step with a pod.
 func (s *Server) follow(p *cluster.Pod, before cluster.State) {
+	if p.Unmade {
+		return
+	}
 	for _, c := range s.chargesFor(p.Shape) {
 		switch was, is := c.meter.counts(before.Status), c.meter.counts(p.Status); {
 		case is && !was:

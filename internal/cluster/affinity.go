@@ -1,6 +1,11 @@
 package cluster
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // AffinityTerm is one inter-pod rule of any of the four sorts.
 type AffinityTerm struct {
@@ -32,4 +37,33 @@ func AffinityTerms(spec *corev1.PodSpec) (terms []AffinityTerm) {
 		add(true, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	return terms
+}
+
+// PinnedNodes returns the node names that a pod's required affinity allows, if
+// every term names its nodes as a DaemonSet's pods do. Otherwise it returns nil.
+func PinnedNodes(spec *corev1.PodSpec) map[string]bool {
+	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil || spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return nil
+	}
+	var pinned map[string]bool
+	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		var names []string
+		named := false
+		for _, r := range term.MatchFields {
+			if r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn {
+				names = slices.DeleteFunc(slices.Clone(r.Values), func(name string) bool { return named && !slices.Contains(names, name) })
+				named = true
+			}
+		}
+		if !named {
+			return nil
+		}
+		if pinned == nil {
+			pinned = map[string]bool{}
+		}
+		for _, name := range names {
+			pinned[name] = true
+		}
+	}
+	return pinned
 }

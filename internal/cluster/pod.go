@@ -43,6 +43,12 @@ type Pod struct {
 	Input *object.Pod
 	// Pin is the only node that a DaemonSet's pod may use.
 	Pin *Node
+	// Direct is the nodeName of a pod that skips the scheduler.
+	Direct string
+	// Revision tells which of its owner's templates the pod was made from.
+	Revision string
+	// Unmade marks a stand-in for a pod that its controller could not create, or not yet.
+	Unmade bool
 	// Seq is the order of creation.
 	Seq int
 	State
@@ -69,6 +75,17 @@ type State struct {
 
 // Key returns NAMESPACE/NAME.
 func (p *Pod) Key() string { return p.Shape.Namespace + "/" + p.Name }
+
+// NodeName is empty for a pod that was never bound. An existing pod's node may be missing from the input.
+func (p *Pod) NodeName() string {
+	switch {
+	case p.Node != nil:
+		return p.Node.Name
+	case p.Status == Pending || p.Status == Rejected:
+		return ""
+	}
+	return p.Direct
+}
 
 // Top names the pod's top owner, or the pod itself if it is bare.
 func (p *Pod) Top() diag.Ref {

@@ -24,7 +24,7 @@ type Budget struct {
 func readBudgets(set *object.Set, x *index) (budgets []*Budget) {
 	for _, item := range set.Budgets {
 		b := &Budget{Item: item, owners: map[*cluster.Owner]bool{}}
-		b.selector = x.selector(query{namespaces: []string{item.Obj.Namespace}, rules: rulesOf(item.Obj.Spec.Selector)})
+		b.selector = x.selector(query{namespaces: []string{item.Obj.Namespace}, rules: cluster.RulesOf(item.Obj.Spec.Selector)})
 		b.selector.budgets = append(b.selector.budgets, b)
 		budgets = append(budgets, b)
 	}

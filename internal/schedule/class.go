@@ -2,12 +2,12 @@ package schedule
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"podfit/internal/cluster"
 	"podfit/internal/kubeversion"
 )
 
@@ -58,7 +58,7 @@ func (s *Scheduler) classOf(m *member) *class {
 	c := &class{profile: p, fit: s.fitOf(p, m.shape.Admitted), volumes: s.storage.rulesFor(m.shape)}
 	m.class, c.blocked = c, c.volumes.blocked
 	if p.filters(NodeAffinity.String()) {
-		if c.pinned = PinnedNodes(spec); c.pinned != nil && len(c.pinned) == 0 {
+		if c.pinned = cluster.PinnedNodes(spec); c.pinned != nil && len(c.pinned) == 0 {
 			c.blocked = "pod affinity terms conflict"
 		}
 	}
@@ -69,42 +69,13 @@ func (s *Scheduler) classOf(m *member) *class {
 	return c
 }
 
-// PinnedNodes returns the node names that a pod's required affinity allows, if
-// every term names its nodes as a DaemonSet's pods do. Otherwise it returns nil.
-func PinnedNodes(spec *corev1.PodSpec) map[string]bool {
-	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil || spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return nil
-	}
-	var pinned map[string]bool
-	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		var names []string
-		named := false
-		for _, r := range term.MatchFields {
-			if r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn {
-				names = slices.DeleteFunc(slices.Clone(r.Values), func(name string) bool { return named && !slices.Contains(names, name) })
-				named = true
-			}
-		}
-		if !named {
-			return nil
-		}
-		if pinned == nil {
-			pinned = map[string]bool{}
-		}
-		for _, name := range names {
-			pinned[name] = true
-		}
-	}
-	return pinned
-}
-
 func staticKey(spec *corev1.PodSpec, c *class) string {
 	var b strings.Builder
 	writeWords(&b, c.profile.name)
 	for _, t := range spec.Tolerations {
 		writeWords(&b, t.Key, string(t.Operator), t.Value, string(t.Effect))
 	}
-	equalities(spec.NodeSelector).writeKey(&b)
+	writeRules(&b, cluster.Equalities(spec.NodeSelector))
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		writeWords(&b, spec.Affinity.NodeAffinity.String())
 	}
@@ -114,7 +85,7 @@ func staticKey(spec *corev1.PodSpec, c *class) string {
 
 func (s *Scheduler) addSpread(c *class, m *member) {
 	constraints := m.shape.Spec.TopologySpreadConstraints
-	var siblings rules
+	var siblings cluster.Rules
 	if len(constraints) == 0 {
 		if siblings = defaultSelector(m); len(siblings) == 0 {
 			return
@@ -124,14 +95,14 @@ func (s *Scheduler) addSpread(c *class, m *member) {
 	for _, constraint := range constraints {
 		rs := siblings
 		if rs == nil {
-			rs = rulesOf(constraint.LabelSelector).withOwn(constraint.MatchLabelKeys, metav1.LabelSelectorOpIn, m.shape.Labels)
+			rs = cluster.RulesOf(constraint.LabelSelector).WithOwn(constraint.MatchLabelKeys, metav1.LabelSelectorOpIn, m.shape.Labels)
 		}
 		rule := spreadRule{TopologySpreadConstraint: constraint}
-		if rs.match(m.shape.Labels) {
+		if rs.Match(m.shape.Labels) {
 			rule.self = 1
 		}
 		if len(rs) == 0 {
-			rs = nothing // an empty selector counts no pod, though it matches this one
+			rs = cluster.RulesOf(nil) // an empty selector counts no pod, though it matches this one
 		}
 		rule.pods = s.index.selector(query{namespaces: []string{m.shape.Namespace}, rules: rs}).census(true)
 		if constraint.WhenUnsatisfiable != corev1.DoNotSchedule {
@@ -143,16 +114,16 @@ func (s *Scheduler) addSpread(c *class, m *member) {
 }
 
 // defaultSelector picks the pods that share this one's Services and controller.
-func defaultSelector(m *member) rules {
+func defaultSelector(m *member) cluster.Rules {
 	picks := map[string]string{}
 	for _, s := range m.selectors {
 		maps.Copy(picks, s.service)
 	}
 	if m.shape.Siblings == nil {
-		return equalities(picks)
+		return cluster.Equalities(picks)
 	}
 	maps.Copy(picks, m.shape.Siblings.MatchLabels)
-	return append(equalities(picks), m.shape.Siblings.MatchExpressions...)
+	return append(cluster.Equalities(picks), m.shape.Siblings.MatchExpressions...)
 }
 
 func (s *Scheduler) addTerms(c *class, m *member) {

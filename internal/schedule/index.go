@@ -102,7 +102,7 @@ func newIndex(set *object.Set, storage *storage) *index {
 	}
 	for _, item := range set.Services {
 		if picks := item.Obj.Spec.Selector; len(picks) > 0 {
-			x.selector(query{namespaces: []string{item.Obj.Namespace}, rules: equalities(picks)}).service = picks
+			x.selector(query{namespaces: []string{item.Obj.Namespace}, rules: cluster.Equalities(picks)}).service = picks
 		}
 	}
 	return x
@@ -159,11 +159,11 @@ func (x *index) memberOf(p *cluster.Pod) *member {
 
 // hold records that the member's pods carry a term.
 func (x *index) hold(m *member, t cluster.AffinityTerm) {
-	q := query{namespaces: t.Namespaces, rules: rulesOf(t.LabelSelector).
-		withOwn(t.MatchLabelKeys, metav1.LabelSelectorOpIn, m.shape.Labels).
-		withOwn(t.MismatchLabelKeys, metav1.LabelSelectorOpNotIn, m.shape.Labels)}
+	q := query{namespaces: t.Namespaces, rules: cluster.RulesOf(t.LabelSelector).
+		WithOwn(t.MatchLabelKeys, metav1.LabelSelectorOpIn, m.shape.Labels).
+		WithOwn(t.MismatchLabelKeys, metav1.LabelSelectorOpNotIn, m.shape.Labels)}
 	if t.NamespaceSelector != nil {
-		q.anyNamespace, q.namespaceRules = true, rulesOf(t.NamespaceSelector)
+		q.anyNamespace, q.namespaceRules = true, cluster.RulesOf(t.NamespaceSelector)
 	} else if len(q.namespaces) == 0 {
 		q.namespaces = []string{m.shape.Namespace}
 	}
@@ -214,7 +214,7 @@ func distinct(words []string) []string {
 }
 
 // narrowest returns the shortest postings that between them list every possible match.
-func (x *index) narrowest(namespace string, rs rules) []*posting {
+func (x *index) narrowest(namespace string, rs cluster.Rules) []*posting {
 	best, least := []*posting{x.posting(label{namespace: namespace})}, math.MaxInt
 	for _, r := range rs {
 		if r.Operator != metav1.LabelSelectorOpIn {
@@ -237,8 +237,8 @@ func (x *index) matches(s *selector, shape *cluster.Shape) bool {
 	for i := range s.queries {
 		q := &s.queries[i]
 		inside := slices.Contains(q.namespaces, shape.Namespace) ||
-			q.anyNamespace && q.namespaceRules.match(x.namespaceLabels(shape.Namespace))
-		if !inside || !q.rules.match(shape.Labels) {
+			q.anyNamespace && q.namespaceRules.Match(x.namespaceLabels(shape.Namespace))
+		if !inside || !q.rules.Match(shape.Labels) {
 			return false
 		}
 	}

@@ -53,12 +53,6 @@ func readStorage(set *object.Set) *storage {
 	return s
 }
 
-// HasClaim reports whether the input has the claim.
-func (s *Scheduler) HasClaim(namespace, name string) bool {
-	_, ok := s.storage.claims[claimKey{namespace, name}]
-	return ok
-}
-
 // exclusiveClaims returns the pod's ReadWriteOncePod claims.
 func (s *storage) exclusiveClaims(shape *cluster.Shape) (keys []claimKey) {
 	for i := range shape.Spec.Volumes {

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
+	"podfit/internal/workload"
+)
+
+func (p *Plan) addNodes() error {
+	var errs diag.Errors
+	for _, item := range p.Set.Nodes {
+		node := p.completeNode(item)
+		if len(node.Status.Allocatable) == 0 && !item.FromCluster {
+			errs = append(errs, item.Error("status.capacity", "the node has no capacity",
+				`add status: {capacity: {cpu: "4", memory: 16Gi}}, or describe nodes with --nodes`))
+		}
+		for _, list := range []corev1.ResourceList{node.Status.Allocatable, node.Status.Capacity} {
+			if name, found := outOfRange(list); found {
+				q := list[name]
+				errs = append(errs, item.Error("status.capacity."+string(name),
+					fmt.Sprintf("%s is negative or past podfit's limit for one node", &q), "check the unit"))
+				break
+			}
+		}
+		p.Cluster.AddNode(item.Source, node)
+	}
+	return errs.Err()
+}
+
+func outOfRange(list corev1.ResourceList) (first corev1.ResourceName, found bool) {
+	for name, q := range list {
+		huge := cluster.BytesOf(q) == cluster.Ceiling || name == corev1.ResourceCPU && cluster.CPUOf(q) == cluster.Ceiling
+		if (huge || q.Sign() < 0) && (!found || name < first) {
+			first, found = name, true
+		}
+	}
+	return first, found
+}
+
+// completeNode fills in the part of a node's status that its kubelet would report.
+func (p *Plan) completeNode(item object.Item[corev1.Node]) *corev1.Node {
+	if s := &item.Obj.Status; len(s.Capacity) > 0 && len(s.Allocatable) > 0 {
+		return item.Obj
+	}
+	node := *item.Obj
+	switch s := &node.Status; {
+	case len(s.Allocatable) > 0:
+		s.Capacity = s.Allocatable
+	case len(s.Capacity) > 0:
+		s.Allocatable = p.Kubelet.Allocatable(s.Capacity)
+	case item.Replaces != nil:
+		*s = item.Replaces.Obj.Status // applying a node changes its labels and taints, not what it reports
+	}
+	return &node
+}
+
+// addExistingPods adds the pods that are there before anything is applied, and sets the new bare ones aside.
+func (p *Plan) addExistingPods() {
+	var written []*object.Pod
+	for _, in := range p.Set.Pods {
+		if in.FromCluster {
+			p.addExisting(in, p.Workloads.OwnerOf(in))
+		} else {
+			written = append(written, in)
+		}
+	}
+	p.Admission.TrustReportedUsage()
+	for _, in := range written {
+		// A pod that a workload adopts must be there before its controller counts.
+		if w := p.Workloads.OwnerOf(in); w != nil || stateOf(in, nil).Status != cluster.Pending {
+			p.CreateWritten(in)
+		} else {
+			p.Uncreated = append(p.Uncreated, in)
+		}
+	}
+}
+
+func (p *Plan) addExisting(in *object.Pod, w *workload.Workload) {
+	shape := p.shapeOf(shapeKey{template: in.Template, owner: w, existing: true}, in.Status).shape
+	p.Cluster.Add(newInputPod(in, w, shape), stateOf(in, p.Cluster))
+}
+
+func newInputPod(in *object.Pod, w *workload.Workload, shape *cluster.Shape) *cluster.Pod {
+	pod := &cluster.Pod{Name: in.Ref.Name, Shape: shape, Input: in, Direct: in.NodeName}
+	if w != nil {
+		pod.Owner = &w.Owner
+	}
+	return pod
+}
+
+// stateOf reads a pod's state from its object. With no cluster it leaves the nodes out.
+func stateOf(in *object.Pod, c *cluster.Cluster) cluster.State {
+	s := cluster.State{Status: cluster.Pending, Started: in.Started, Terminating: !in.Deleted.IsZero()}
+	switch {
+	case in.Phase == corev1.PodSucceeded:
+		s.Status = cluster.Succeeded
+	case in.Phase == corev1.PodFailed:
+		s.Status = cluster.Failed
+	case in.NodeName != "" && (in.Phase != "" || in.FromCluster):
+		// Only a cluster can tell us that a running pod is not Ready. One that is starting will be.
+		s.Status, s.Ready = cluster.Scheduled, in.Ready || !in.FromCluster || in.Phase != corev1.PodRunning
+	}
+	if in.Status != nil && s.Status == cluster.Failed {
+		s.Message = in.Status.Message
+	}
+	if c != nil && s.Status == cluster.Pending {
+		s.Nominated = c.Node(in.NominatedNode)
+	} else if c != nil {
+		s.Node = c.Node(in.NodeName)
+	}
+	return s
+}

@@ -1,0 +1,150 @@
+// Package plan takes objects in and gives a placed cluster out. It sets the API
+// server, the controllers, the scheduler and the kubelets' admission to work in
+// a fixed order until nothing more can change. It has no clock: a pod that is
+// placed is Ready at once, and one that is deleted is gone.
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"podfit/internal/admit"
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/kubelet"
+	"podfit/internal/kubeversion"
+	"podfit/internal/object"
+	"podfit/internal/schedule"
+	"podfit/internal/workload"
+)
+
+// Options are the choices that are not in the input.
+type Options struct {
+	// Seed orders nodes that tie.
+	Seed uint64
+	// Version is 0 to follow the cluster or its nodes.
+	Version kubeversion.Minor
+	// Scale overrides replica counts.
+	Scale map[diag.Ref]int
+	// Trace is the NAMESPACE/NAME of a pod whose placement is recorded in Plan.Traced.
+	Trace string
+	// Progress, if not nil, is called now and then with the number of pods created and expected.
+	Progress func(done, total int)
+}
+
+// Plan is a cluster and the control plane that acts on it. Every part follows
+// Cluster's checkpoints. One Plan is not safe for concurrent use, but many can share a Set.
+type Plan struct {
+	Set       *object.Set
+	Options   Options
+	Version   kubeversion.Minor
+	Kubelet   kubelet.Config
+	Cluster   *cluster.Cluster
+	Admission *admit.Server
+	Scheduler *schedule.Scheduler
+	Workloads *workload.Registry
+	// Uncreated are the input's new bare pods, which Settle creates.
+	Uncreated []*object.Pod
+	// NoPreemption keeps Settle from displacing pods.
+	NoPreemption bool
+	// Traced is how the scheduler saw the nodes when it placed Options.Trace.
+	Traced []schedule.Assessment
+
+	names  names
+	shapes map[shapeKey]admitted
+	queue  queue
+}
+
+// Build plans the input.
+func Build(set *object.Set, opts Options) (*Plan, error) {
+	p, err := New(set, opts)
+	if err != nil {
+		return nil, err
+	}
+	p.Settle()
+	return p, nil
+}
+
+// New loads the nodes, the policies and the existing pods. It creates and schedules nothing.
+func New(set *object.Set, opts Options) (*Plan, error) {
+	p := &Plan{
+		Set: set, Options: opts, Version: cmp.Or(opts.Version, versionOf(set).Nearest()), Cluster: &cluster.Cluster{},
+		Workloads: workload.Read(set), shapes: map[shapeKey]admitted{},
+	}
+	var errs [4]error
+	p.Kubelet, errs[0] = kubelet.ConfigOf(set.Kubelet)
+	errs[1] = p.addNodes()
+	p.Admission, errs[2] = admit.New(set, p.Version, p.Cluster)
+	p.Scheduler, errs[3] = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
+	if err := join(errs[:]...); err != nil {
+		return nil, err
+	}
+	p.queue.init(p)
+	p.addExistingPods()
+	if err := p.Workloads.Prepare(p.Cluster); err != nil {
+		return nil, err
+	}
+	for _, w := range p.Workloads.All {
+		if replicas, ok := opts.Scale[w.Ref]; ok {
+			w.Replicas = replicas
+		}
+		p.queue.markDirty(w)
+	}
+	return p, nil
+}
+
+func join(errs ...error) error {
+	var all diag.Errors
+	for _, err := range errs {
+		if positioned, ok := errors.AsType[diag.Errors](err); ok {
+			all = append(all, positioned...)
+		} else if err != nil {
+			return err
+		}
+	}
+	return all.Err()
+}
+
+// versionOf is the server's release, or else the newest kubelet's, or 0.
+func versionOf(set *object.Set) kubeversion.Minor {
+	if v, err := kubeversion.Parse(set.ServerVersion()); err == nil {
+		return v
+	}
+	var newest kubeversion.Minor
+	last := ""
+	for _, item := range set.Nodes {
+		if text := item.Obj.Status.NodeInfo.KubeletVersion; text != last {
+			v, _ := kubeversion.Parse(text)
+			newest, last = max(newest, v), text
+		}
+	}
+	return newest
+}
+
+// Scale sets a workload's replica count. Settle then acts on it.
+func (p *Plan) Scale(w *workload.Workload, replicas int) {
+	cluster.Assign(p.Cluster, &w.Replicas, replicas)
+	p.queue.markDirty(w)
+}
+
+// Restart begins a rollout of a workload's unchanged template. Settle then acts on it.
+func (p *Plan) Restart(w *workload.Workload) {
+	w.Restart(p.Cluster)
+	p.queue.markDirty(w)
+}
+
+// WorkloadOf returns a pod's owner, or nil for a bare pod.
+func (p *Plan) WorkloadOf(pod *cluster.Pod) *workload.Workload {
+	if pod.Owner == nil {
+		return nil
+	}
+	return p.Workloads.Find(pod.Owner.Ref)
+}
+
+// Failed reports whether some pod is Pending or Rejected.
+func (p *Plan) Failed() bool {
+	return slices.ContainsFunc(p.Cluster.Pods, func(pod *cluster.Pod) bool {
+		return pod.Status == cluster.Pending || pod.Status == cluster.Rejected
+	})
+}

@@ -1,0 +1,141 @@
+package workload
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+)
+
+type statefulSpec struct {
+	ordered          bool
+	first, partition int
+	claims           []string
+	updateRevision   string
+	identity         *identity
+}
+
+// cutOrdinal splits "db-2" into "db" and 2.
+func cutOrdinal(name string) (stem string, ordinal int, ok bool) {
+	at := strings.LastIndexByte(name, '-')
+	ordinal, err := strconv.Atoi(name[at+1:])
+	if at < 0 || err != nil {
+		return "", 0, false
+	}
+	return name[:at], ordinal, true
+}
+
+func (w *Workload) ordinalName(ordinal int) string { return w.Ref.Name + "-" + strconv.Itoa(ordinal) }
+
+// ordinals maps the StatefulSet's existing pods, terminating ones too, by ordinal.
+func (w *Workload) ordinals() map[int]*cluster.Pod {
+	pods := map[int]*cluster.Pod{}
+	for _, p := range w.Pods {
+		if _, ordinal, ok := cutOrdinal(p.Name); ok && p.Status.Active() && !p.Unmade {
+			pods[ordinal] = p
+		}
+	}
+	return pods
+}
+
+func (w *Workload) reconcileOrdinals(a Actions) {
+	s, pods := &w.stateful, w.ordinals()
+	end := s.first + w.Replicas
+	for ordinal := s.first; ordinal < end; ordinal++ {
+		if pods[ordinal] == nil {
+			if pods[ordinal] = a.Create(w, w.slotFor(ordinal)); pods[ordinal] == nil {
+				return
+			}
+		}
+		if s.ordered && !isReady(pods[ordinal]) {
+			return
+		}
+	}
+	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(pods))) {
+		if p := pods[ordinal]; ordinal < s.first || ordinal >= end {
+			if IsLive(p) {
+				a.Delete(p)
+			}
+			if s.ordered && p.Status.Active() {
+				return
+			}
+		}
+	}
+	for ordinal := end - 1; ordinal >= s.first+s.partition && !w.Strategy.Hold; ordinal-- {
+		p := pods[ordinal]
+		if p.Revision != w.Current.Name && IsLive(p) {
+			if a.Delete(p); !p.Status.Active() {
+				p = a.Create(w, w.slotFor(ordinal))
+			}
+		}
+		if p == nil || !isReady(p) {
+			return
+		}
+	}
+}
+
+// NextSlot is the slot of one more replica beyond Replicas.
+func (w *Workload) NextSlot() Slot {
+	if w.Ref.Kind == StatefulSet && !w.Implied {
+		return w.slotFor(w.stateful.first + w.Replicas)
+	}
+	return Slot{}
+}
+
+// Missing lists the pods that the workload wants and does not have. For an
+// ordered StatefulSet, blocker is the pod that they wait for, if any.
+func (w *Workload) Missing(c *cluster.Cluster) (slots []Slot, blocker *cluster.Pod) {
+	switch {
+	case w.Ref.Kind == StatefulSet && !w.Implied:
+		pods := w.ordinals()
+		for ordinal := w.stateful.first; ordinal < w.stateful.first+w.Replicas; ordinal++ {
+			if p := pods[ordinal]; p == nil {
+				slots = append(slots, Slot{Name: w.ordinalName(ordinal)})
+			} else if w.stateful.ordered && blocker == nil && len(slots) == 0 && !isReady(p) {
+				blocker = p
+			}
+		}
+	case w.Ref.Kind == DaemonSet && !w.Implied && w.Replicas > 0:
+		served := map[*cluster.Node]bool{}
+		for _, p := range w.Pods {
+			if p.Status.Active() && !p.Unmade {
+				served[daemonNode(c, p)] = true
+			}
+		}
+		for _, n := range w.daemonNodes(c) {
+			if !served[n] {
+				slots = append(slots, Slot{Pin: n})
+			}
+		}
+	default:
+		slots = make([]Slot, max(w.Replicas-count(w.Pods, IsLive), 0))
+	}
+	return slots, blocker
+}
+
+// slotFor gives a pod its own labels and claims, but only where they can matter, since pods that share a template are placed faster.
+func (w *Workload) slotFor(ordinal int) Slot {
+	slot, t := Slot{Name: w.ordinalName(ordinal)}, *w.Current.Template
+	if w.stateful.identity.selected {
+		t.Labels = maps.Clone(t.Labels)
+		t.Labels[appsv1.StatefulSetPodNameLabel], t.Labels[appsv1.PodIndexLabel] = slot.Name, strconv.Itoa(ordinal)
+		slot.Template = &t
+	}
+	for _, volume := range w.stateful.claims {
+		claim := volume + "-" + slot.Name
+		if !w.stateful.identity.claims[w.Ref.Namespace+"/"+claim] {
+			continue // the controller will create it
+		}
+		spec := *t.Spec
+		spec.Volumes = append(slices.Clip(spec.Volumes), corev1.Volume{
+			Name: volume, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}},
+		})
+		t.Spec, slot.Template = &spec, &t
+	}
+	return slot
+}
