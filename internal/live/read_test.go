@@ -44,7 +44,10 @@ func read(t *testing.T, kubeconfig string, args ...string) (names []string, read
 	if err != nil {
 		return nil, nil, err
 	}
-	reading, err = client.Read(t.Context(), []string{"other", "../secrets"}, func(o snapshot.Object) { names = append(names, o.GetName()) })
+	add := func(o snapshot.Object) { names = append(names, o.GetName()) }
+	if reading, err = client.Read(t.Context(), add); err == nil {
+		err = client.Narrow(t.Context(), reading, []string{"other", "../secrets"}, add)
+	}
 	return names, reading, err
 }
 
