@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/kubelet"
 	"podfit/internal/object"
 )
 
@@ -22,8 +23,7 @@ type Pod struct {
 	Node                 string
 	// Allocatable is the node's. It stands in for a missing limit.
 	Allocatable corev1.ResourceList
-	// MemoryLimit is that of the pod's cgroup in bytes, or 0.
-	MemoryLimit int64
+	EmptyDirs   []kubelet.EmptyDir
 	// Host is nil unless the pod shares this machine's network.
 	Host *HostNetwork
 	Data *Data

@@ -76,13 +76,9 @@ func (p *Pod) volume(v *corev1.Volume, field string) (volume Volume, errs diag.E
 	if !filepath.IsLocal(v.Name) || strings.ContainsAny(v.Name, "./") {
 		errs = append(errs, &diag.Error{Field: field + ".name", Problem: fmt.Sprintf("%q is not a volume name", v.Name), Fix: "use letters, digits and -"})
 	}
-	if dir := v.EmptyDir; dir != nil && dir.Medium == corev1.StorageMediumMemory {
-		volume.Medium, volume.Bytes = Memory, p.Allocatable.Memory().Value()
-		if p.MemoryLimit > 0 {
-			volume.Bytes = min(volume.Bytes, p.MemoryLimit)
-		}
-		if dir.SizeLimit != nil && dir.SizeLimit.Sign() > 0 {
-			volume.Bytes = min(volume.Bytes, dir.SizeLimit.Value())
+	for _, dir := range p.EmptyDirs {
+		if dir.Name == v.Name && dir.InMemory {
+			volume.Medium, volume.Bytes = Memory, int64(dir.Size)
 		}
 	}
 	if projected := projections(v, field); projected != nil {

@@ -140,6 +140,9 @@ func (g *Group) Pin(cpus []int) error {
 	return err
 }
 
+// PinsNewcomers reports whether Pin also holds for processes that come later, and for the cgroups beneath.
+func (g *Group) PinsNewcomers() bool { return g.cpusets }
+
 // Add moves a process in. The memory that it has touched so far stays charged where it was.
 func (g *Group) Add(pid int) error {
 	for _, dir := range distinct(g.dirs) {

@@ -24,6 +24,8 @@ type CPU struct {
 	Used time.Duration
 	// Periods counts the quota periods in which it wanted to run, and Throttled those in which it ran out.
 	Periods, Throttled int64
+	// Held is the time spent throttled, summed over CPUs.
+	Held time.Duration
 }
 
 // CPU reads the counters.
@@ -42,6 +44,10 @@ func (g *Group) CPU() (CPU, error) {
 			cpu.Periods = n
 		case "nr_throttled":
 			cpu.Throttled = n
+		case "throttled_usec":
+			cpu.Held = time.Duration(n) * time.Microsecond
+		case "throttled_time":
+			cpu.Held = time.Duration(n)
 		}
 	}
 	if !V2() {
@@ -67,13 +73,16 @@ func (g *Group) WorkingSet() (int64, error) {
 }
 
 // PeakWorkingSet estimates the highest working set so far, from the kernel's high-water mark.
-// It is 0 on cgroup v2 before Linux 5.19, which keeps none.
 func (g *Group) PeakWorkingSet() (int64, error) {
 	peak, err := lessInactive(g.dir("memory"), memoryNames().peak)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
+	if !errors.Is(err, fs.ErrNotExist) {
+		return peak, err
 	}
-	return peak, err
+	// Before Linux 5.19 v2 keeps no mark, and tells only whether the limit was reached.
+	if n, err := fscommon.GetValueByKey(g.dir("memory"), "memory.events.local", "oom"); n == 0 {
+		return 0, err
+	}
+	return fscommon.GetCgroupParamInt(g.dir("memory"), "memory.max")
 }
 
 func lessInactive(dir, file string) (int64, error) {
@@ -93,14 +102,14 @@ func (g *Group) OOMKills() (uint64, error) {
 	return cgroupsv1.OOMKillCount(g.dir("memory"))
 }
 
-// Headroom returns what the limits of the cgroup and its ancestors leave it,
-// as when podfit itself runs in a container. No limit gives +Inf cores and MaxInt64 bytes.
-func (g *Group) Headroom() (cores float64, bytes int64) {
-	if cores = cpuCeiling(g.dir("cpu")); cores == 0 {
+// Headroom returns what the limits on podfit's own cgroup and its ancestors leave,
+// as when it runs in a container. No limit gives +Inf cores and MaxInt64 bytes.
+func Headroom() (cores float64, bytes int64) {
+	if cores = cpuCeiling(own("cpu")); cores == 0 {
 		cores = math.Inf(1)
 	}
 	bytes = math.MaxInt64
-	for dir := range lineage(g.dir("memory")) {
+	for dir := range lineage(own("memory")) {
 		// A v2 root has neither file.
 		if limit, err := fscommon.GetCgroupParamInt(dir, memoryNames().limit); err == nil {
 			used, _ := lessInactive(dir, memoryNames().usage)
@@ -137,4 +146,14 @@ func lineage(dir string) iter.Seq[string] {
 			dir = filepath.Dir(dir)
 		}
 	}
+}
+
+// own is empty where the controller is missing, which Open reports.
+func own(controller string) (dir string) {
+	if V2() {
+		dir, _ = ownV2()
+	} else {
+		dir, _ = cgroups.GetOwnCgroupPath(controller)
+	}
+	return dir
 }

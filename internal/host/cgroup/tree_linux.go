@@ -33,8 +33,7 @@ type Tree struct {
 func V2() bool { return cgroups.IsCgroup2UnifiedMode() }
 
 // Open makes a cgroup for a run, and first removes those of runs that died.
-// Set forRuntime if an OCI runtime will put containers in it.
-func Open(forRuntime bool) (*Tree, error) {
+func Open() (*Tree, error) {
 	if _, err := os.Stat(mountpoint); err != nil {
 		return nil, fmt.Errorf("this system has no cgroups (%w); use `podfit simulate`, which needs none", err)
 	}
@@ -44,7 +43,7 @@ func Open(forRuntime bool) (*Tree, error) {
 	if V2() {
 		err = t.openV2(name)
 	} else {
-		err = t.openV1(name, forRuntime)
+		err = t.openV1(name)
 	}
 	if err != nil {
 		return nil, errors.Join(explain(err), t.Close())
@@ -52,7 +51,7 @@ func Open(forRuntime bool) (*Tree, error) {
 	return t, nil
 }
 
-func (t *Tree) openV1(name string, forRuntime bool) error {
+func (t *Tree) openV1(name string) error {
 	// A relative path is beneath the process's own cgroup in each hierarchy, for runc as for us.
 	m, err := cgroupsv1.NewManager(&cgroups.Cgroup{Path: name, Resources: &cgroups.Resources{SkipDevices: true}}, nil)
 	if err != nil {
@@ -73,15 +72,18 @@ func (t *Tree) openV1(name string, forRuntime bool) error {
 			return err
 		}
 	}
-	if !forRuntime {
-		all = t.dirs
-	}
-	for _, dir := range distinct(all) {
-		if err := t.claim(dir); err != nil {
-			return err
-		}
+	t.owned = distinct(all)
+	if err := t.claim(distinct(t.dirs)); err != nil {
+		return err
 	}
 	return t.create()
+}
+
+// ShareWithRuntime readies the tree for an OCI runtime, which on v1 repeats
+// a container's cgroup in every hierarchy, even those that podfit does not use.
+func (t *Tree) ShareWithRuntime() error {
+	used := distinct(t.dirs)
+	return explain(t.claim(slices.DeleteFunc(slices.Clone(t.owned), func(dir string) bool { return slices.Contains(used, dir) })))
 }
 
 func (t *Tree) openV2(name string) error {
@@ -95,7 +97,8 @@ func (t *Tree) openV2(name string) error {
 	}
 	dir := filepath.Join(own, name)
 	t.dirs, t.runtimePath = map[string]string{"": dir}, strings.TrimPrefix(dir, mountpoint)
-	if err := t.claim(dir); err != nil {
+	t.owned = []string{dir}
+	if err := t.claim(t.owned); err != nil {
 		return err
 	}
 	have, err := words(dir, "cgroup.controllers")
@@ -103,12 +106,14 @@ func (t *Tree) openV2(name string) error {
 	return err
 }
 
-func (t *Tree) claim(dir string) error {
-	held, err := lease.Claim(dir, 0o755)
-	if err != nil {
-		return err
+func (t *Tree) claim(dirs []string) error {
+	for _, dir := range dirs {
+		held, err := lease.Claim(dir, 0o755)
+		if err != nil {
+			return err
+		}
+		t.leases = append(t.leases, held)
 	}
-	t.leases, t.owned = append(t.leases, held), append(t.owned, dir)
 	return nil
 }
 

@@ -112,6 +112,11 @@ func openDecompressed(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A plain archive stays a file, so that finding a layer is a seek and not a read of all before it.
+	head := make([]byte, 16)
+	if n, _ := f.ReadAt(head, 0); compression.Detect(head[:n]) == compression.None {
+		return f, nil
+	}
 	r, err := compression.DecompressStream(f)
 	if err != nil {
 		f.Close()

@@ -24,6 +24,12 @@ func Claim(dir string, perm fs.FileMode) (*os.File, error) {
 	}
 }
 
+// Try holds a directory that exists, if nobody else does. Otherwise it returns nil.
+func Try(dir string) *os.File {
+	f, _ := lock(dir, unix.LOCK_EX|unix.LOCK_NB)
+	return f
+}
+
 // Sweep calls remove on each directory in parent that has the prefix and that nobody holds.
 // It passes over those of other users.
 func Sweep(parent, prefix string, remove func(dir string) error) error {
@@ -37,7 +43,7 @@ func Sweep(parent, prefix string, remove func(dir string) error) error {
 		if !e.IsDir() || !strings.HasPrefix(e.Name(), prefix) || unix.Access(dir, unix.W_OK) != nil {
 			continue
 		}
-		if f, err := lock(dir, unix.LOCK_EX|unix.LOCK_NB); err == nil {
+		if f := Try(dir); f != nil {
 			errs = append(errs, remove(dir), f.Close())
 		}
 	}

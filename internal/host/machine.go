@@ -1,0 +1,66 @@
+package host
+
+import (
+	"fmt"
+	"runtime"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+)
+
+// Machine is what a run may use of this machine.
+type Machine struct {
+	// CPUs has the kernel's numbers for them. CPU is less than their count under a quota.
+	CPUs []int
+	CPU  cluster.MilliCPU
+	// Memory is what is free now.
+	Memory cluster.Bytes
+}
+
+// DefaultNode returns the node to use when none is given, in the syntax of --nodes. It gets
+// half of the free memory, so pods meet its limit long before the machine itself runs out.
+func (m Machine) DefaultNode() string {
+	const step = 64 << 20
+	return fmt.Sprintf("1:cpu=%s,memory=%s,arch=%s", m.CPU, max(m.Memory/2/step*step, step), runtime.GOARCH)
+}
+
+// Fits refuses nodes that the machine cannot back, since what they showed would not be true.
+func (m Machine) Fits(nodes []*cluster.Node) error {
+	var cpu cluster.MilliCPU
+	var memory cluster.Bytes
+	cores := 0
+	for _, n := range nodes {
+		capacity := cluster.AmountsOf(n.Object.Status.Capacity)
+		own := max(capacity.CPU, n.Allocatable.CPU)
+		cpu, cores, memory = cpu+own, cores+int((own+999)/1000), memory+max(capacity.Memory, n.Allocatable.Memory)
+		problem := ""
+		switch {
+		case cpu > m.CPU:
+			problem = fmt.Sprintf("this machine has %s CPUs, and the nodes up to %s have %s", m.CPU, n.Name, cpu)
+		case cores > len(m.CPUs):
+			problem = fmt.Sprintf("this machine has %d CPUs, and the nodes up to %s need %d, as no two share one", len(m.CPUs), n.Name, cores)
+		case memory > m.Memory:
+			problem = fmt.Sprintf("this machine has %s of memory free, and the nodes up to %s have %s", m.Memory>>20<<20, n.Name, memory)
+		default:
+			continue
+		}
+		return diag.Errors{{Pos: n.Source.Pos, Problem: problem, Fix: "give fewer or smaller nodes, give none to use this machine, or use podfit simulate"}}
+	}
+	return nil
+}
+
+// shiftOOMScore fits an oom_score_adj above the lowest that this process may set, and keeps the order.
+//
+// With the usual floor of 0 only the score -997 moves. That changes no choice between pods
+// that were scheduled together: a Burstable container's score is the thousandths of the node
+// that it did not request, and no Guaranteed container can be using more than those.
+func shiftOOMScore(adj, floor int) int {
+	const leastBurstable, bestEffort = 3, 1000
+	switch {
+	case adj < leastBurstable:
+		return max(adj, floor)
+	case floor < leastBurstable || adj == bestEffort:
+		return adj
+	}
+	return min(floor+1+(adj-leastBurstable)*(bestEffort-floor-1)/(bestEffort-leastBurstable), bestEffort)
+}

@@ -1,0 +1,125 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/host/cgroup"
+	"podfit/internal/host/keeper"
+	"podfit/internal/host/load"
+)
+
+// generator is a load generator.
+type generator struct {
+	program  load.Program
+	group    *cgroup.Group
+	oomScore int
+	cmd      *exec.Cmd
+	stdout   io.Reader
+}
+
+func (g *generator) start() error {
+	g.cmd = &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{os.Args[0], load.Command},
+		// One more than the threads leaves room for the memory and the timers.
+		Env: []string{fmt.Sprint("GOMAXPROCS=", g.program.Threads+1), "GOGC=off", "GODEBUG=asyncpreemptoff=1"},
+		// In a group of its own, Ctrl-C reaches only podfit, which stops the pods in order.
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	stdin, err := g.cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if g.stdout, err = g.cmd.StdoutPipe(); err != nil {
+		return err
+	}
+	if err := g.cmd.Start(); err != nil {
+		return err
+	}
+	if err := g.place(stdin); err != nil {
+		stdin.Close()
+		_ = g.cmd.Wait()
+		return fmt.Errorf("starting the load generator: %w", err)
+	}
+	return nil
+}
+
+// place moves the generator into its cgroup only once it is ready, so that its own start-up counts against no limit.
+func (g *generator) place(stdin io.Writer) error {
+	if _, err := stdin.Write(g.program.Encode()); err != nil {
+		return err
+	}
+	ready := make([]byte, 1)
+	if _, err := g.stdout.Read(ready); err != nil {
+		return err
+	}
+	if err := errors.Join(setOOMScore(g.cmd.Process.Pid, g.oomScore), g.group.Add(g.cmd.Process.Pid)); err != nil {
+		return err
+	}
+	_, err := stdin.Write(ready)
+	return err
+}
+
+func (g *generator) wait() (int, error) {
+	// Waiting on the pipe takes no thread, as Wait alone would for each container.
+	_, _ = g.stdout.Read(make([]byte, 1))
+	_ = g.cmd.Wait() // the exit code tells all
+	return keeper.ExitCode(g.cmd.ProcessState), nil
+}
+
+func (g *generator) signal(kill bool) {
+	signal := syscall.SIGTERM
+	if kill {
+		signal = syscall.SIGKILL
+	}
+	_ = g.cmd.Process.Signal(signal) // fails only if it has exited
+}
+
+// contained is an image's program, which the keeper runs.
+type contained struct {
+	keeper *keeper.Keeper
+	spec   keeper.Container
+	log    func(line string)
+}
+
+func (h *host) imageProcess(r *run, oomScore int) (process, error) {
+	devices := map[corev1.ResourceName][]string{}
+	for _, g := range r.container.Grants {
+		for _, id := range g.IDs {
+			if g.Resource != corev1.ResourceCPU {
+				devices[g.Resource] = append(devices[g.Resource], strconv.Itoa(id))
+			}
+		}
+	}
+	c, errs := h.describe(r.pod.template, r.pod.bundle, r.container.Index, devices)
+	if errs != nil {
+		return nil, errs
+	}
+	c.Process.OOMScoreAdj = &oomScore
+	pod, name := r.pod.Key(), r.container.Spec.Name
+	return &contained{
+		keeper: h.images.keeper,
+		spec:   keeper.Container{ID: r.id, Pod: r.pod.UID, Container: c, CgroupsPath: r.group.RuntimePath(), Logs: h.Log != nil},
+		log:    func(line string) { h.Log(pod, name, h.redact.Replace(line)) },
+	}, nil
+}
+
+func (c *contained) start() error { return c.keeper.Run(c.spec) }
+
+func (c *contained) wait() (int, error) {
+	code, err := c.keeper.Wait(c.spec.ID, c.log)
+	if err != nil {
+		return code, fmt.Errorf("the process that keeps the containers failed: %w", err)
+	}
+	return code, nil
+}
+
+// signal can fail only if the keeper has died, which wait reports.
+func (c *contained) signal(kill bool) { _ = c.keeper.Stop(keeper.Stop{ID: c.spec.ID, Kill: kill}) }

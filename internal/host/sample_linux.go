@@ -1,0 +1,151 @@
+package host
+
+import (
+	"fmt"
+	"time"
+
+	"podfit/internal/cluster"
+	"podfit/internal/engine"
+	"podfit/internal/host/record"
+)
+
+const (
+	sampleEvery = time.Second
+	// shortestWindow is the least time that a rate is taken over. Within a few
+	// quota periods, a throttled container looks either stopped or unlimited.
+	shortestWindow = sampleEvery * 3 / 4
+)
+
+func (h *host) Sample(n *engine.Node) error {
+	own := h.node(n)
+	if err := h.sampleContainers(own); err != nil {
+		return err
+	}
+	for _, p := range own.pods {
+		memory, err := p.group.WorkingSet()
+		if err != nil {
+			return err
+		}
+		p.Memory = cluster.Bytes(memory)
+		if err := h.sampleStorage(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *host) sampleContainers(n *node) error {
+	for _, r := range n.runs() {
+		if !r.running || r.exited() {
+			continue
+		}
+		memory, err := r.group.WorkingSet()
+		if err != nil {
+			return err
+		}
+		if r.exited() { // its memory may have been freed under the reading
+			continue
+		}
+		if err := r.account(h.now(), cluster.Bytes(memory)); err != nil {
+			return err
+		}
+		if r.container.Source != engine.Written {
+			if err := h.watchForOOM(r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) exited() bool {
+	select {
+	case <-r.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// account records what the container has used since the last time.
+func (r *run) account(at time.Duration, memory cluster.Bytes) error {
+	cpu, err := r.group.CPU()
+	if err != nil {
+		return err
+	}
+	c, now, seconds := r.container, reading{at, cpu}, (at - r.last.at).Seconds()
+	use := engine.Use{
+		Seconds: seconds, CPUSeconds: (cpu.Used - r.last.Used).Seconds(), ByteSeconds: float64(memory) * seconds, PeakMemory: memory,
+		Periods: float64(cpu.Periods - r.last.Periods), Throttled: float64(cpu.Throttled - r.last.Throttled),
+	}
+	c.Now.Memory, r.last = memory, now
+	span, shortLife := at-r.window.at, r.exited() && r.window.at == r.began
+	if span >= shortestWindow || shortLife && span > 0 {
+		c.Now.Cores = float64(cpu.Used-r.window.Used) / float64(span)
+		use.PeakCores = c.Now.Cores
+		if r.trace != nil {
+			r.trace.Add(record.Sample{
+				At: at - r.began, Cores: c.Now.Cores, HeldCores: float64(cpu.Held-r.window.Held) / float64(span),
+				Throttled: cpu.Throttled > r.window.Throttled, Memory: memory, MemoryLimit: c.Cgroup.Memory,
+			})
+		}
+		r.window = now
+	}
+	c.Record(&use)
+	return nil
+}
+
+// watchForOOM notices a kill that took one process of several. Cgroup v1 cannot
+// kill them together, as a current node does, so there podfit kills the rest.
+func (h *host) watchForOOM(r *run) error {
+	kills, err := r.group.OOMKills()
+	switch {
+	case err != nil || kills == r.oomKills:
+	case r.container.Cgroup.OOMGroup:
+		r.groupKilled = true
+		r.stop(0)
+	case r.sawKills < kills:
+		r.sawKills = kills // if the victim was the main process, its exit comes before the next sample
+	default:
+		r.oomKills = kills
+		h.Note(fmt.Sprintf("the OOM killer took a process in container %s of pod %s, which runs on", r.container.Spec.Name, r.pod.Key()))
+	}
+	return err
+}
+
+// sampleStorage measures what images wrote. A load generator writes nothing, and is taken at its Usage's word.
+func (h *host) sampleStorage(p *pod) error {
+	dirs := p.Storage.EmptyDirs
+	use := make([]cluster.Bytes, len(dirs))
+	if p.bundle != nil {
+		written, err := h.images.keeper.Storage(p.UID)
+		if err != nil {
+			return err
+		}
+		for i, dir := range dirs {
+			use[i] = cluster.Bytes(written.Volumes[dir.Name])
+		}
+		for _, r := range p.runs {
+			if r != nil {
+				r.container.Now.Storage = cluster.Bytes(written.Layers[r.id])
+			}
+		}
+	}
+	for _, r := range p.runs {
+		if r == nil || !r.running || r.container.Source != engine.Written {
+			continue
+		}
+		u := r.container.Usage
+		at := usageTime(u, r.began, h.now())
+		r.container.Now.Storage = cluster.Bytes(u.EphemeralStorage.At(at))
+		for _, v := range u.Volumes {
+			if i := indexOf(dirs, v.Name); i >= 0 {
+				if use[i] += cluster.Bytes(v.Size.At(at)); dirs[i].InMemory {
+					use[i] = min(use[i], dirs[i].Size)
+				}
+			}
+		}
+	}
+	p.EmptyDirUse = use
+	return nil
+}
