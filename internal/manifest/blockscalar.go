@@ -1,0 +1,207 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// value converts a scalar or an empty collection whose parent is in the given column.
+func (c *blockConverter) value(parent int) bool {
+	switch c.line[0] {
+	case '"', '\'':
+		return c.quoted(parent)
+	case '|':
+		return c.literal(parent)
+	}
+	if string(c.line) == "{}" || string(c.line) == "[]" {
+		c.out = append(c.out, c.line...)
+		c.nextLine()
+		return true
+	}
+	return canStartPlain(c.line) && c.plain(parent)
+}
+
+func (c *blockConverter) appendString(text []byte) {
+	c.out, _ = jsontext.AppendQuote(c.out, text) // the text is valid UTF-8
+}
+
+// canStartPlain also turns down dots and dashes that could mark a document's edge.
+func canStartPlain(text []byte) bool {
+	switch text[0] {
+	case '?', ':', ',', '[', ']', '{', '}', '#', '&', '*', '!', '|', '>', '\'', '"', '%', '@', '`':
+		return false
+	case '-':
+		return !isDash(text) && !bytes.HasPrefix(text, separator)
+	case '.':
+		return !bytes.HasPrefix(text, []byte("..."))
+	}
+	return true
+}
+
+// plainEnd returns where the plain text on a line ends, or -1 if it is a key.
+func plainEnd(line []byte) int {
+	end := 0
+	for i, b := range line {
+		switch {
+		case b == ' ':
+			continue
+		case b == '#' && end < i:
+			return end
+		case b == ':' && (i+1 == len(line) || line[i+1] == ' '):
+			return -1
+		}
+		end = i + 1
+	}
+	return end
+}
+
+// plain converts unquoted text, which kubectl folds over several lines when it is long.
+func (c *blockConverter) plain(parent int) bool {
+	c.scalar = c.scalar[:0]
+	for {
+		end := plainEnd(c.line)
+		if end < 0 {
+			return false
+		}
+		c.scalar = append(c.scalar, c.line[:end]...)
+		whole := end == len(c.line)
+		gap := c.nextLine()
+		if c.column <= parent {
+			break
+		}
+		if gap || !whole {
+			return false
+		}
+		c.scalar = append(c.scalar, ' ')
+	}
+	switch resolve(c.scalar) {
+	case plainString:
+		c.appendString(c.scalar)
+	case plainJSON:
+		c.out = append(c.out, c.scalar...)
+	default:
+		return false
+	}
+	return true
+}
+
+// plainKind is what unquoted text means.
+type plainKind int
+
+const (
+	plainString plainKind = iota
+	plainJSON             // true, false, null or a number, written as JSON writes it
+	plainOther            // perhaps another of YAML's many ways to write those
+)
+
+func resolve(text []byte) plainKind {
+	switch string(text) {
+	case "true", "false", "null", "0":
+		return plainJSON
+	case "y", "Y", "yes", "Yes", "YES", "n", "N", "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF",
+		"True", "TRUE", "False", "FALSE", "Null", "NULL", "~", "<<",
+		".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF", "-.inf", "-.Inf", "-.INF", ".nan", ".NaN", ".NAN":
+		return plainOther
+	}
+	if first := text[0]; (first < '0' || first > '9') && first != '+' && first != '-' && first != '.' {
+		return plainString
+	}
+	switch {
+	case len(text) < 19 && text[0] != '0' && len(bytes.TrimLeft(text, "0123456789")) == 0:
+		return plainJSON
+	case mayBeNumber(text):
+		return plainOther
+	}
+	return plainString
+}
+
+// mayBeNumber tells 1e3 and 0x1f from 100m, addresses, hashes and uids.
+func mayBeNumber(text []byte) bool {
+	if len(text) == 1 {
+		return false
+	}
+	if len(bytes.TrimLeft(text, "0123456789abcdefABCDEFxXoO_+-.")) > 0 ||
+		bytes.Count(text, []byte{'.'}) > 1 || bytes.Count(text, []byte{'-'}) > 2 {
+		return false
+	}
+	digits := strings.ReplaceAll(string(text), "_", "")
+	_, asInt := strconv.ParseInt(digits, 0, 64)
+	_, asFloat := strconv.ParseFloat(digits, 64)
+	return !errors.Is(asInt, strconv.ErrSyntax) || !errors.Is(asFloat, strconv.ErrSyntax) || strings.HasPrefix(digits, "0b")
+}
+
+// quoted converts text in single or double quotes, on one line or folded.
+func (c *blockConverter) quoted(parent int) bool {
+	quote, line := c.line[0], c.line[1:]
+	c.scalar = c.scalar[:0]
+	for {
+		after, closed, ok := c.quotedLine(line, quote)
+		switch {
+		case !ok || closed && len(after) > 0 && !(after[0] == ' ' && isBlank(after)):
+			return false
+		case closed:
+			c.appendString(c.scalar)
+			c.nextLine()
+			return true
+		case len(c.rest) == 0:
+			return false
+		}
+		line = c.takeLine()
+		indent := indentOf(line)
+		if indent <= parent || indent == len(line) {
+			return false
+		}
+		line = line[indent:]
+	}
+}
+
+var escapes = [256]byte{'n': '\n', 't': '\t', 'r': '\r', '"': '"', '\\': '\\', ' ': ' '}
+
+// quotedLine adds one line to the scalar, and returns what follows the closing quote.
+func (c *blockConverter) quotedLine(line []byte, quote byte) (after []byte, closed, ok bool) {
+	for i := 0; i < len(line); i++ {
+		b, last := line[i], i+1 == len(line)
+		switch {
+		case b == quote && (quote == '"' || last || line[i+1] != quote):
+			return line[i+1:], true, true
+		case b == quote:
+			i++
+		case b == '\\' && quote == '"' && last:
+			return nil, false, true // an escaped line break leaves no space
+		case b == '\\' && quote == '"':
+			i++
+			if b = escapes[line[i]]; b == 0 {
+				return nil, false, false
+			}
+		}
+		c.scalar = append(c.scalar, b)
+	}
+	c.scalar = append(c.scalar, ' ')
+	return nil, false, !bytes.HasSuffix(line, []byte{' '})
+}
+
+// literal converts a block of text under | or |-.
+func (c *blockConverter) literal(parent int) bool {
+	strip, indent := string(c.line) == "|-", indentOf(c.rest)
+	if !strip && len(c.line) > 1 || indent <= parent || indent == len(c.rest) || c.rest[indent] == '\n' {
+		return false
+	}
+	c.scalar = c.scalar[:0]
+	for len(c.rest) > 0 {
+		own := indentOf(c.rest)
+		if own < indent && c.rest[own] != '\n' {
+			break
+		}
+		c.scalar = append(append(c.scalar, c.takeLine()[min(own, indent):]...), '\n')
+	}
+	if c.scalar = bytes.TrimRight(c.scalar, "\n"); !strip {
+		c.scalar = append(c.scalar, '\n')
+	}
+	c.appendString(c.scalar)
+	c.nextLine()
+	return true
+}

@@ -1,0 +1,68 @@
+package manifest
+
+import (
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"podfit/internal/diag"
+	"podfit/internal/object"
+	"podfit/internal/quantity"
+)
+
+var (
+	lenient = json.WithUnmarshalers(json.UnmarshalFunc(unmarshalQuantity))
+	strict  = json.JoinOptions(lenient, json.RejectUnknownMembers(true))
+)
+
+func unmarshalQuantity(data []byte, q *resource.Quantity) (err error) {
+	if value := raw(data); value.kind() == '"' {
+		*q, err = quantity.Parse(string(value.text()))
+	} else if !value.isNull() {
+		*q, err = quantity.Parse(string(value))
+	}
+	return err
+}
+
+// decodeClean decodes a value that needs neither repair nor remark, and reports
+// whether it was one. What a cluster printed may have fields from a later release.
+func decodeClean(value raw, into any, fromCluster bool) bool {
+	if fromCluster {
+		return json.Unmarshal(value, into, lenient) == nil
+	}
+	return !value.hasNull() && json.Unmarshal(value, into, strict) == nil
+}
+
+// decode returns the object, less any fields that it reports as bad.
+func (l *loader) decode(p *piece, e *envelope, newObject func() object.Object) object.Object {
+	obj, fromCluster := newObject(), e.fromCluster()
+	if decodeClean(p.json, obj, fromCluster) {
+		return obj
+	}
+	obj = newObject()
+	c := checker{typeMeta: e.typeMeta, fromCluster: fromCluster}
+	c.value(p.json, reflect.TypeOf(obj), "")
+	if err := json.Unmarshal(c.out, obj, lenient); err != nil {
+		c.fail("", "cannot be decoded as a "+e.kind, "")
+	}
+	if len(c.remarks) == 0 {
+		return obj
+	}
+	src := l.source(p, l.ref(e))
+	for _, r := range c.remarks {
+		pos, field := src.At(r.field), printable(r.field)
+		switch r.kind {
+		case badField:
+			l.report(&diag.Error{Pos: pos, Object: src.Ref.String(), Field: field, Problem: r.problem, Fix: r.fix})
+		case duplicateField:
+			l.note(duplicateFinding(src.Ref, pos, field))
+		case unknownField:
+			l.note(diag.Finding{
+				ID: "unknown-field", Severity: diag.Warning, Object: src.Ref, Pos: pos,
+				Message: field + " " + r.problem, Fix: r.fix,
+			})
+		}
+	}
+	return obj
+}

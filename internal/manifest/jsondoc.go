@@ -1,0 +1,164 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// streamJSONAbove is the size past which a JSON document is read item by item.
+// Up to there it can still turn out to be flow-style YAML.
+const streamJSONAbove = 1 << 20
+
+var likeKubectl = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// document reads the next document, and consumes at least one byte.
+func (l *loader) document(w *window) {
+	first := l.skipToContent(w)
+	switch {
+	case first < 0:
+	case w.bytes()[first] == '{':
+		w.skip(first)
+		l.bracedDocument(w)
+	default:
+		l.yamlDocument(w, nil)
+	}
+}
+
+// bracedDocument reads JSON or, as kubectl does when that fails, YAML.
+func (l *loader) bracedDocument(w *window) {
+	f := &feed{w: w, limit: streamJSONAbove}
+	l.json.Reset(f, likeKubectl...)
+	value, err := l.json.ReadValue()
+	switch {
+	case err == nil:
+		l.object(piece{json: raw(value), text: value, line: w.line}, nil)
+		f.consume(l.json.InputOffset())
+	case errors.Is(err, errTooLong):
+		l.streamJSON(w)
+	case bytes.HasPrefix(bytes.TrimSpace(w.bytes()[1:]), []byte(`"`)):
+		l.yamlDocument(w, jsonProblem(f, err))
+	default:
+		l.yamlDocument(w, nil)
+	}
+}
+
+// streamJSON reads an object of any size, holding one of its items at a time.
+func (l *loader) streamJSON(w *window) {
+	f := &feed{w: w, limit: maxObjectBytes}
+	l.json.Reset(f, likeKubectl...)
+	items := &list{line: w.line}
+	rest, err := l.streamMembers(f, items)
+	switch {
+	case l.done():
+	case errors.Is(err, errTooLong):
+		l.tooLarge(w.line)
+	case err != nil:
+		l.failSyntax(w, jsonProblem(f, err))
+		l.file.abandoned = true
+	case items.open:
+		l.closeList(items, rest)
+	default:
+		l.object(piece{json: rest, line: items.line}, nil)
+	}
+}
+
+// streamMembers loads the items, and returns the object without them.
+func (l *loader) streamMembers(f *feed, items *list) (raw, error) {
+	dec := &l.json
+	if _, err := dec.ReadToken(); err != nil {
+		return nil, err
+	}
+	rest := []byte{'{'}
+	for dec.PeekKind() != '}' && !l.done() {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		name := token.String()
+		if name == "items" && dec.PeekKind() == '[' {
+			items.begin(append(rest, '}'))
+			if err := l.streamItems(f, items); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		value, err := dec.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		if rest = append(appendName(rest, []byte(name)), value...); len(rest) > maxObjectBytes {
+			return nil, errTooLong
+		}
+	}
+	_, err := dec.ReadToken()
+	f.consume(dec.InputOffset())
+	return append(rest, '}'), err
+}
+
+func (l *loader) streamItems(f *feed, items *list) error {
+	dec := &l.json
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	for dec.PeekKind() != ']' && !l.done() {
+		value, err := dec.ReadValue()
+		if err != nil {
+			return err
+		}
+		f.consume(dec.InputOffset() - int64(len(value)))
+		l.object(piece{json: raw(value), text: value, line: f.w.line}, items)
+	}
+	_, err := dec.ReadToken()
+	return err
+}
+
+// syntaxProblem is text that is neither JSON nor YAML, or that passes a limit.
+type syntaxProblem struct {
+	line         int
+	problem, fix string
+	// fatal is set when the rest of the file is no better.
+	fatal bool
+}
+
+func (l *loader) failSyntax(w *window, p *syntaxProblem) {
+	// Text that a failed read has cut short is not the writer's fault.
+	if !w.failed() {
+		l.fail(p.line, p.problem, p.fix)
+	}
+	l.file.abandoned = l.file.abandoned || p.fatal
+}
+
+func jsonProblem(f *feed, err error) *syntaxProblem {
+	var syntax *jsontext.SyntacticError
+	if !errors.As(err, &syntax) {
+		return &syntaxProblem{line: f.w.line, problem: "invalid JSON"}
+	}
+	before := f.w.bytes()[:min(max(int(syntax.ByteOffset-f.consumed), 0), len(f.w.bytes()))]
+	p := &syntaxProblem{line: f.w.line + countLines(before)}
+	switch cause := syntax.Err.Error(); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		p.problem, p.fix = "the JSON ends before its brackets close", "check that the file was written whole"
+	case strings.Contains(cause, "depth"):
+		return tooDeep(p.line)
+	case strings.HasPrefix(cause, "invalid character"):
+		p.problem = fmt.Sprintf("invalid JSON at byte %d of the document: %s", syntax.ByteOffset+1, cause)
+	default:
+		// The library's message would quote part of a value.
+		p.problem, p.fix = "invalid JSON: a bad escape in a string", `write a backslash as \\`
+	}
+	return p
+}
+
+func tooDeep(line int) *syntaxProblem {
+	return &syntaxProblem{line: line, problem: fmt.Sprintf("nested more than %d levels deep, which is podfit's limit", maxDepth), fatal: true}
+}
+
+func (l *loader) tooLarge(line int) {
+	l.abandon(line, fmt.Sprintf("the object is larger than %d MiB, which is podfit's limit", maxObjectBytes>>20),
+		"a larger List must be JSON, or block YAML without anchors, as kubectl get -o json or -o yaml prints it")
+}

@@ -1,0 +1,219 @@
+package manifest
+
+import (
+	"bytes"
+	"slices"
+)
+
+// streamYAMLAbove is the size past which a YAML List is read item by item.
+const streamYAMLAbove = 64 << 10
+
+var (
+	separator = []byte("---")
+	// bom can start any document, where files were joined with cat.
+	bom = []byte("\uFEFF")
+)
+
+// skipToContent consumes blank lines, comments and document separators. It
+// returns the offset of the first other character, or -1 if there is none.
+func (l *loader) skipToContent(w *window) int {
+	for i := 0; i <= maxObjectBytes; {
+		if !w.has(i) {
+			w.skip(i)
+			return -1
+		}
+		switch c := w.bytes()[i]; {
+		case c == ' ' || c == '\t' || c == '\r':
+			i++
+			continue
+		case c == '\n' || c == '#':
+			line := w.lineAt(i)
+			if hasBareReturn(line) {
+				return i // the parser knows these line ends
+			}
+			w.skip(i + len(line))
+		case i == 0 && c == bom[0] && w.has(2) && bytes.HasPrefix(w.bytes(), bom):
+			w.skip(len(bom))
+		case i == 0 && c == '-' && bytes.HasPrefix(w.lineAt(0), separator):
+			l.skipSeparator(w)
+		case i == 0 && c == '.' && string(bytes.TrimSpace(w.lineAt(0))) == "...":
+			w.skip(len(w.lineAt(0)))
+		default:
+			return i
+		}
+		if i = 0; l.done() {
+			return -1
+		}
+	}
+	l.tooLarge(w.line)
+	return -1
+}
+
+func hasBareReturn(line []byte) bool {
+	return bytes.IndexByte(bytes.TrimRight(line, "\r\n"), '\r') >= 0
+}
+
+func (l *loader) skipSeparator(w *window) {
+	line := w.lineAt(0)
+	switch {
+	case hasBareReturn(line):
+		l.abandon(w.line, bareReturnProblem, bareReturnFix)
+	case !isBlank(line[len(separator):]):
+		l.fail(w.line, "invalid document separator: only a comment may follow ---", "start the document on the next line")
+	}
+	w.skip(len(line))
+}
+
+// isBlank reports whether a line has only space and comment.
+func isBlank(line []byte) bool {
+	line = bytes.TrimLeft(line, " \t\r\n")
+	return len(line) == 0 || line[0] == '#'
+}
+
+func endsDocument(line []byte) bool { return len(line) == 0 || bytes.HasPrefix(line, separator) }
+
+// yamlDocument reads up to the next separator. asJSON is what to report instead
+// of a YAML error, for text that was meant to be JSON.
+func (l *loader) yamlDocument(w *window, asJSON *syntaxProblem) {
+	end, itemsAt := 0, 0
+	for end <= maxObjectBytes {
+		line := w.lineAt(end)
+		if endsDocument(line) {
+			break
+		}
+		end += len(line)
+		if rest, ok := bytes.CutPrefix(line, []byte("items:")); ok && isBlank(rest) {
+			itemsAt = end
+		}
+		if itemsAt > 0 && end > streamYAMLAbove {
+			if l.streamYAML(w, itemsAt) {
+				return
+			}
+			itemsAt = 0
+		}
+	}
+	text := w.bytes()[:end]
+	switch {
+	case end <= maxObjectBytes:
+		if p, ok := l.convert(w, text, w.line, asJSON); ok && !p.json.isNull() {
+			l.object(p, nil)
+		}
+	case asJSON != nil:
+		l.abandon(asJSON.line, asJSON.problem, asJSON.fix)
+	default:
+		l.tooLarge(w.line)
+	}
+	w.skip(end)
+}
+
+// convert turns YAML text, which starts on the given line, into a piece, or reports why not.
+func (l *loader) convert(w *window, text []byte, line int, asJSON *syntaxProblem) (piece, bool) {
+	p := piece{text: text, line: line, yaml: &yamlText{line: line}}
+	var ok bool
+	if p.json, ok = l.block.convert(text); ok {
+		return p, true
+	}
+	problem := l.convertInFull(&p)
+	switch {
+	case problem == nil:
+		return p, true
+	case asJSON != nil:
+		asJSON.fatal = true
+		problem = asJSON
+	}
+	l.failSyntax(w, problem)
+	return p, false
+}
+
+// streamYAML reads a List whose items start at itemsAt, one item at a time. It
+// reports false, having consumed nothing, if they cannot be read apart.
+func (l *loader) streamYAML(w *window, itemsAt int) bool {
+	first := itemsAt
+	for line := w.lineAt(first); len(line) > 0 && isBlank(line) && first <= maxObjectBytes; line = w.lineAt(first) {
+		first += len(line)
+	}
+	indent := indentOf(w.lineAt(first))
+	if !startsItem(w.lineAt(first), indent) {
+		return false
+	}
+	head := slices.Clone(w.bytes()[:first])
+	start := piece{text: head, yaml: &yamlText{}}
+	if definesAnchor(head) || l.convertInFull(&start) != nil || start.json.kind() != '{' {
+		return false
+	}
+	items := &list{line: w.line}
+	items.begin(start.json)
+	w.skip(first)
+	for !l.done() && startsItem(w.lineAt(0), indent) {
+		if !l.yamlItem(w, indent, items) {
+			break
+		}
+	}
+	if !l.done() {
+		l.yamlListEnd(w, head, items)
+	}
+	return true
+}
+
+// yamlItem reads one item, unless it defines an anchor that later ones may need.
+func (l *loader) yamlItem(w *window, indent int, items *list) bool {
+	end := len(w.lineAt(0))
+	for line := w.lineAt(end); end <= maxObjectBytes && continuesItem(line, indent); line = w.lineAt(end) {
+		end += len(line)
+	}
+	if end > maxObjectBytes {
+		l.tooLarge(w.line)
+		return false
+	}
+	text := w.bytes()[:end]
+	if definesAnchor(text) {
+		return false
+	}
+	if p, ok := l.convert(w, text, w.line, nil); ok {
+		for _, item := range p.json.elements() {
+			p.json, p.path = item.value, "[0]"
+			l.object(p, items)
+		}
+	}
+	w.skip(end)
+	return true
+}
+
+// yamlListEnd reads what follows the streamed items, joined to what preceded them.
+func (l *loader) yamlListEnd(w *window, head []byte, items *list) {
+	end := 0
+	for line := w.lineAt(0); !endsDocument(line); line = w.lineAt(end) {
+		if end += len(line); end > maxObjectBytes {
+			l.tooLarge(w.line)
+			return
+		}
+	}
+	if p, ok := l.convert(w, append(head, w.bytes()[:end]...), w.line-countLines(head), nil); ok {
+		l.listItems(p, items)
+		l.closeList(items, p.json)
+	}
+	w.skip(end)
+}
+
+func indentOf(line []byte) int {
+	i := 0
+	for i < len(line) && line[i] == ' ' {
+		i++
+	}
+	return i
+}
+
+// startsItem reports whether a line has a sequence's dash in the given column.
+func startsItem(line []byte, column int) bool {
+	return indentOf(line) == column && isDash(line[column:])
+}
+
+func isDash(text []byte) bool {
+	return len(text) > 0 && text[0] == '-' && (len(text) == 1 || text[1] <= ' ')
+}
+
+// continuesItem also takes the closing bracket of an item in flow style.
+func continuesItem(line []byte, indent int) bool {
+	i := indentOf(line)
+	return i > indent || len(line) > 0 && (isBlank(line) || line[i] == '}' || line[i] == ']')
+}
