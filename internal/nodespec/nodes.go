@@ -24,8 +24,8 @@ const (
 var flagPos = diag.Pos{File: "--nodes"}
 
 // Nodes makes the groups' nodes. They take no name of the existing ones, and
-// join those nodes' zones unless they name their own. A larger count only adds
-// to what a smaller one gives.
+// join the zones of the nodes before them unless they name their own. A larger
+// count only adds to what a smaller one gives.
 func Nodes(groups []Group, cfg kubelet.Config, existing []object.Item[corev1.Node]) ([]object.Item[corev1.Node], error) {
 	total := 0
 	for _, g := range groups {
@@ -39,7 +39,8 @@ func Nodes(groups []Group, cfg kubelet.Config, existing []object.Item[corev1.Nod
 	names, known := survey(existing)
 	nodes := make([]object.Item[corev1.Node], 0, total)
 	for _, g := range groups {
-		model, zones := g.model(cfg), g.Zones(known)
+		model, zones := g.model(cfg), g.zonesAmong(known)
+		known = slices.Compact(slices.Sorted(slices.Values(slices.Concat(known, zones[:min(g.Count, len(zones))]))))
 		for i := range g.Count {
 			n := model
 			n.Name = names.next(cmp.Or(g.pool, "node"))
@@ -94,8 +95,13 @@ func (t *Type) model(cfg kubelet.Config) corev1.Node {
 	}
 }
 
-// Zones returns the zones that the type's nodes take in turn, given those that the cluster has.
-func (t *Type) Zones(known []string) []string {
+// Zones returns the zones that the type's nodes would take in turn, beside the existing nodes.
+func (t *Type) Zones(existing []object.Item[corev1.Node]) []string {
+	_, known := survey(existing)
+	return t.zonesAmong(known)
+}
+
+func (t *Type) zonesAmong(known []string) []string {
 	if zone, ok := t.labels[corev1.LabelTopologyZone]; ok {
 		return []string{zone}
 	}
@@ -143,6 +149,9 @@ func survey(existing []object.Item[corev1.Node]) (namer, []string) {
 	}
 	return names, slices.Sorted(maps.Keys(zones))
 }
+
+// Size returns the type's advertised resources.
+func (t *Type) Size() cluster.Amounts { return cluster.AmountsOf(t.size) }
 
 // Estimated reports whether the type's figures come from a provider's rule.
 func (t *Type) Estimated() bool { return t.provider != nil }

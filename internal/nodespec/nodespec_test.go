@@ -111,7 +111,7 @@ func TestBadValuesNameTheCauseAndTheFix(t *testing.T) {
 		"3:cpu=4,memory=16m":               "thousandths of a byte; write memory=16Gi",
 		"3:cpu=4,memory=512m":              "write memory=512Mi",
 		"3:cpu=4,memory=64Pi":              "more than a node can have",
-		"3:cpu=4,memory=1e999999999":       "out of range",
+		"3:cpu=4,memory=1e999999999":       "is not a quantity",
 		"3:cpu=4000M,memory=1Gi":           "with a small m",
 		"3:cpu=-4,memory=1Gi":              "not above zero",
 		"3:cpu=4,cpu=8,memory=1Gi":         "cpu is given twice",

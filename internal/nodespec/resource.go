@@ -12,6 +12,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/object"
+	"podfit/internal/quantity"
 )
 
 // Past these, a value is taken for a slip of the unit.
@@ -20,20 +21,13 @@ const (
 	mostCores   = 100_000
 )
 
-var (
-	numberAndUnit = regexp.MustCompile(`^([0-9.]+)\s*([A-Za-z]*)$`)
-	// Parsing a quantity takes time that grows with its exponent.
-	hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
-)
+var numberAndUnit = regexp.MustCompile(`^([0-9.]+)\s*([A-Za-z]*)$`)
 
 func (t *Type) setResource(name corev1.ResourceName, value string) *diag.Error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	if hugeExponent.MatchString(value) {
-		return bad(fmt.Sprintf("%s=%s is out of range", name, value), suggest(name, ""))
-	}
-	q, err := resource.ParseQuantity(value)
+	q, err := quantity.Parse(value)
 	if err != nil || !strings.ContainsAny(value, "0123456789") {
 		return bad(fmt.Sprintf("%s=%s is not a quantity", name, value), suggest(name, value))
 	}
@@ -46,7 +40,7 @@ func (t *Type) setResource(name corev1.ResourceName, value string) *diag.Error {
 
 func checkName(name corev1.ResourceName) *diag.Error {
 	if size, ok := strings.CutPrefix(string(name), corev1.ResourceHugePagesPrefix); ok {
-		if q, err := resource.ParseQuantity(hugeExponent.ReplaceAllString(size, "?")); err != nil || q.CmpInt64(4096) < 0 {
+		if q, err := quantity.Parse(size); err != nil || q.CmpInt64(4096) < 0 {
 			return bad(fmt.Sprintf("%q is not a page size", size), "write hugepages-2Mi or hugepages-1Gi")
 		}
 	}
@@ -90,7 +84,9 @@ func suggest(name corev1.ResourceName, value string) string {
 		big := len(m[1]) >= 4 && !strings.Contains(m[1], ".")
 		unit := strings.ToUpper(m[2][:min(len(m[2]), 1)])
 		if unit == "" || !strings.Contains("KMGT", unit) || unit == "M" && len(m[1]) < 3 || unit == "K" && !big {
-			unit = map[bool]string{true: "M", false: "G"}[big]
+			if unit = "G"; big {
+				unit = "M"
+			}
 		}
 		amount = m[1] + unit + "i"
 	}
