@@ -80,3 +80,21 @@ func (a *Admitted) Origin(container string, name corev1.ResourceName, limit bool
 	}
 	return ""
 }
+
+// Capped reports whether the pod's limit on a resource is a real ceiling: it is set
+// for the pod, or for every container that runs alongside the others.
+func (a *Admitted) Capped(name corev1.ResourceName) bool {
+	positive := func(list corev1.ResourceList) bool {
+		q := list[name]
+		return q.Sign() > 0
+	}
+	if a.Spec.Resources != nil && positive(a.Spec.Resources.Limits) {
+		return true
+	}
+	for i, c := range Containers(a.Spec) {
+		if (i >= len(a.Spec.InitContainers) || IsSidecar(c)) && !positive(c.Resources.Limits) {
+			return false
+		}
+	}
+	return positive(a.Limits)
+}

@@ -5,6 +5,7 @@ package diag
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,5 +65,19 @@ func (es Errors) Err() error {
 		return nil
 	}
 	slices.SortStableFunc(es, func(a, b *Error) int { return a.Pos.Compare(b.Pos) })
+	return es
+}
+
+// With adds another step's error, which may be nil, to those so far.
+func (es Errors) With(err error) Errors {
+	if more, ok := errors.AsType[Errors](err); ok {
+		return append(es, more...)
+	}
+	if one, ok := errors.AsType[*Error](err); ok {
+		return append(es, one)
+	}
+	if err != nil {
+		return append(es, &Error{Problem: err.Error()})
+	}
 	return es
 }

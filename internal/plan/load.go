@@ -11,8 +11,7 @@ import (
 	"podfit/internal/workload"
 )
 
-func (p *Plan) addNodes() error {
-	var errs diag.Errors
+func (p *Plan) addNodes() (errs diag.Errors) {
 	for _, item := range p.Set.Nodes {
 		node := p.completeNode(item)
 		if len(node.Status.Allocatable) == 0 && !item.FromCluster {
@@ -29,7 +28,7 @@ func (p *Plan) addNodes() error {
 		}
 		p.Cluster.AddNode(item.Source, node)
 	}
-	return errs.Err()
+	return errs
 }
 
 func outOfRange(list corev1.ResourceList) (first corev1.ResourceName, found bool) {

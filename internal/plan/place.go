@@ -19,8 +19,8 @@ func (p *Plan) Place(pod *cluster.Pod, preempt bool) bool {
 	if d.Node == nil {
 		return false
 	}
-	if p.Options.Trace != "" && p.Options.Trace == pod.Key() {
-		p.Traced = p.Scheduler.Assess(pod)
+	if pod.Seq == p.trace {
+		p.traced = p.Scheduler.Assess(pod)
 	}
 	toVictims := ""
 	if len(d.Victims) > 0 {
@@ -94,4 +94,25 @@ func (i *instant) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod 
 
 func (i *instant) Delete(pod *cluster.Pod) {
 	i.Cluster.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
+}
+
+// Assess returns how the scheduler saw each node when it decided on a pod, or nil
+// if it did not. For a placed pod that means planning the same input again.
+func (p *Plan) Assess(pod *cluster.Pod) ([]schedule.Assessment, error) {
+	switch {
+	case pod.Unmade || pod.Direct != "" || pod.Status != cluster.Pending && pod.Node == nil:
+		return nil, nil
+	case pod.Status == cluster.Pending:
+		return p.Scheduler.Assess(pod), nil
+	}
+	again, err := New(p.Set, p.Options)
+	if err != nil {
+		return nil, err
+	}
+	again.trace = pod.Seq
+	again.Settle()
+	for i := range again.traced {
+		again.traced[i].Node = p.Cluster.Nodes[again.traced[i].Node.Index]
+	}
+	return again.traced, nil
 }

@@ -6,7 +6,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"podfit/internal/admit"
@@ -27,8 +26,6 @@ type Options struct {
 	Version kubeversion.Minor
 	// Scale overrides replica counts.
 	Scale map[diag.Ref]int
-	// Trace is the NAMESPACE/NAME of a pod whose placement is recorded in Plan.Traced.
-	Trace string
 	// Progress, if not nil, is called now and then with the number of pods created and expected.
 	Progress func(done, total int)
 }
@@ -48,12 +45,13 @@ type Plan struct {
 	Uncreated []*object.Pod
 	// NoPreemption keeps Settle from displacing pods.
 	NoPreemption bool
-	// Traced is how the scheduler saw the nodes when it placed Options.Trace.
-	Traced []schedule.Assessment
 
 	names  names
 	shapes map[shapeKey]admitted
 	queue  queue
+	// traced is how the scheduler saw the nodes when it placed the pod whose Seq is trace.
+	trace  int
+	traced []schedule.Assessment
 }
 
 // Build plans the input.
@@ -72,12 +70,11 @@ func New(set *object.Set, opts Options) (*Plan, error) {
 		Set: set, Options: opts, Version: cmp.Or(opts.Version, versionOf(set).Nearest()), Cluster: &cluster.Cluster{},
 		Workloads: workload.Read(set), shapes: map[shapeKey]admitted{},
 	}
-	var errs [4]error
-	p.Kubelet, errs[0] = kubelet.ConfigOf(set.Kubelet)
-	errs[1] = p.addNodes()
-	p.Admission, errs[2] = admit.New(set, p.Version, p.Cluster)
-	p.Scheduler, errs[3] = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
-	if err := join(errs[:]...); err != nil {
+	var kubeletErr, admitErr, scheduleErr error
+	p.Kubelet, kubeletErr = kubelet.ConfigOf(set.Kubelet)
+	p.Admission, admitErr = admit.New(set, p.Version, p.Cluster)
+	p.Scheduler, scheduleErr = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
+	if err := p.addNodes().With(kubeletErr).With(admitErr).With(scheduleErr).Err(); err != nil {
 		return nil, err
 	}
 	p.queue.init(p)
@@ -92,18 +89,6 @@ func New(set *object.Set, opts Options) (*Plan, error) {
 		p.queue.markDirty(w)
 	}
 	return p, nil
-}
-
-func join(errs ...error) error {
-	var all diag.Errors
-	for _, err := range errs {
-		if positioned, ok := errors.AsType[diag.Errors](err); ok {
-			all = append(all, positioned...)
-		} else if err != nil {
-			return err
-		}
-	}
-	return all.Err()
 }
 
 // versionOf is the server's release, or else the newest kubelet's, or 0.

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/plan"
+	"podfit/internal/report"
+)
+
+type explainCommand struct {
+	in       input
+	out      output
+	node     nodeViewFlags
+	findings findingsFlags
+}
+
+func newExplain() *cobra.Command {
+	var c explainCommand
+	cmd := &cobra.Command{
+		Use:   "explain KIND/NAME",
+		Short: "Show the reasoning behind one pod's fate",
+		Long: `Explain shows how a pod's request adds up, where each value came from, why it
+has its QoS class, each node's score or shortfall, and what the kernel is told.
+For a workload it takes the pod with the most to explain.
+
+Exit status: 0 if the pod runs, 1 if it is Pending or Rejected, 2 for bad input.`,
+		Example: `  # Why is a replica of web Pending?
+  podfit explain Deployment/web -f manifests/ --nodes 3:cpu=4,memory=16Gi
+
+  # One pod of the cluster of your kubeconfig
+  podfit explain pod/web-7d4b9c-x2x4k -n shop --live`,
+		RunE: c.run,
+	}
+	c.out.register(cmd)
+	c.node.register(cmd)
+	c.in.register(cmd)
+	return cmd
+}
+
+// targetOf reads KIND/NAME, or KIND NAME as kubectl also takes it.
+func targetOf(args []string) (diag.Ref, error) {
+	switch len(args) {
+	case 1:
+		return plan.ParseRef(args[0])
+	case 2:
+		return plan.ParseRef(args[0] + "/" + args[1])
+	}
+	return diag.Ref{}, errors.New("name one pod or workload, such as pod/web-1 or Deployment/web")
+}
+
+func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
+	target, err := targetOf(args)
+	if err != nil {
+		return err
+	}
+	p, err := c.in.plan(cmd)
+	if err != nil {
+		return err
+	}
+	w, pod, err := p.Find(target, c.in.defaultNamespace())
+	if err != nil {
+		return err
+	}
+	if w != nil {
+		if pod = plan.Telling(w); pod == nil {
+			return fmt.Errorf("%s has no pods to explain; try --scale %s=1", w.Ref, report.Label(w.Ref))
+		}
+	}
+	r := &report.ExplainResult{Plan: p, Pod: pod, History: historyOf(pod)}
+	if r.Nodes, err = p.Assess(pod); err != nil {
+		return err
+	}
+	if r.NodeView, err = c.node.view(p, pod); err != nil {
+		return err
+	}
+	r.Findings = slices.DeleteFunc(c.findings.find(p), func(f diag.Finding) bool { return f.Object != pod.Top() && !qualifies(f) })
+	if err := write(cmd, &c.out, r); err != nil {
+		return err
+	}
+	return failIf(pod.Status == cluster.Pending || pod.Status == cluster.Rejected)
+}
+
+// qualifies reports whether a finding bears on any answer about the cluster, whatever object it was asked about.
+func qualifies(f diag.Finding) bool {
+	return f.Severity > diag.Info && (f.ID == plan.NotModelled || f.Object.Namespace == "" && f.Object.Kind != "Node")
+}

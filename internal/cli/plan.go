@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"podfit/internal/report"
+)
+
+type planCommand struct {
+	in       input
+	out      output
+	lose     loseFlag
+	findings findingsFlags
+}
+
+func newPlan() *cobra.Command {
+	var c planCommand
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Say what is admitted, where it lands, and what is left",
+		Long: `Plan does to your manifests what the API server, the controllers and the
+scheduler would. It gives the verdict, then each problem with its cause and
+fix, then the workloads and the nodes.
+
+Exit status: 0 if every pod runs, 1 if some pod is Pending or Rejected, 2 for
+bad input.`,
+		Example: `  # A folder of manifests on three nodes of 4 cores and 16Gi
+  podfit plan -f manifests/ --nodes 3:cpu=4,memory=16Gi
+
+  # A Helm chart on a cloud's nodes, in three zones
+  helm template shop . | podfit plan -f - --nodes 6:eks/m6i.xlarge,zones=3
+
+  # A change against the cluster of your kubeconfig, as JSON
+  podfit plan --live -f web.yaml -o json`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+	}
+	c.lose.register(cmd)
+	c.findings.register(cmd)
+	c.out.register(cmd)
+	c.in.register(cmd)
+	return cmd
+}
+
+func (c *planCommand) run(cmd *cobra.Command) error {
+	p, err := c.in.plan(cmd)
+	if err != nil {
+		return err
+	}
+	r := &report.PlanResult{Plan: p, Findings: c.findings.find(p)}
+	failed, err := compareWithCluster(&c.in, r)
+	if err != nil {
+		return err
+	}
+	broken, err := c.lose.apply(cmd, r)
+	if err != nil {
+		return err
+	}
+	if err := c.write(cmd, r); err != nil {
+		return err
+	}
+	return failIf(failed || broken || c.findings.fail(r.Findings))
+}

@@ -1,0 +1,95 @@
+// Package cli is podfit's command line: flags and wiring, a file per command.
+// Results go to stdout, progress and errors to stderr.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"podfit/internal/diag"
+	"podfit/internal/report"
+)
+
+// errFailed ends a command that has printed its answer, and the answer is no.
+var errFailed = errors.New("some pod does not run")
+
+// commands are the constructors of the subcommands.
+var commands = []func() *cobra.Command{newPlan, newExplain, newDescribe}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "podfit",
+		Short: "Tell what Kubernetes will do with requests and limits, before it does it",
+		Long: `podfit tells you what Kubernetes will do with your requests and limits: what is
+admitted, where it lands, why it is Pending, and who is throttled, OOM-killed
+or evicted. It needs no cluster, and never changes one.
+
+Exit status: 0 if every pod runs, 1 if some pod does not, 2 for bad input.`,
+		Example: `  # Will these manifests fit on three nodes?
+  podfit plan -f manifests/ --nodes 3:cpu=4,memory=16Gi
+
+  # Why is this pod Pending, or on that node?
+  podfit explain Deployment/web -f manifests/ --nodes 3:cpu=4,memory=16Gi`,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}
+
+// Main runs podfit with the arguments after the program's name, and returns its exit status.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args if given nil
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFailed):
+		return 1
+	default:
+		printError(stderr, err)
+		return 2
+	}
+}
+
+func printError(w io.Writer, err error) {
+	if all, ok := errors.AsType[diag.Errors](err); ok {
+		for _, e := range all {
+			fmt.Fprintln(w, report.Clean(e.Error()))
+		}
+		return
+	}
+	lead := "podfit: "
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		fmt.Fprintln(w, lead+report.Clean(strings.ReplaceAll(line, "\t", "  ")))
+		lead = ""
+	}
+}
+
+// failIf turns a command's verdict into its exit status.
+func failIf(failed bool) error {
+	if failed {
+		return errFailed
+	}
+	return nil
+}
+
+// noArgs catches a path given without -f.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("`%s` takes no arguments; to read %s, write -f %[2]s", cmd.CommandPath(), args[0])
+}

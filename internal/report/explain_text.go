@@ -1,0 +1,164 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/admit"
+	"podfit/internal/cluster"
+	"podfit/internal/schedule"
+)
+
+// Text writes what became of the pod, then the arithmetic, then the nodes.
+func (r *ExplainResult) Text(p *Printer) {
+	r.writeOutcome(p)
+	if r.History != nil {
+		r.History.text(p)
+	}
+	p.Findings(r.Findings)
+	p.arithmetic(r.Pod)
+	p.Heading("QoS class")
+	p.Textf(Plain, "  ", "%s: %s.", r.Pod.Shape.QOS, admit.WhyQOS(r.Pod.Shape.Spec, r.Plan.Version))
+	r.writeNodes(p)
+	if r.NodeView != nil {
+		r.NodeView.text(p)
+	}
+}
+
+func (r *ExplainResult) writeOutcome(p *Printer) {
+	pod := r.Pod
+	who, where := "Pod "+pod.Key(), ""
+	if pod.Owner != nil {
+		who += " of " + pod.Owner.Ref.Kind + "/" + pod.Owner.Ref.Name
+		if pod.Unmade && pod.Name == pod.Owner.Ref.Name {
+			who = pod.Owner.Ref.String()
+		}
+	}
+	if node := pod.NodeName(); node != "" {
+		where = " on " + node
+	}
+	p.Textf(ToneOf(pod.Status), "", "%s is %s%s.", who, pod.Status, where)
+	if pod.Message != "" {
+		p.Text(Plain, "  ", pod.Message)
+	}
+	switch {
+	case stuck(pod):
+		remedy := r.Plan.Remedy(pod)
+		if remedy.Fix != "" {
+			remedy.Fix += at(remedy.Pos)
+		}
+		p.remedy("  ", remedy)
+	case pod.Status == cluster.Succeeded || pod.Status == cluster.Failed:
+		p.Text(Plain, "  ", "It has ended, so it reserves nothing.")
+	case pod.Direct != "":
+		p.Text(Plain, "  ", "The input gives its node, so the scheduler had no choice to make.")
+	}
+	for _, victim := range pod.Preempted {
+		p.Textf(Plain, "  ", "With priority %d it displaces %s (priority %d).", pod.Shape.Priority, victim.Key(), victim.Shape.Priority)
+	}
+}
+
+var pluginHeadings = [...]string{
+	schedule.Fit: "FIT", schedule.Balanced: "BALANCE", schedule.Taints: "TAINTS", schedule.NodeAffinity: "AFFINITY",
+	schedule.Spread: "SPREAD", schedule.PodAffinity: "PEERS", schedule.Images: "IMAGE",
+}
+
+func (r *ExplainResult) writeNodes(p *Printer) {
+	var feasible, others []schedule.Assessment
+	for _, a := range r.Nodes {
+		if len(a.Causes) == 0 {
+			feasible = append(feasible, a)
+		} else if r.Pod.Pin == nil || a.Node == r.Pod.Pin {
+			others = append(others, a)
+		}
+	}
+	if len(feasible) > 0 {
+		r.writeScores(p, feasible)
+	}
+	if len(others) == 0 {
+		return
+	}
+	p.Heading("Nodes ruled out")
+	if p.Shown(len(others), 10) < len(others) {
+		slices.SortStableFunc(others, r.byNearness)
+	}
+	t, shown := Table{Headings: []string{"NODE", "WHY"}}, p.Shown(len(others), 10)
+	for _, a := range others[:shown] {
+		name := a.Node.Name
+		for i, cause := range a.Causes {
+			t.Add(name, r.shortfall(a.Node, cause, a.Free[i]))
+			name = ""
+		}
+	}
+	p.Table(&t)
+	p.More(len(others)-shown, "node")
+}
+
+// byNearness puts first the nodes that came closest to taking the pod.
+func (r *ExplainResult) byNearness(a, b schedule.Assessment) int {
+	return cmp.Or(len(a.Causes)-len(b.Causes), cmp.Compare(b.Causes[0].Reason, a.Causes[0].Reason), cmp.Compare(b.Free[0], a.Free[0]))
+}
+
+func (r *ExplainResult) shortfall(n *cluster.Node, cause schedule.Cause, free int64) string {
+	text := strings.TrimPrefix(cause.Text, "node(s) ")
+	switch need := r.Pod.Shape.Requests[cause.Resource]; {
+	case cause.Resource == corev1.ResourcePods:
+		return fmt.Sprintf("%s: all %d slots are taken", text, n.Allocatable.Pods)
+	case cause.Resource != "":
+		return fmt.Sprintf("%s: needs %s, %s free", text, &need, cluster.Approximate(cause.Resource, free))
+	case cause.Reason == schedule.Tainted:
+		return text + ": " + cluster.Untolerated(r.Pod.Shape.Spec.Tolerations, n.Taints).ToString()
+	case cause.Reason == schedule.Cordoned:
+		return "is cordoned"
+	}
+	return text
+}
+
+func (r *ExplainResult) writeScores(p *Printer, nodes []schedule.Assessment) {
+	p.Heading("Scores, when it was placed")
+	chosen := func(a schedule.Assessment) int64 {
+		if a.Node == r.Pod.Node {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(nodes, func(a, b schedule.Assessment) int {
+		return cmp.Or(cmp.Compare(chosen(b), chosen(a)), cmp.Compare(b.Scores.Total(), a.Scores.Total()))
+	})
+	t := Table{Headings: []string{"NODE", ">TOTAL"}}
+	var plugins []int
+	var legend []string
+	for plugin, heading := range pluginHeadings {
+		if slices.ContainsFunc(nodes, func(a schedule.Assessment) bool { return a.Scores[plugin] != 0 }) {
+			plugins, t.Headings = append(plugins, plugin), append(t.Headings, ">"+heading)
+			legend = append(legend, heading+"="+schedule.Plugin(plugin).String())
+		}
+	}
+	shown, ties := p.Shown(len(nodes), 5), 0
+	for i, a := range nodes {
+		if a.Scores.Total() == nodes[0].Scores.Total() {
+			ties++
+		}
+		if i >= shown {
+			continue
+		}
+		cells := []string{a.Node.Name, strconv.FormatInt(a.Scores.Total(), 10)}
+		for _, plugin := range plugins {
+			cells = append(cells, strconv.FormatInt(a.Scores[plugin], 10))
+		}
+		if row := t.Add(cells...); a.Node == r.Pod.Node {
+			row[0] = Cell{a.Node.Name + " (chosen)", Good}
+		}
+	}
+	p.Table(&t)
+	p.More(len(nodes)-shown, "node")
+	if ties > 1 {
+		p.Textf(Plain, "  ", "%s tie. kube-scheduler picks one at random; here --seed decides.", Count(ties, "node"))
+	}
+	p.Text(Faint, "  ", strings.Join(legend, ", "))
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/plan"
+)
+
+// PlanResult is everything that `plan` has to show, in any format.
+type PlanResult struct {
+	Plan     *plan.Plan
+	Findings []diag.Finding
+	// Namespace, if not empty, narrows the pods and workloads that are shown.
+	Namespace string
+	// Loss and Change are nil unless nodes were taken away, or files were applied over a cluster.
+	Loss   *Loss
+	Change *Change
+}
+
+// Plan is the JSON of `plan`.
+type Plan struct {
+	// KubeVersion is the release whose rules were applied.
+	KubeVersion string    `json:"kubeVersion"`
+	Pods        []Pod     `json:"pods"`
+	Nodes       []Node    `json:"nodes"`
+	Quotas      []Quota   `json:"quotas,omitzero"`
+	Findings    []Finding `json:"findings"`
+	// Skipped counts, by kind, the objects that have no bearing on resources.
+	Skipped map[string]int `json:"skipped,omitempty"`
+	Loss    *Loss          `json:"loss,omitzero"`
+	Change  *Change        `json:"change,omitzero"`
+}
+
+// Node is a node and the sums of its pods' settings.
+type Node struct {
+	Name        string     `json:"name"`
+	Capacity    Quantities `json:"capacity"`
+	Allocatable Quantities `json:"allocatable"`
+	Requests    Quantities `json:"requests"`
+	Limits      Quantities `json:"limits"`
+	// Pods counts those that hold room on the node.
+	Pods int `json:"pods"`
+}
+
+// Quota is the part of a ResourceQuota that counts pods.
+type Quota struct {
+	Namespace string     `json:"namespace"`
+	Name      string     `json:"name"`
+	Hard      Quantities `json:"hard"`
+	Used      Quantities `json:"used"`
+}
+
+// Shows reports whether a pod is listed.
+func (r *PlanResult) Shows(p *cluster.Pod) bool {
+	return p.Status != cluster.Absent && (r.Namespace == "" || p.Shape.Namespace == r.Namespace)
+}
+
+// Document returns the result as JSON and YAML have it.
+func (r *PlanResult) Document() *Plan {
+	c := r.Plan.Cluster
+	doc := &Plan{
+		KubeVersion: r.Plan.Version.String(), Pods: make([]Pod, 0, len(c.Pods)), Findings: FindingsOf(r.Findings),
+		Quotas: r.quotas(), Skipped: r.Plan.Set.Skipped, Loss: r.Loss, Change: r.Change,
+	}
+	var pods PodWriter
+	for _, p := range c.Pods {
+		if r.Shows(p) {
+			doc.Pods = append(doc.Pods, pods.Pod(p))
+		}
+	}
+	for _, n := range c.Nodes {
+		if !n.Gone {
+			doc.Nodes = append(doc.Nodes, NodeOf(n))
+		}
+	}
+	return doc
+}
+
+// NodeOf converts a node.
+func NodeOf(n *cluster.Node) Node {
+	requests, limits := n.Totals()
+	return Node{
+		Name: n.Name, Capacity: QuantitiesOf(n.Object.Status.Capacity), Allocatable: QuantitiesOf(n.Object.Status.Allocatable),
+		Requests: QuantitiesOf(requests), Limits: QuantitiesOf(limits), Pods: len(n.Pods),
+	}
+}
+
+func (r *PlanResult) quotas() (quotas []Quota) {
+	for _, q := range r.Plan.Admission.Quotas() {
+		if len(q.Meters) == 0 || r.Namespace != "" && q.Ref.Namespace != r.Namespace {
+			continue
+		}
+		doc := Quota{Namespace: q.Ref.Namespace, Name: q.Ref.Name}
+		for _, m := range q.Meters {
+			doc.Hard, doc.Used = append(doc.Hard, Quantity{m.Key, m.Hard.String()}), append(doc.Used, Quantity{m.Key, m.Used.String()})
+		}
+		quotas = append(quotas, doc)
+	}
+	return quotas
+}

@@ -1,0 +1,187 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/plan"
+)
+
+// Text writes the verdict, then what is wrong, then the workloads and the nodes.
+func (r *PlanResult) Text(p *Printer) {
+	verdict, tone := r.Verdict()
+	p.Text(tone, "", verdict)
+	if r.Loss != nil {
+		r.Loss.text(p)
+	}
+	if r.Change != nil {
+		r.Change.text(p)
+	}
+	r.writeProblems(p)
+	r.writePreemptions(p)
+	p.Findings(r.Findings)
+	r.writeWorkloads(p)
+	r.writeQuotas(p)
+	p.Nodes(r.Plan.Cluster.Nodes)
+	r.writeSkipped(p)
+}
+
+// Verdict sums the plan up in a sentence.
+func (r *PlanResult) Verdict() (string, Tone) {
+	counts, nodes := map[cluster.Status]int{}, 0
+	for _, pod := range r.Plan.Cluster.Pods {
+		if r.Shows(pod) {
+			counts[pod.Status]++
+		}
+	}
+	for _, n := range r.Plan.Cluster.Nodes {
+		if !n.Gone {
+			nodes++
+		}
+	}
+	placed, stuck := counts[cluster.Scheduled], counts[cluster.Pending]+counts[cluster.Rejected]
+	displaced := ""
+	if n := counts[cluster.Preempted]; n > 0 {
+		displaced = fmt.Sprintf(" Preemption displaces %s.", Count(n, "pod"))
+	}
+	switch {
+	case placed+stuck == 0:
+		return "There are no pods to run.", Caution
+	case stuck == 0 && placed == 1:
+		return fmt.Sprintf("The pod fits on %s.%s", Count(nodes, "node"), displaced), Good
+	case stuck == 0:
+		return fmt.Sprintf("All %s fit on %s.%s", Count(placed, "pod"), Count(nodes, "node"), displaced), Good
+	}
+	var parts []string
+	for _, status := range []cluster.Status{cluster.Rejected, cluster.Pending} {
+		if counts[status] > 0 {
+			parts = append(parts, Number(counts[status])+" "+status.String())
+		}
+	}
+	return fmt.Sprintf("%s of %s will not run on %s: %s.%s", Number(stuck), Count(placed+stuck, "pod"), Count(nodes, "node"),
+		strings.Join(parts, ", "), displaced), Bad
+}
+
+// Problems are the plan's, less those of other namespaces.
+func (r *PlanResult) Problems() []plan.Problem {
+	return slices.DeleteFunc(r.Plan.Problems(), func(problem plan.Problem) bool { return !r.Shows(problem.Pods[0]) })
+}
+
+// ProblemTitle reads "Pending: 2 pods of Deployment/web".
+func ProblemTitle(problem plan.Problem) string {
+	first, n := problem.Pods[0], len(problem.Pods)
+	who := Label(first.Top())
+	switch {
+	case first.Owner == nil && n > 1:
+		who += fmt.Sprintf(" and %s more like it", Number(n-1))
+	case first.Owner != nil && first.Name != first.Owner.Ref.Name:
+		who = Count(n, "pod") + " of " + who
+	}
+	return first.Status.String() + ": " + who
+}
+
+// Gist cuts the part about preemption from a FailedScheduling message.
+func Gist(message string) string {
+	gist, _, _ := strings.Cut(message, " no new claims to deallocate")
+	return gist
+}
+
+func (r *PlanResult) writeProblems(p *Printer) {
+	problems := r.Problems()
+	if len(problems) == 0 {
+		return
+	}
+	p.Heading("Problems")
+	shown := p.Shown(len(problems), 8)
+	for _, problem := range problems[:shown] {
+		first := problem.Pods[0]
+		remedy := r.Plan.Remedy(first)
+		p.Text(ToneOf(first.Status), "  ", ProblemTitle(problem)+at(remedy.Pos))
+		p.Text(Plain, "    ", Gist(first.Message))
+		p.remedy("    ", remedy)
+	}
+	p.More(len(problems)-shown, "problem")
+}
+
+func (p *Printer) remedy(indent string, remedy plan.Remedy) {
+	lead := indent + "Why: "
+	for _, cause := range remedy.Causes {
+		p.Text(Plain, lead, cause)
+		lead = indent + "and: "
+	}
+	if remedy.Fix != "" {
+		p.Text(Plain, indent+"Fix: ", remedy.Fix)
+	}
+}
+
+func (r *PlanResult) writePreemptions(p *Printer) {
+	type pair struct{ by, victim diag.Ref }
+	var order []pair
+	victims := map[pair][]*cluster.Pod{}
+	for _, pod := range r.Plan.Cluster.Pods {
+		if by := pod.PreemptedBy; by != nil && (r.Shows(pod) || r.Shows(by)) {
+			key := pair{by.Top(), pod.Top()}
+			if victims[key] = append(victims[key], pod); len(victims[key]) == 1 {
+				order = append(order, key)
+			}
+		}
+	}
+	if len(order) == 0 {
+		return
+	}
+	p.Heading("Preemption")
+	shown := p.Shown(len(order), 8)
+	for _, key := range order[:shown] {
+		first, n := victims[key][0], len(victims[key])
+		whom, fate := Label(key.victim), "nothing recreates it"
+		if first.Owner != nil {
+			whom, fate = Count(n, "pod")+" of "+whom, "its controller makes new ones"
+		}
+		where := "on " + first.NodeName()
+		if slices.ContainsFunc(victims[key], func(v *cluster.Pod) bool { return v.Node != first.Node }) {
+			where += " and other nodes"
+		}
+		p.Textf(Plain, "  - ", "%s (priority %d) displaces %s (priority %d) %s; %s",
+			Label(key.by), first.PreemptedBy.Shape.Priority, whom, first.Shape.Priority, where, fate)
+	}
+	p.More(len(order)-shown, "preemption")
+}
+
+func (r *PlanResult) writeQuotas(p *Printer) {
+	quotas := r.quotas()
+	if len(quotas) == 0 {
+		return
+	}
+	p.Heading("Quotas")
+	t := Table{Headings: []string{"QUOTA", "KEY", ">USED", ">HARD"}}
+	shown := p.Shown(len(quotas), 4)
+	for _, q := range quotas[:shown] {
+		name := q.Namespace + "/" + q.Name
+		for i, hard := range q.Hard {
+			t.Add(name, string(hard.Name), q.Used[i].Text, hard.Text)
+			name = ""
+		}
+	}
+	p.Table(&t)
+	p.More(len(quotas)-shown, "quota")
+}
+
+func (r *PlanResult) writeSkipped(p *Printer) {
+	skipped, total := r.Plan.Set.Skipped, 0
+	kinds := slices.SortedFunc(maps.Keys(skipped), func(a, b string) int { return cmp.Or(skipped[b]-skipped[a], cmp.Compare(a, b)) })
+	for i, kind := range kinds {
+		total, kinds[i] = total+skipped[kind], Number(skipped[kind])+" "+kind
+	}
+	if shown := p.Shown(len(kinds), 6); shown < len(kinds) {
+		kinds = append(kinds[:shown], "and others")
+	}
+	if total > 0 {
+		p.Blank()
+		p.Textf(Faint, "", "Skipped %s of other kinds: %s.", Count(total, "object"), strings.Join(kinds, ", "))
+	}
+}

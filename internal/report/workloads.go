@@ -1,0 +1,128 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+)
+
+// WorkloadRow is a workload with its replicas folded, or bare pods of one template.
+type WorkloadRow struct {
+	Ref diag.Ref
+	// Shape is that of the newest pod.
+	Shape *cluster.Shape
+	Pods  []*cluster.Pod
+	// Placed of Wanted pods have a node. Pods that have ended count toward neither.
+	Placed, Wanted int
+
+	order int
+}
+
+// Workloads folds the pods that are shown, in input order.
+func (r *PlanResult) Workloads() []*WorkloadRow {
+	type key struct {
+		owner *cluster.Owner
+		shape *cluster.Shape
+	}
+	var rows []*WorkloadRow
+	found := map[key]*WorkloadRow{}
+	for _, pod := range r.Plan.Cluster.Pods {
+		if !r.Shows(pod) {
+			continue
+		}
+		k := key{owner: pod.Owner}
+		if pod.Owner == nil && len(r.Plan.Set.Pods) > mostWorkloads {
+			k.shape = pod.Shape
+		}
+		row := found[k]
+		if row == nil || k == (key{}) {
+			source, _ := pod.Source()
+			row = &WorkloadRow{Ref: pod.Top(), order: source.Order}
+			found[k], rows = row, append(rows, row)
+		}
+		row.Shape, row.Pods = pod.Shape, append(row.Pods, pod)
+		if pod.Status.Active() || pod.Status == cluster.Rejected {
+			row.Wanted++
+		}
+		if pod.Status.Placed() {
+			row.Placed++
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b *WorkloadRow) int { return a.order - b.order })
+	return rows
+}
+
+// Name is the row's label, with the number of bare pods folded into it.
+func (row *WorkloadRow) Name() string {
+	if row.Pods[0].Owner == nil && len(row.Pods) > 1 {
+		return fmt.Sprintf("%s (+%d)", Label(row.Ref), len(row.Pods)-1)
+	}
+	return Label(row.Ref)
+}
+
+// RequestAndLimit reads "250m / 1". The limit is "-" unless it binds every container.
+func RequestAndLimit(shape *cluster.Admitted, name corev1.ResourceName) string {
+	text := func(list corev1.ResourceList) string {
+		q := list[name]
+		if exact := q.String(); len(exact) <= len("1536Mi") {
+			return exact
+		}
+		amounts := cluster.AmountsOf(corev1.ResourceList{name: q})
+		return cluster.Approximate(name, amounts.Get(name))
+	}
+	if !shape.Capped(name) {
+		return text(shape.Requests) + " / -"
+	}
+	return text(shape.Requests) + " / " + text(shape.Limits)
+}
+
+const mostWorkloads = 30
+
+func (r *PlanResult) writeWorkloads(p *Printer) {
+	rows := r.Workloads()
+	if len(rows) == 0 {
+		return
+	}
+	p.Heading("Workloads (request / limit of each pod)")
+	shown := p.Shown(len(rows), mostWorkloads)
+	if shown < len(rows) {
+		// Those in trouble, then the largest.
+		slices.SortStableFunc(rows, func(a, b *WorkloadRow) int {
+			cpu := func(row *WorkloadRow) float64 { return float64(row.Shape.Load.Requests.CPU) * float64(row.Wanted) }
+			return cmp.Or((b.Wanted-b.Placed)-(a.Wanted-a.Placed), cmp.Compare(cpu(b), cpu(a)))
+		})
+		shown = mostWorkloads / 2
+	}
+	t := Table{Headings: []string{"WORKLOAD", ">PLACED", "QOS", "CPU", "MEMORY"}}
+	for _, row := range rows[:shown] {
+		placed, tone := Number(row.Placed)+"/"+Number(row.Wanted), Good
+		if last := row.Pods[len(row.Pods)-1]; row.Wanted == 0 {
+			placed, tone = last.Status.String(), ToneOf(last.Status)
+		} else if row.Placed < row.Wanted {
+			tone = Bad
+		}
+		t.Add(row.Name(), placed, string(row.Shape.QOS),
+			RequestAndLimit(row.Shape.Admitted, corev1.ResourceCPU), RequestAndLimit(row.Shape.Admitted, corev1.ResourceMemory))[1].Tone = tone
+		if others := otherRequests(row.Shape); others != "" {
+			t.Rows = append(t.Rows, []Cell{{"  and " + others, Faint}})
+		}
+	}
+	p.Table(&t)
+	p.More(len(rows)-shown, "workload")
+}
+
+func otherRequests(shape *cluster.Shape) string {
+	var parts []string
+	for _, q := range QuantitiesOf(shape.Requests) {
+		if q.Name != corev1.ResourceCPU && q.Name != corev1.ResourceMemory {
+			parts = append(parts, q.Text+" "+string(q.Name))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
