@@ -52,7 +52,7 @@ type Event struct {
 	Last  time.Duration
 }
 
-// Requested is what a node's pods request together.
+// Requested is the CPU and memory that a container, or a node's pods together, request.
 type Requested struct {
 	CPU    cluster.MilliCPU
 	Memory cluster.Bytes

@@ -21,6 +21,18 @@ type Node struct {
 	Monitors []*kubelet.Monitor
 	// Hosted has the pods between AddPod and RemovePod, oldest first.
 	Hosted []*Pod
+	// Series has an entry for each Step of the run.
+	Series []NodeSample
+
+	current    NodeSample
+	cpuSeconds float64
+	// pressures has an entry for each of Monitors.
+	pressures [2]pressure
+	passDue   bool
+	// sampled is when an autoscaler last had the node sampled.
+	sampled time.Duration
+	// evicting is the pod whose end the next pass waits for.
+	evicting *Pod
 }
 
 // Pod is a pod and its containers. The fields below Containers are set from AddPod on.
@@ -40,6 +52,18 @@ type Pod struct {
 	// each of Storage.EmptyDirs. The Runtime sets both.
 	Memory      cluster.Bytes
 	EmptyDirUse []cluster.Bytes
+
+	created time.Duration
+	// job is nil unless a Job made the pod.
+	job *job
+	// ending is set once the pod has been told to stop.
+	ending *ending
+	// adopted pods were running before the run began.
+	adopted bool
+	// load is the last value given to Balancer.SetLoad.
+	load int
+	// waited is set once the pod has failed to be scheduled.
+	waited bool
 }
 
 // Role is a container's place in its pod's life.
@@ -94,6 +118,14 @@ type Container struct {
 	Now Gauge
 	// Total is all that was Recorded.
 	Total Use
+
+	requests         Requested
+	backOff          kubelet.BackOff
+	started, readyAt time.Duration
+	hasRun, stopping bool
+	exitCode         int
+	// unbounded containers are assumed to grow until something stops them.
+	unbounded bool
 }
 
 // Source says where a container's Usage comes from.
@@ -160,6 +192,7 @@ func ratio(a, b float64) float64 {
 func (c *Container) Record(u *Use) {
 	c.Total.Add(u)
 	c.Row.current.Add(u)
+	c.Pod.Node.cpuSeconds += u.CPUSeconds
 }
 
 // RecordBurst notes how long a burst of CPU work took, and how much of that it was throttled.

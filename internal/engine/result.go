@@ -32,10 +32,12 @@ type Workload struct {
 	Rows []*Row
 	// Evictions, Preemptions, Rejections, Completions and Failures count pods.
 	Evictions, Preemptions, Rejections, Completions, Failures int
+	// FailedJobs counts the runs of a Job or CronJob that failed for good.
+	FailedJobs int
 	// PeakPods is the most pods that were on nodes at once.
 	PeakPods int
 
-	placed, ended int
+	control
 }
 
 // Row is one container of a workload, summed over its pods.

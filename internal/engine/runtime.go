@@ -39,6 +39,14 @@ type Runtime interface {
 	Sample(n *Node) error
 }
 
+// Balancer is a Runtime that can spread a workload's load over its ready pods,
+// as a Usage with spreadOver asks. In any other, each pod wants the written CPU.
+type Balancer interface {
+	// SetLoad multiplies the CPU demand of a pod's containers that have spreadOver
+	// by spreadOver/ready from now on. With a ready of 0 the pod gets no load.
+	SetLoad(p *Pod, ready int)
+}
+
 // Change is something that happened in a Runtime.
 type Change struct {
 	Kind ChangeKind

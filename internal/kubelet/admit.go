@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"podfit/internal/cluster"
 )
@@ -83,9 +82,7 @@ func admitUnderPressure(p *cluster.Pod, n *cluster.Node) Verdict {
 }
 
 func tolerates(p *cluster.Pod, taint corev1.Taint) bool {
-	return slices.ContainsFunc(p.Shape.Spec.Tolerations, func(t corev1.Toleration) bool {
-		return t.ToleratesTaint(klog.Logger{}, &taint, false)
-	})
+	return cluster.Tolerates(p.Shape.Spec.Tolerations, &taint)
 }
 
 // shortages lists by how much the node falls short of each resource.
@@ -111,12 +108,8 @@ func admitPlacement(p *cluster.Pod, n *cluster.Node) Verdict {
 	if match, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(n.Object); !match {
 		return failed("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
 	}
-	if wanted := hostPorts(spec); len(wanted) > 0 {
-		for _, other := range n.Pods {
-			if portsClash(wanted, hostPorts(other.Shape.Spec)) {
-				return failed("NodePorts", "node(s) didn't have free ports for the requested pod ports")
-			}
-		}
+	if cluster.PortTaken(p.Shape.HostPorts, n.Pods) {
+		return failed("NodePorts", "node(s) didn't have free ports for the requested pod ports")
 	}
 	for _, taint := range n.Taints {
 		if taint.Effect == corev1.TaintEffectNoExecute && !static(p) && !tolerates(p, taint) {
@@ -124,36 +117,6 @@ func admitPlacement(p *cluster.Pod, n *cluster.Node) Verdict {
 		}
 	}
 	return Verdict{}
-}
-
-// hostPorts lists the host ports of the containers that keep running.
-func hostPorts(spec *corev1.PodSpec) (ports []corev1.ContainerPort) {
-	for i, c := range cluster.Containers(spec) {
-		if i < len(spec.InitContainers) && !cluster.IsSidecar(c) {
-			continue
-		}
-		for _, port := range c.Ports {
-			if port.HostPort > 0 {
-				port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), cmp.Or(port.HostIP, anyAddress)
-				ports = append(ports, port)
-			}
-		}
-	}
-	return ports
-}
-
-const anyAddress = "0.0.0.0"
-
-func portsClash(these, those []corev1.ContainerPort) bool {
-	for _, a := range these {
-		for _, b := range those {
-			if a.HostPort == b.HostPort && a.Protocol == b.Protocol &&
-				(a.HostIP == b.HostIP || a.HostIP == anyAddress || b.HostIP == anyAddress) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // needs is what a critical pod still lacks.

@@ -155,18 +155,21 @@ func podLevel(spec *corev1.PodSpec) corev1.ResourceRequirements {
 	return *spec.Resources
 }
 
-// ContainerCgroup returns the cgroup of one of a pod's containers. One with no
-// limit of its own gets the pod-level limit.
+// Limits returns a container's own limits or, where it has none, the pod-level ones. Zero is none.
+func Limits(spec *corev1.PodSpec, c *corev1.Container) (cluster.MilliCPU, cluster.Bytes) {
+	own, pod := c.Resources.Limits, podLevel(spec).Limits
+	return cmp.Or(cluster.CPUOf(*own.Cpu()), cluster.CPUOf(*pod.Cpu())), cmp.Or(cluster.BytesOf(*own.Memory()), cluster.BytesOf(*pod.Memory()))
+}
+
+// ContainerCgroup returns the cgroup of one of a pod's containers.
 func (c Config) ContainerCgroup(s *cluster.Shape, container *corev1.Container) Cgroup {
-	own, pod := container.Resources, podLevel(s.Spec)
-	limit := cmp.Or(cluster.CPUOf(*own.Limits.Cpu()), cluster.CPUOf(*pod.Limits.Cpu()))
+	limit, memory := Limits(s.Spec, container)
 	shares := Shares(limit)
-	if request, ok := own.Requests[corev1.ResourceCPU]; ok {
+	if request, ok := container.Resources.Requests[corev1.ResourceCPU]; ok {
 		shares = Shares(cluster.CPUOf(request))
 	}
 	g := Cgroup{
-		Shares: shares, Weight: c.ContainerWeights.Weight(shares), Period: c.CFSPeriod,
-		Memory:   cmp.Or(cluster.BytesOf(*own.Limits.Memory()), cluster.BytesOf(*pod.Limits.Memory())),
+		Shares: shares, Weight: c.ContainerWeights.Weight(shares), Period: c.CFSPeriod, Memory: memory,
 		OOMGroup: c.CgroupVersion == V2 && !c.SingleProcessOOMKill, NoSwap: true,
 	}
 	if c.ExclusiveCPUs(s, container) == 0 {

@@ -6,6 +6,7 @@ package kubelet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -20,6 +21,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/object"
+	"podfit/internal/quantity"
 )
 
 // Config is how a node is set up. Start from Default or ConfigOf.
@@ -142,9 +144,11 @@ func (r *reader) between(field string, d, least, most time.Duration) time.Durati
 }
 
 func (r *reader) quantity(field, text string) resource.Quantity {
-	q, err := resource.ParseQuantity(text)
-	if err != nil || q.Sign() < 0 {
-		r.fail(field, fmt.Sprintf("%q is not a quantity from 0 up", text), "write it like 100m or 500Mi")
+	q, err := quantity.Parse(text)
+	if bad, ok := errors.AsType[*quantity.Error](err); ok {
+		r.fail(field, bad.Problem, bad.Fix)
+	} else if q.Sign() < 0 {
+		r.fail(field, fmt.Sprintf("%q is negative", text), "write a quantity from 0 up")
 	}
 	return q
 }

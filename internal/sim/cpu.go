@@ -123,7 +123,7 @@ func (n *node) runBursts(tasks []*task, periods, busy float64) {
 			n.share(0, t)
 			cores = t.claim.Got
 		}
-		if cores == 0 {
+		if cores == 0 || got[i] == 0 {
 			continue
 		}
 		cgroup := t.Cgroup
@@ -136,7 +136,7 @@ func (n *node) runBursts(tasks []*task, periods, busy float64) {
 		free, _ := kubelet.Cgroup{}.Finish(work, cores)
 		t.RecordBurst(took, took-free)
 		if cgroup.Quota > 0 && !saturated[i] {
-			bursts := periods * float64(cgroup.Period) / float64(b.Every)
+			bursts := t.load() * periods * float64(cgroup.Period) / float64(b.Every)
 			active := min(bursts*(math.Ceil(float64(took)/float64(cgroup.Period))+idlePeriods), periods)
 			t.Record(&engine.Use{Periods: active, Throttled: min(bursts*float64(throttled), active)})
 		}

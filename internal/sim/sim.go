@@ -83,6 +83,15 @@ func (r *Runtime) Stop(c *engine.Container, grace time.Duration) error {
 	return nil
 }
 
+// SetLoad implements engine.Balancer.
+func (r *Runtime) SetLoad(of *engine.Pod, ready int) {
+	p := r.touch(of.Node).pod(of)
+	p.ready = ready
+	for _, t := range p.tasks {
+		t.read(r.now)
+	}
+}
+
 // Sample implements engine.Runtime.
 func (r *Runtime) Sample(of *engine.Node) error {
 	n := r.nodes[of.Index]

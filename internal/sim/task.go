@@ -20,6 +20,8 @@ type pod struct {
 	// leftIn sums left by emptyDir.
 	leftIn []float64
 
+	// ready is how many pods share the workload's load, or 0 if this one gets none.
+	ready int
 	quota float64 // in cores
 	claim kubelet.Claim
 }
@@ -106,9 +108,10 @@ func exclusiveCPUs(c *engine.Container) float64 {
 func (t *task) read(now time.Duration) {
 	f := &follower{now: now, origin: t.origin, until: usage.Forever}
 	demand := follow(f, t.Usage.CPU)
-	demand = line{demand.value / 1000, demand.slope / 1000}
+	load := t.load()
+	demand = line{demand.value * load / 1000, demand.slope * load / 1000}
 	if b := t.Usage.Burst; b != nil {
-		demand = line{value: float64(t.Usage.ThreadCount()) * float64(b.Work) / float64(b.Every)}
+		demand = line{value: load * float64(t.Usage.ThreadCount()) * float64(b.Work) / float64(b.Every)}
 	}
 	demand = f.atMost(demand, t.parallel)
 	t.cpu, t.capped = f.atMost(demand, t.quota), f.above(demand, t.quota)
@@ -120,6 +123,17 @@ func (t *task) read(now time.Duration) {
 		}
 	}
 	t.until = f.until
+}
+
+// load returns the factor on the CPU demand. For bursts it changes how often they come.
+func (t *task) load() float64 {
+	switch {
+	case t.Usage.SpreadOver == 0:
+		return 1
+	case t.pod.ready == 0:
+		return 0
+	}
+	return float64(t.Usage.SpreadOver) / float64(t.pod.ready)
 }
 
 // added returns how far a volume has grown past what the container's earlier runs left in it.

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"sort"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"podfit/internal/quantity"
 )
 
 // MilliCPU is CPU in thousandths of a core, written as a quantity.
@@ -129,23 +130,14 @@ func cause(err error) error {
 	return semantic.Err
 }
 
-// hugeExponent matches quantities such as 1e999999999, which take minutes to parse.
-var hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
-
 // parseAmount reads a quantity of at most a pebibyte, or as many millicores.
 func parseAmount(data []byte, example string, scale float64) (resource.Quantity, error) {
 	text := scalar(data)
-	if len(text) > 64 || hugeExponent.MatchString(text) {
-		return resource.Quantity{}, fmt.Errorf("%.64q is out of range; write it like %s", text, example)
+	q, err := quantity.Parse(text)
+	if err == nil && (q.Sign() < 0 || q.AsApproximateFloat64()*scale > 1<<50) {
+		err = fmt.Errorf("%q is out of range; write it like %s", text, example)
 	}
-	q, err := resource.ParseQuantity(text)
-	switch {
-	case err != nil:
-		return q, fmt.Errorf("%q is not a quantity; write it like %s", text, example)
-	case q.Sign() < 0 || q.AsApproximateFloat64()*scale > 1<<50:
-		return q, fmt.Errorf("%q is out of range; write it like %s", text, example)
-	}
-	return q, nil
+	return q, err
 }
 
 func (m MilliCPU) String() string {

@@ -48,6 +48,9 @@ type Spec struct {
 	CPU Series[MilliCPU] `json:"cpu,omitempty"`
 	// Burst takes the place of CPU.
 	Burst *Burst `json:"burst,omitempty"`
+	// SpreadOver says that CPU or Burst is each pod's part when so many are ready:
+	// with twice as many, each wants half. Zero gives every pod the same demand.
+	SpreadOver int `json:"spreadOver,omitzero"`
 	// Memory is the working set, without memory-backed volumes.
 	Memory Series[Bytes] `json:"memory,omitempty"`
 	// EphemeralStorage is the container's writable layer and logs.
@@ -110,6 +113,18 @@ const (
 
 // ThreadCount returns Threads with its default filled in.
 func (s *Spec) ThreadCount() int { return max(s.Threads, 1) }
+
+// End returns the time of the last point, or of the exit if that is later.
+func (s *Spec) End() time.Duration {
+	end := max(s.CPU.End(), s.Memory.End(), s.EphemeralStorage.End())
+	for _, v := range s.Volumes {
+		end = max(end, v.Size.End())
+	}
+	if s.Exit != nil {
+		end = max(end, time.Duration(s.Exit.After))
+	}
+	return end
+}
 
 // targetKinds maps each way that kubectl lets people write a kind to the kind.
 var targetKinds = func() map[string]string {

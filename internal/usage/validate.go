@@ -35,6 +35,9 @@ func (u *Usage) Validate() []Problem {
 	if s.Threads < 0 || s.Threads > MaxThreads {
 		ps.add("threads", fmt.Sprintf("%d is out of range", s.Threads), fmt.Sprintf("write a number from 1 to %d", MaxThreads))
 	}
+	if s.SpreadOver < 0 {
+		ps.add("spreadOver", fmt.Sprintf("%d is negative", s.SpreadOver), "write the number of pods at which cpu was measured")
+	}
 	ps.checkBurst(s)
 	checkOrder(&ps, "cpu", s.CPU)
 	checkOrder(&ps, "memory", s.Memory)

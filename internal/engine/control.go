@@ -1,0 +1,339 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/kubelet"
+	"podfit/internal/object"
+	"podfit/internal/workload"
+)
+
+// queue is what the controllers and the scheduler have yet to do at this instant.
+type queue struct {
+	tasks []task
+	// waiting has the pods that found no node, and refused the workloads whose pods admission turned away.
+	waiting []*Pod
+	refused []*Workload
+	// freed and placed say that pods have left or joined nodes since those were last tried.
+	freed, placed bool
+	// miss is the last pod that found no node, while nothing has changed. Its twins need not search.
+	miss *Pod
+}
+
+// task is a workload to reconcile, a bare pod to create, or a pod to schedule.
+type task struct {
+	stage    stage
+	priority int32
+	order    int
+
+	workload *Workload
+	written  *object.Pod
+	pod      *Pod
+}
+
+// stage orders tasks as a plan does, so that both start from the same placement.
+type stage int
+
+const (
+	existingPods stage = iota
+	daemonSets
+	theRest
+)
+
+func (q *queue) add(t task) { q.tasks = append(q.tasks, t) }
+
+func podTask(p *Pod) task {
+	t := task{stage: theRest, priority: p.Shape.Priority, order: p.Seq - 1<<40, pod: p}
+	switch {
+	case p.Nominated != nil || p.Input != nil && p.Input.FromCluster && !p.waited:
+		t.stage = existingPods
+	case p.Input != nil && !p.waited:
+		t.order = p.Input.Order
+	}
+	return t
+}
+
+// wake has a workload's controller look at it again.
+func (e *engine) wake(w *Workload) {
+	if w.awake {
+		return
+	}
+	w.awake = true
+	t := task{stage: theRest, order: w.order, workload: w}
+	if w.Ref.Kind == workload.DaemonSet {
+		t.stage = daemonSets
+	}
+	if w.controller != nil && w.controller.Current.Template != nil {
+		shape, _ := e.plan.ShapeOf(w.controller)
+		t.priority = shape.Priority
+	}
+	e.queue.add(t)
+}
+
+// settle lets the controllers and the scheduler act until they rest, and reports whether they had anything to do.
+func (e *engine) settle() (acted bool) {
+	q := &e.queue
+	for e.requeue(); len(q.tasks) > 0 && e.err == nil; e.requeue() {
+		tasks := q.tasks
+		q.tasks, q.miss, acted = nil, nil, true
+		slices.SortStableFunc(tasks, func(a, b task) int {
+			return cmp.Or(cmp.Compare(a.stage, b.stage), cmp.Compare(b.priority, a.priority), cmp.Compare(a.order, b.order))
+		})
+		for _, t := range tasks {
+			switch {
+			case t.workload != nil:
+				e.reconcile(t.workload)
+			case t.written != nil:
+				e.createWritten(t.written)
+			default:
+				e.schedule(t.pod)
+			}
+		}
+	}
+	e.sweep()
+	return acted
+}
+
+// requeue gives another try to what may go differently now.
+func (e *engine) requeue() {
+	q := &e.queue
+	if q.freed || q.placed {
+		q.waiting = slices.DeleteFunc(q.waiting, func(p *Pod) bool {
+			if p.Status == cluster.Pending && !q.freed && (p.Direct != "" || !e.plan.Scheduler.WaitsOnPeers(p.Pod)) {
+				return false
+			}
+			q.add(podTask(p))
+			return true
+		})
+	}
+	if q.freed {
+		for _, w := range q.refused {
+			e.wake(w)
+		}
+		q.refused = nil
+	}
+	q.freed, q.placed = false, false
+}
+
+func (e *engine) reconcile(w *Workload) {
+	w.awake = false
+	a := &actions{engine: e, of: w}
+	switch c := w.controller; {
+	case c == nil:
+	case c.Job != nil:
+		e.reconcileJobs(w, a)
+	default:
+		c.Reconcile(e.cluster, a)
+		if w.rolling && c.Outdated() == 0 && w.ready() >= c.Replicas {
+			w.rolling = false
+			e.log(Event{Reason: ReasonRolledOut, Workload: w, Message: fmt.Sprintf("%s %q successfully rolled out", w.Ref.Kind, w.Ref.Name)})
+		}
+	}
+	if a.refusal != nil && w.refusal == nil {
+		w.Rejections++
+		e.log(Event{
+			Reason: ReasonRejected, Workload: w, Message: "Error creating: " + a.refusal.Message("Pod", w.Ref.Name+"-"),
+			Why: a.refusal.Cause, Fix: a.refusal.Fix,
+		})
+	}
+	if w.refusal = a.refusal; a.refusal != nil && !slices.Contains(e.queue.refused, w) {
+		e.queue.refused = append(e.queue.refused, w)
+	}
+	e.balance(w)
+}
+
+func (w *Workload) ready() (n int) {
+	for _, p := range w.live {
+		if p.Ready {
+			n++
+		}
+	}
+	return n
+}
+
+// balance spreads a workload's load over its ready pods.
+func (e *engine) balance(w *Workload) {
+	balancer, ok := e.runtime.(Balancer)
+	if !ok || !w.spreads {
+		return
+	}
+	ready := w.ready()
+	for _, p := range w.live {
+		load := 0
+		if p.Ready {
+			load = ready
+		}
+		if p.Node != nil && p.load != load {
+			p.load = load
+			balancer.SetLoad(p, load)
+		}
+	}
+}
+
+func (e *engine) refusals() map[*workload.Workload]*cluster.Refusal {
+	refusals := map[*workload.Workload]*cluster.Refusal{}
+	for _, w := range e.result.Workloads {
+		if w.refusal != nil {
+			refusals[w.controller] = w.refusal
+		}
+	}
+	return refusals
+}
+
+// actions carries out what one workload's controller asks for.
+type actions struct {
+	*engine
+	of *Workload
+	// job, if set, owns the pods that are created.
+	job     *job
+	refusal *cluster.Refusal
+}
+
+func (a *actions) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod {
+	if a.active >= object.MaxPods {
+		a.check(diag.Errors{w.Error("", fmt.Sprintf("its pods take the total past podfit's limit of %d", object.MaxPods), "run for less time, or let its pods end")})
+	}
+	if a.of.notBefore > a.now || a.err != nil {
+		return nil
+	}
+	of, refusal := a.plan.Create(w, slot)
+	if refusal != nil {
+		a.refusal = refusal
+		return nil
+	}
+	p := a.track(of)
+	if p.job = a.job; a.job != nil {
+		a.job.pods = append(a.job.pods, p)
+	}
+	if a.schedule(p); !of.Status.Active() {
+		return nil
+	}
+	return of
+}
+
+func (a *actions) Delete(of *cluster.Pod) {
+	if p := a.pods[of]; p != nil {
+		a.end(p, ending{status: cluster.Absent}, p.grace())
+	}
+}
+
+func (e *engine) createWritten(in *object.Pod) {
+	p := e.track(e.plan.CreateWritten(in))
+	if p.Status == cluster.Rejected {
+		e.rejected(p)
+	}
+	e.schedule(p)
+}
+
+// schedule binds a Pending pod, or starts to make room for it, or leaves it waiting.
+func (e *engine) schedule(p *Pod) {
+	if p.Status != cluster.Pending {
+		return
+	}
+	q, miss := &e.queue, e.queue.miss
+	twin := miss != nil && miss.Shape == p.Shape && miss.plain() && p.plain()
+	if !twin {
+		q.miss = nil
+		if e.place(p) {
+			return
+		}
+		q.miss = p
+	}
+	q.waiting = append(q.waiting, p)
+	if !p.waited && p.Nominated == nil && len(p.Preempted) == 0 {
+		s := p.State
+		if twin && miss.Message != "" {
+			s.Message = miss.Message
+		} else {
+			s.Message = e.plan.Diagnose(p.Pod).Message
+		}
+		e.set(p, s)
+		e.log(p.event(ReasonFailedScheduling, s.Message))
+	}
+	p.waited = true
+}
+
+// plain pods are placed by their shape alone.
+func (p *Pod) plain() bool {
+	return p.Pin == nil && p.Nominated == nil && p.Direct == "" && p.Input == nil
+}
+
+// place reports whether the pod is no longer Pending.
+func (e *engine) place(p *Pod) bool {
+	if p.Direct != "" {
+		return e.placeDirect(p)
+	}
+	awaitsVictims := slices.ContainsFunc(p.Preempted, func(v *cluster.Pod) bool { return v.Status.Placed() })
+	d := e.plan.Scheduler.Place(p.Pod, !awaitsVictims)
+	switch s := p.State; {
+	case d.Node != nil && len(d.Victims) == 0:
+		e.bind(p, d.Node)
+		return true
+	case d.Node != nil:
+		s.Nominated = d.Node
+		e.set(p, s)
+		e.preempt(p, d.Victims, fmt.Sprintf("Preempted by pod %s on node %s", p.Key(), d.Node.Name))
+	case s.Nominated != nil && !awaitsVictims:
+		s.Nominated, e.queue.freed = nil, true
+		e.set(p, s)
+	}
+	return false
+}
+
+// placeDirect puts a pod with a nodeName before that node's kubelet.
+func (e *engine) placeDirect(p *Pod) bool {
+	n := e.cluster.Node(p.Direct)
+	if n == nil || n.Gone {
+		return false
+	}
+	switch verdict := kubelet.Admit(p.Pod, n); {
+	case len(verdict.Victims) > 0:
+		e.preempt(p, verdict.Victims, kubelet.PreemptedMessage)
+		return false
+	case verdict.Admitted():
+		e.bind(p, n)
+	default:
+		e.plan.Place(p.Pod, false) // records the refusal
+		e.ended(p)
+	}
+	return true
+}
+
+func (e *engine) preempt(p *Pod, victims []*cluster.Pod, message string) {
+	s := p.State
+	for _, of := range victims {
+		if !slices.Contains(s.Preempted, of) {
+			s.Preempted = append(s.Preempted, of)
+		}
+		victim := e.pods[of]
+		if victim.ending != nil {
+			continue
+		}
+		event := victim.event(ReasonPreempted, message)
+		event.Why = fmt.Sprintf("its priority of %d is below the %d of %s, which fitted nowhere else", of.Shape.Priority, p.Shape.Priority, p.Name)
+		event.Fix = "add room for both, or raise its priority"
+		e.log(event)
+		victim.Workload.Preemptions++
+		state := victim.State
+		state.PreemptedBy = p.Pod
+		e.set(victim, state)
+		e.end(victim, ending{status: cluster.Preempted, message: message, disrupted: true}, victim.grace())
+	}
+	e.set(p, s)
+}
+
+func (e *engine) bind(p *Pod, n *cluster.Node) {
+	e.queue.placed, e.queue.freed = true, e.queue.freed || p.Nominated != nil && p.Nominated != n
+	// Pods of one instant are a nanosecond apart, so that preemption takes the newest first.
+	started := e.youngest.Add(e.now + time.Duration(p.Seq))
+	e.set(p, cluster.State{Status: cluster.Scheduled, Node: n, Started: started, Preempted: p.Preempted})
+	event := p.event(ReasonScheduled, fmt.Sprintf("Successfully assigned %s to %s", p.Key(), n.Name))
+	event.Requested = e.nodes[n.Index].requested()
+	e.log(event)
+	e.host(p)
+}

@@ -1,0 +1,257 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
+	"podfit/internal/plan"
+	"podfit/internal/usage"
+)
+
+// Demands finds what each container tries to consume.
+type Demands struct {
+	written map[containerRef]*object.Item[usage.Usage]
+	// measured has each pod's metrics, and the mean of a workload's pods for its new ones.
+	measured map[containerRef]*usage.Spec
+	findings []diag.Finding
+}
+
+// containerRef names a container of a workload or a pod.
+type containerRef struct {
+	diag.Ref
+	container string
+}
+
+// targets maps what a Usage may name to its pod spec.
+type targets map[diag.Ref]*corev1.PodSpec
+
+func targetsOf(set *object.Set, pods []*cluster.Pod) targets {
+	t := targets{}
+	for _, p := range pods {
+		for _, ref := range refsOf(p) {
+			t[ref] = p.Shape.Spec
+		}
+	}
+	for _, p := range set.Pods {
+		t[p.Ref] = p.Template.Spec
+	}
+	for _, w := range set.Deployments {
+		t[w.Ref] = &w.Obj.Spec.Template.Spec
+	}
+	for _, w := range set.ReplicaSets {
+		t[w.Ref] = &w.Obj.Spec.Template.Spec
+	}
+	for _, w := range set.ReplicationControllers {
+		if w.Obj.Spec.Template != nil {
+			t[w.Ref] = &w.Obj.Spec.Template.Spec
+		}
+	}
+	for _, w := range set.StatefulSets {
+		t[w.Ref] = &w.Obj.Spec.Template.Spec
+	}
+	for _, w := range set.DaemonSets {
+		t[w.Ref] = &w.Obj.Spec.Template.Spec
+	}
+	for _, w := range set.Jobs {
+		t[w.Ref] = &w.Obj.Spec.Template.Spec
+	}
+	for _, w := range set.CronJobs {
+		t[w.Ref] = &w.Obj.Spec.JobTemplate.Spec.Template.Spec
+	}
+	return t
+}
+
+// refsOf lists the names that a Usage can reach a pod by, the most specific first.
+func refsOf(p *cluster.Pod) []diag.Ref {
+	refs := append(make([]diag.Ref, 0, 3), diag.Ref{Kind: "Pod", Namespace: p.Shape.Namespace, Name: p.Name})
+	if p.Input != nil && p.Input.Controller != nil {
+		refs = append(refs, diag.Ref{Kind: p.Input.Controller.Kind, Namespace: p.Shape.Namespace, Name: p.Input.Controller.Name})
+	}
+	return append(refs, p.Top())
+}
+
+// find also knows the pods that a StatefulSet has yet to make, since their names are fixed.
+func (t targets) find(ref diag.Ref) *corev1.PodSpec {
+	if dash := strings.LastIndex(ref.Name, "-"); t[ref] == nil && ref.Kind == "Pod" && dash > 0 {
+		if _, err := strconv.Atoi(ref.Name[dash+1:]); err == nil {
+			return t[diag.Ref{Kind: "StatefulSet", Namespace: ref.Namespace, Name: ref.Name[:dash]}]
+		}
+	}
+	return t[ref]
+}
+
+// suggest says what a Usage with no target may have meant.
+func (t targets) suggest(ref diag.Ref) string {
+	var here, elsewhere, sameName []string
+	for other := range t {
+		switch target := other.Kind + "/" + other.Name; {
+		case other.Namespace != ref.Namespace && other.Kind == ref.Kind && other.Name == ref.Name:
+			elsewhere = append(elsewhere, other.Namespace)
+		case other.Namespace == ref.Namespace && other.Name == ref.Name:
+			sameName = append(sameName, target)
+		case other.Namespace == ref.Namespace:
+			here = append(here, target)
+		}
+	}
+	slices.Sort(here)
+	switch near := diag.Near(ref.Kind+"/"+ref.Name, here, 1); {
+	case len(elsewhere) > 0:
+		return "set metadata.namespace to " + slices.Min(elsewhere)
+	case len(sameName) > 0:
+		return "did you mean " + slices.Min(sameName) + "?"
+	case len(near) > 0:
+		return "did you mean " + near[0] + "?"
+	}
+	return "name a workload or pod from the input"
+}
+
+// MatchUsage finds each Usage's container. The error is a diag.Errors.
+func MatchUsage(p *plan.Plan) (*Demands, error) {
+	set, pods := p.Set, p.Cluster.Pods
+	d := &Demands{written: map[containerRef]*object.Item[usage.Usage]{}, measured: measuredDemands(set, pods)}
+	if len(set.Usages) == 0 {
+		return d, nil
+	}
+	t := targetsOf(set, pods)
+	var errs diag.Errors
+	for i := range set.Usages {
+		if err := d.add(&set.Usages[i], t); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return d, errs.Err()
+}
+
+func (d *Demands) add(item *object.Item[usage.Usage], t targets) *diag.Error {
+	u := &item.Obj.Spec
+	kind, name := u.TargetRef()
+	ref := diag.Ref{Kind: kind, Namespace: item.Ref.Namespace, Name: name}
+	// A cluster's history may outlast what it is about, as when a file renames a container.
+	isHistory := !u.Start.IsZero()
+	spec := t.find(ref)
+	if spec == nil && !isHistory {
+		return item.Error("spec.target", fmt.Sprintf("there is no %s in namespace %s", u.Target, ref.Namespace), t.suggest(ref))
+	}
+	index, err := containerOf(item, spec)
+	if err != nil && isHistory {
+		d.note(item, "usage-unmatched", diag.Info, "spec.target", "this history matches no container in the input, and is not used", "")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	container := cluster.Containers(spec)[index]
+	key := containerRef{ref, container.Name}
+	if other := d.written[key]; other != nil && other.Obj.Spec.Start.IsZero() == !isHistory {
+		return item.Error("spec.target", fmt.Sprintf("container %s of %s already has a Usage, at %s", container.Name, u.Target, other.Pos), "keep one of them")
+	} else if other == nil || !isHistory { // what someone wrote replaces history
+		d.written[key] = item
+	}
+	d.review(item, spec, index)
+	return checkVolumes(item, spec)
+}
+
+// containerOf returns the place of a Usage's container in the pod, init containers first.
+func containerOf(item *object.Item[usage.Usage], spec *corev1.PodSpec) (int, *diag.Error) {
+	if spec == nil || len(spec.Containers) == 0 {
+		return 0, item.Error("spec.target", item.Obj.Spec.Target+" has no containers", "give it one")
+	}
+	var names []string
+	for _, c := range cluster.Containers(spec) {
+		names = append(names, c.Name)
+	}
+	name := cmp.Or(item.Obj.Spec.Container, spec.Containers[0].Name)
+	if index := slices.Index(names, name); index >= 0 {
+		return index, nil
+	}
+	return 0, item.Error("spec.container", fmt.Sprintf("%s has no container %q", item.Obj.Spec.Target, name), "write one of "+strings.Join(names, ", "))
+}
+
+func checkVolumes(item *object.Item[usage.Usage], spec *corev1.PodSpec) *diag.Error {
+	for i, v := range item.Obj.Spec.Volumes {
+		if !slices.ContainsFunc(spec.Volumes, func(have corev1.Volume) bool { return have.Name == v.Name && have.EmptyDir != nil }) {
+			return item.Error(fmt.Sprintf("spec.volumes[%d].name", i),
+				fmt.Sprintf("%s has no emptyDir volume %q", item.Obj.Spec.Target, v.Name), "add it to the pod's volumes, or name another")
+		}
+	}
+	return nil
+}
+
+// review notes what a valid Usage may not have meant.
+func (d *Demands) review(item *object.Item[usage.Usage], spec *corev1.PodSpec, index int) {
+	u := &item.Obj.Spec
+	if peak := u.CPU.Peak(); peak > usage.MilliCPU(u.ThreadCount()*1000) {
+		d.note(item, "usage-few-threads", diag.Warning, "spec.cpu",
+			fmt.Sprintf("cpu reaches %s, but a thread uses at most one core and threads is %d", peak, u.ThreadCount()),
+			fmt.Sprintf("set threads to %d or more", (peak+999)/1000))
+	}
+	if roleOf(spec, index) == Init && u.Exit == nil && u.Start.IsZero() {
+		d.note(item, "usage-init-never-ends", diag.Warning, "spec.container",
+			"this init container never exits, so the containers after it never start", "add exit: {after: 10s}")
+	}
+	if len(u.Hidden) > 0 {
+		d.note(item, "usage-hidden", diag.Info, "spec.hidden",
+			"throttling, a limit, a kill or a gap hid some of the measured demand, so the true demand was higher", "")
+	}
+}
+
+func (d *Demands) note(item *object.Item[usage.Usage], id string, severity diag.Severity, field, message, fix string) {
+	d.findings = append(d.findings, diag.Finding{ID: id, Severity: severity, Object: item.Ref, Pos: item.At(field), Message: message, Fix: fix})
+}
+
+func measuredDemands(set *object.Set, pods []*cluster.Pod) map[containerRef]*usage.Spec {
+	if len(set.PodMetrics) == 0 {
+		return nil
+	}
+	owners := map[diag.Ref]diag.Ref{}
+	for _, p := range pods {
+		owners[refsOf(p)[0]] = p.Top()
+	}
+	type sum struct{ cpu, memory, count int64 }
+	sums := map[containerRef]sum{}
+	for _, m := range set.PodMetrics {
+		pod := diag.Ref{Kind: "Pod", Namespace: m.Ref.Namespace, Name: m.Ref.Name}
+		for _, c := range m.Obj.Containers {
+			one := sum{int64(cluster.CPUOf(*c.Usage.Cpu())), int64(cluster.BytesOf(*c.Usage.Memory())), 1}
+			if owner, ok := owners[pod]; ok && owner != pod {
+				all := sums[containerRef{owner, c.Name}]
+				sums[containerRef{owner, c.Name}] = sum{all.cpu + one.cpu, all.memory + one.memory, all.count + 1}
+			}
+			sums[containerRef{pod, c.Name}] = one
+		}
+	}
+	measured := make(map[containerRef]*usage.Spec, len(sums))
+	for key, s := range sums {
+		measured[key] = steady(cluster.MilliCPU(s.cpu/s.count), cluster.Bytes(s.memory/s.count))
+	}
+	return measured
+}
+
+func steady(cpu cluster.MilliCPU, memory cluster.Bytes) *usage.Spec {
+	return &usage.Spec{Threads: threadsFor(cpu), CPU: usage.Steady(usage.MilliCPU(cpu)), Memory: usage.Steady(usage.Bytes(memory))}
+}
+
+func threadsFor(cpu cluster.MilliCPU) int { return int(min((cpu+999)/1000, usage.MaxThreads)) }
+
+// Of returns the written or measured demand of a pod's container, or nil and Assumed.
+func (d *Demands) Of(p *cluster.Pod, container string) (*usage.Spec, Source) {
+	refs := refsOf(p)
+	for _, ref := range refs {
+		if item := d.written[containerRef{ref, container}]; item != nil {
+			return &item.Obj.Spec, Written
+		}
+	}
+	for _, ref := range refs {
+		if spec := d.measured[containerRef{ref, container}]; spec != nil {
+			return spec, Measured
+		}
+	}
+	return nil, Assumed
+}

@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// steps is how many entries a Series has at the end of a run of known length.
+// When a Series gets twice as long, its entries are merged in pairs.
+const steps = 120
+
+// series is how far the run's Series have got.
+type series struct {
+	step, closed time.Duration
+	length       int
+}
+
+// keepSeries closes a Step whenever one is over.
+func (e *engine) keepSeries() {
+	e.at(time.Duration(e.series.length+1)*e.series.step, func() {
+		e.closeStep()
+		if e.series.length == 2*steps {
+			e.mergeSteps()
+		}
+		e.keepSeries()
+	})
+}
+
+func (e *engine) closeStep() {
+	for _, n := range e.nodes {
+		if n.Gone {
+			continue
+		}
+		e.check(e.runtime.Sample(n))
+		n.noteUse()
+		n.current.Cores = ratio(n.cpuSeconds, (e.now - e.series.closed).Seconds())
+		n.Series = append(n.Series, n.current)
+		n.current, n.cpuSeconds = NodeSample{}, 0
+		n.noteRequests()
+	}
+	for _, w := range e.result.Workloads {
+		for _, row := range w.Rows {
+			row.Total.Add(&row.current)
+			// A row that appeared late starts with empty steps.
+			row.Series = append(row.Series, make([]Use, e.series.length-len(row.Series))...)
+			row.Series, row.current = append(row.Series, row.current), Use{}
+		}
+	}
+	e.series.length++
+	e.series.closed = e.now
+}
+
+func (e *engine) mergeSteps() {
+	for _, n := range e.nodes {
+		n.Series = halve(n.Series, func(a, b NodeSample) NodeSample {
+			return NodeSample{Requested{max(a.CPU, b.CPU), max(a.Memory, b.Memory)}, (a.Cores + b.Cores) / 2, max(a.UsedMemory, b.UsedMemory)}
+		})
+	}
+	for _, w := range e.result.Workloads {
+		for _, row := range w.Rows {
+			row.Series = halve(row.Series, func(a, b Use) Use { a.Add(&b); return a })
+		}
+	}
+	e.series.step, e.series.length = 2*e.series.step, e.series.length/2
+}
+
+func halve[T any](series []T, merge func(a, b T) T) []T {
+	for i := range len(series) / 2 {
+		series[i] = merge(series[2*i], series[2*i+1])
+	}
+	return series[:len(series)/2]
+}
+
+func (n *Node) requested() *Requested {
+	return &Requested{n.Used.Requests.CPU, n.Used.Requests.Memory}
+}
+
+func (n *Node) noteRequests() {
+	n.current.CPU, n.current.Memory = max(n.current.CPU, n.Used.Requests.CPU), max(n.current.Memory, n.Used.Requests.Memory)
+}
+
+func (n *Node) noteUse() {
+	n.current.UsedMemory = max(n.current.UsedMemory, n.used(corev1.ResourceMemory))
+}
