@@ -1,0 +1,203 @@
+package capacity
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/kubelet"
+	"podfit/internal/nodespec"
+	"podfit/internal/object"
+	"podfit/internal/plan"
+	"podfit/internal/workload"
+)
+
+// Goal is what a cluster must do beyond running every pod.
+type Goal struct {
+	// Survive, if set, is what it must be able to lose any one of.
+	Survive Domain
+	// Headroom is the share of CPU and of memory to keep unrequested, from 0 to below 1.
+	Headroom float64
+	// AutoscalersAtMax runs each autoscaled workload at its maxReplicas.
+	AutoscalersAtMax bool
+	Rollouts         Rollouts
+	// Replace leaves the existing nodes out, and finds room for their pods too.
+	Replace bool
+}
+
+// Rollouts says which workloads must have room for their surge pods.
+type Rollouts string
+
+// The choices, besides none.
+const (
+	OneAtATime Rollouts = "one"
+	AllAtOnce  Rollouts = "all"
+)
+
+// Sizing is how many nodes of each type are needed.
+type Sizing struct {
+	Goal Goal
+	// Existing counts the nodes that the new ones join.
+	Existing int
+	// Unbound counts the pods that need a place because their node is not among those.
+	Unbound int
+	ByPrice bool
+	// Options has the best first.
+	Options []Option
+}
+
+// Option is the answer for one type of node.
+type Option struct {
+	Type nodespec.Type
+	// Count meets the goal, Blockers aside, and one fewer does not.
+	Count int
+	// Floor is the count that a perfect packing would need. Exhaustive is set if every count from there up to Count was tried.
+	Floor      int
+	Exhaustive bool
+	// Blockers are what no count helps.
+	Blockers []Blocker
+	// Binding is what goes wrong with one node fewer, or nil.
+	Binding *Blocker
+	// Zones and Usage cover the new nodes.
+	Zones []ZoneCount
+	Usage []Usage
+	// Findings are the plan's caveats.
+	Findings []diag.Finding
+}
+
+// Works reports whether Count meets the whole goal.
+func (o *Option) Works() bool { return len(o.Blockers) == 0 }
+
+// Size finds the fewest nodes of each type with which a plan of set meets the goal.
+func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) (*Sizing, error) {
+	cfg, err := kubelet.ConfigOf(set.Kubelet)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sizing{Goal: goal, ByPrice: types[0].Price != nil, Options: make([]Option, len(types))}
+	if err := checkTypes(set, types, goal); err != nil {
+		return nil, err
+	}
+	base := *set
+	if goal.Replace {
+		base.Nodes = nil
+	}
+	base.Pods, s.Unbound = unbindHomeless(&base)
+	s.Existing, opts.Progress = len(base.Nodes), nil
+	if goal.AutoscalersAtMax {
+		opts.Scale = atMaximum(set, opts.Scale)
+	}
+
+	errs, turns := make([]error, len(types)), make(chan struct{}, workers())
+	var wg sync.WaitGroup
+	for i, t := range types {
+		wg.Go(func() {
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			search := newSearch(&question{set: &base, neighbours: set.Nodes, opts: opts, kubelet: cfg, nodeType: t, goal: goal})
+			s.Options[i], errs[i] = search.run()
+		})
+	}
+	wg.Wait()
+	slices.SortStableFunc(s.Options, rank)
+	return s, cmp.Or(errs...)
+}
+
+func checkTypes(set *object.Set, types []nodespec.Type, goal Goal) error {
+	var errs diag.Errors
+	for _, t := range types {
+		fail := func(problem, fix string) {
+			errs = append(errs, &diag.Error{Object: fmt.Sprintf("--node-type %q", t.Text), Problem: problem, Fix: fix})
+		}
+		if t.Price == nil && slices.ContainsFunc(types, func(other nodespec.Type) bool { return other.Price != nil }) {
+			fail("it has no price, but another type has", "add price= to every type or to none")
+		}
+		if zones := len(t.Zones(set.Nodes)); goal.Survive == Zone && (zones == 0 || zones == 1 && len(set.Nodes) == 0) {
+			fail("surviving the loss of a zone takes two zones or more", "add zones=3 to the type")
+		}
+	}
+	return errs.Err()
+}
+
+// atMaximum adds each autoscaler's maximum to the replica counts that were asked for.
+func atMaximum(set *object.Set, asked map[diag.Ref]int) map[diag.Ref]int {
+	scale := map[diag.Ref]int{}
+	for _, item := range set.Autoscalers {
+		target := item.Obj.Spec.ScaleTargetRef
+		if item.Obj.Spec.MaxReplicas > 0 && target.Kind != workload.DaemonSet {
+			scale[diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}] = int(item.Obj.Spec.MaxReplicas)
+		}
+	}
+	maps.Copy(scale, asked)
+	return scale
+}
+
+// unbindHomeless makes Pending the running pods whose node is not in the set, or
+// they would need no room at all. Pods that belong to such a node are dropped.
+func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
+	nodes := map[string]bool{"": true}
+	for _, n := range set.Nodes {
+		nodes[n.Ref.Name] = true
+	}
+	for _, pod := range set.Pods {
+		ran := pod.Phase != "" || pod.FromCluster
+		home := pod.NodeName
+		nodeBound := pod.Controller != nil && (pod.Controller.Kind == workload.DaemonSet || pod.Controller.Kind == "Node")
+		if nodeBound && home == "" {
+			for name := range cluster.PinnedNodes(pod.Template.Spec) {
+				home = name
+			}
+		}
+		switch {
+		case nodes[home] || !ran || pod.Phase == corev1.PodSucceeded || pod.Phase == corev1.PodFailed:
+			pods = append(pods, pod)
+		case !nodeBound && pod.Deleted.IsZero():
+			homeless := *pod
+			homeless.NodeName, homeless.Phase, homeless.Ready = "", corev1.PodPending, false
+			pods, unbound = append(pods, &homeless), unbound+1
+		}
+	}
+	return pods, unbound
+}
+
+// rank puts first the types that work, then the cheapest or else the smallest in total, then the fewest nodes.
+func rank(a, b Option) int {
+	return cmp.Or(a.blockedPods()-b.blockedPods(), slices.Compare(a.cost(), b.cost()), a.Count-b.Count)
+}
+
+func (o *Option) blockedPods() (pods int) {
+	for _, b := range o.Blockers {
+		pods += max(b.Pods, 1)
+	}
+	return pods
+}
+
+// bytesPerCore weighs memory against CPU as general-purpose machines do.
+const bytesPerCore = 4 << 30
+
+func (o *Option) cost() []float64 {
+	count, size := float64(o.Count), o.Type.Size()
+	devices := 0.0
+	for _, other := range size.Other {
+		if cluster.IsExtended(other.Name) {
+			devices += float64(other.Value)
+		}
+	}
+	return []float64{o.Price(), count * devices, count * (float64(size.CPU) + float64(size.Memory)*1000/bytesPerCore)}
+}
+
+// Price is the cost of Count nodes to 12 digits, so that 3 × 0.1 ties with 0.3. It is 0 for a type with no price.
+func (o *Option) Price() float64 {
+	if o.Type.Price == nil {
+		return 0
+	}
+	total, _ := strconv.ParseFloat(strconv.FormatFloat(float64(o.Count)**o.Type.Price, 'g', 12, 64), 64)
+	return total
+}

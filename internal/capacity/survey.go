@@ -1,0 +1,109 @@
+package capacity
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/object"
+	"podfit/internal/plan"
+)
+
+// Survey gives the room for each workload and each bare pod, as if it alone grew.
+// It leaves out where the replicas go, and all of Limit but By.
+func Survey(p *plan.Plan, preempt bool) (rooms []Room) {
+	for _, t := range targets(p) {
+		r, ok := Room{}, false
+		if !preempt {
+			r, ok = reckon(p, t)
+		}
+		if !ok {
+			r = More(p, t, preempt)
+			r.Nodes, r.Victims, r.Limit = nil, nil, Limit{By: r.Limit.By}
+		}
+		rooms = append(rooms, r)
+	}
+	return rooms
+}
+
+// targets leaves out what has ended, and static pods.
+func targets(p *plan.Plan) (all []Target) {
+	for _, w := range p.Workloads.All {
+		if t := (Target{Workload: w}); t.Countable() && !w.Finished && (!w.Implied || w.Replicas > 0) {
+			all = append(all, t)
+		}
+	}
+	for _, pod := range p.Cluster.Pods {
+		if pod.Owner == nil && !belongsToNode(pod) && (pod.Status.Active() || waiting(pod)) {
+			all = append(all, Target{Pod: pod})
+		}
+	}
+	return all
+}
+
+// reckon gets More's count by division, where that is exact. Filling a large
+// cluster once for each of its workloads would take minutes.
+func reckon(p *plan.Plan, t Target) (Room, bool) {
+	r, stuck := begin(p, t)
+	if stuck != nil || t.Workload != nil && t.Workload.NextSlot().Template != nil {
+		return r, false
+	}
+	allowed := p.Admission.QuotaRoom(r.Shape, object.MaxPods)
+	defer p.Cluster.Checkpoint()()
+	pod := t.next(p)
+	if pod.Status == cluster.Rejected || pod.Direct != "" {
+		return r, false
+	}
+	copies, full, ok := p.Scheduler.Room(pod)
+	switch r.Additional = int(min(copies, int64(allowed))); r.Additional {
+	case object.MaxPods:
+		r.Limit.By = ByCeiling
+	case allowed:
+		r.Limit.By = ByQuota
+	default:
+		r.Limit.By = mainCause(full)
+	}
+	return r, ok
+}
+
+// Gap is the node with the most of one resource left, and so the largest pod by that measure.
+type Gap struct {
+	Resource corev1.ResourceName
+	Node     *cluster.Node
+	// Total is what all the open nodes have left of the resource.
+	Total int64
+}
+
+// Largest finds a Gap for CPU, memory and each device that is left on an open node.
+func Largest(c *cluster.Cluster) (gaps []Gap) {
+	for _, n := range c.Nodes {
+		if !open(n) || n.Free(corev1.ResourcePods) < 1 {
+			continue
+		}
+		for _, name := range n.Allocatable.Names() {
+			free := n.Free(name)
+			if free <= 0 || !sized(name) {
+				continue
+			}
+			i := slices.IndexFunc(gaps, func(g Gap) bool { return g.Resource == name })
+			if i < 0 {
+				i, gaps = len(gaps), append(gaps, Gap{Resource: name, Node: n})
+			}
+			if gaps[i].Total = min(gaps[i].Total+free, cluster.Ceiling); free > gaps[i].Node.Free(name) {
+				gaps[i].Node = n
+			}
+		}
+	}
+	return gaps
+}
+
+// open reports whether a pod with no tolerations may use the node.
+func open(n *cluster.Node) bool {
+	return !n.Gone && !n.Cordoned && cluster.Untolerated(nil, n.Taints) == nil
+}
+
+// sized reports whether people choose machines by the resource.
+func sized(name corev1.ResourceName) bool {
+	return name == corev1.ResourceCPU || name == corev1.ResourceMemory || cluster.IsExtended(name)
+}

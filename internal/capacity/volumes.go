@@ -1,0 +1,43 @@
+package capacity
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
+)
+
+// unseenVolumes lists the owners of displaced pods whose volumes are not in the
+// input. Their replacements were free to go anywhere, which a zonal or local disk would not allow.
+func unseenVolumes(set *object.Set, displaced []*cluster.Pod) (owners []diag.Ref) {
+	volumes, bound, templates := map[string]bool{}, map[diag.Ref]bool{}, map[diag.Ref][]corev1.PersistentVolumeClaim{}
+	claim := func(namespace, name string) diag.Ref { return diag.Ref{Namespace: namespace, Name: name} }
+	for _, item := range set.Volumes {
+		if volumes[item.Ref.Name] = true; item.Obj.Spec.ClaimRef != nil {
+			bound[claim(item.Obj.Spec.ClaimRef.Namespace, item.Obj.Spec.ClaimRef.Name)] = true
+		}
+	}
+	for _, item := range set.Claims {
+		if volumes[cmp.Or(item.Replaces, &item).Obj.Spec.VolumeName] {
+			bound[claim(item.Ref.Namespace, item.Ref.Name)] = true
+		}
+	}
+	for _, item := range set.StatefulSets {
+		templates[item.Ref] = item.Obj.Spec.VolumeClaimTemplates
+	}
+	for _, pod := range displaced {
+		unseen := slices.ContainsFunc(pod.Shape.Spec.Volumes, func(v corev1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && !bound[claim(pod.Shape.Namespace, v.PersistentVolumeClaim.ClaimName)]
+		}) || slices.ContainsFunc(templates[pod.Top()], func(t corev1.PersistentVolumeClaim) bool {
+			return !bound[claim(pod.Shape.Namespace, t.Name+"-"+pod.Name)]
+		})
+		if unseen && pod.Owner != nil && !slices.Contains(owners, pod.Top()) {
+			owners = append(owners, pod.Top())
+		}
+	}
+	return owners
+}
