@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/plan"
 	"podfit/internal/report"
@@ -21,7 +20,7 @@ type explainCommand struct {
 }
 
 func newExplain() *cobra.Command {
-	var c explainCommand
+	c := explainCommand{in: input{partial: true}}
 	cmd := &cobra.Command{
 		Use:   "explain KIND/NAME",
 		Short: "Show the reasoning behind one pod's fate",
@@ -72,7 +71,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 			return fmt.Errorf("%s has no pods to explain; try --scale %s=1", w.Ref, report.Label(w.Ref))
 		}
 	}
-	r := &report.ExplainResult{Plan: p, Pod: pod, History: historyOf(pod)}
+	r := &report.ExplainResult{Plan: p, Pod: pod, History: report.HistoryOf(pod)}
 	if r.Nodes, err = p.Assess(pod); err != nil {
 		return err
 	}
@@ -83,7 +82,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}
-	return failIf(pod.Status == cluster.Pending || pod.Status == cluster.Rejected)
+	return failIf(pod.Status.Fails())
 }
 
 // qualifies reports whether a finding bears on any answer about the cluster, whatever object it was asked about.

@@ -30,6 +30,8 @@ type input struct {
 	scale       scaleFlag
 	// keepConfig keeps ConfigMaps and Secrets, which only `run` reads.
 	keepConfig bool
+	// partial is set by the commands that can answer without knowing the nodes' room.
+	partial bool
 }
 
 func (in *input) register(cmd *cobra.Command) {
@@ -37,7 +39,7 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "read a `file`, a folder, or - for stdin (repeatable)")
 	flags.BoolVarP(&in.recursive, "recursive", "R", false, "also read the folders inside a folder")
-	flags.StringVarP(&in.namespace, "namespace", "n", "", "the `namespace` of objects that name none")
+	flags.StringVarP(&in.namespace, "namespace", "n", "", "the `namespace` of objects that name none; of a cluster, show only this one")
 	flags.StringArrayVar(&in.nodes, "nodes", nil, nodespec.Help)
 	in.scale.register(cmd)
 	flags.StringVar(&in.kubeVersion, "kube-version", "", fmt.Sprintf(
@@ -57,9 +59,10 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 		return nil, fmt.Errorf("there is no input; give manifests with -f PATH, or read a cluster with --live. See `%s --help`", cmd.CommandPath())
 	}
 	groups, errs := in.nodeGroups()
+	errs = errs.With(in.live.check())
 	builder := object.NewBuilder()
-	if len(errs) == 0 {
-		if err := in.live.read(cmd, in, builder); err != nil {
+	if len(errs) == 0 && in.live.enabled {
+		if err := in.live.read(cmd, adder(builder)); err != nil {
 			return nil, err
 		}
 	}
@@ -68,6 +71,11 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	errs = errs.With(manifest.Load(builder, in.files, manifest.Options{
 		Recursive: in.recursive, Namespace: in.defaultNamespace(), Stdin: cmd.InOrStdin(), KeepConfig: in.keepConfig,
 	}))
+	if len(errs) == 0 && in.live.enabled {
+		if err := in.live.finish(cmd, in.namespace, builder); err != nil {
+			return nil, err
+		}
+	}
 	set, err := builder.Set()
 	if errs = errs.With(err); len(errs) > 0 {
 		return nil, errs.Err()
@@ -103,6 +111,9 @@ func (in *input) loadWithNodes(cmd *cobra.Command) (*object.Set, plan.Options, e
 	}
 	if len(set.Nodes) == 0 && set.Reading == nil {
 		return nil, plan.Options{}, errNoNodes
+	}
+	if set.Reading.HidesRoom() && !in.partial {
+		return nil, plan.Options{}, errBlind(cmd, set.Reading)
 	}
 	opts, err := in.options(set)
 	return set, opts, err

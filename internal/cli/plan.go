@@ -14,7 +14,7 @@ type planCommand struct {
 }
 
 func newPlan() *cobra.Command {
-	var c planCommand
+	c := planCommand{in: input{partial: true}}
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Say what is admitted, where it lands, and what is left",
@@ -23,7 +23,7 @@ scheduler would. It gives the verdict, then each problem with its cause and
 fix, then the workloads and the nodes.
 
 Exit status: 0 if every pod runs, 1 if some pod is Pending or Rejected, 2 for
-bad input.`,
+bad input. With files over a cluster, only what the change causes counts.`,
 		Example: `  # A folder of manifests on three nodes of 4 cores and 16Gi
   podfit plan -f manifests/ --nodes 3:cpu=4,memory=16Gi
 
@@ -48,7 +48,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	r := &report.PlanResult{Plan: p, Findings: c.findings.find(p)}
-	failed, err := compareWithCluster(&c.in, r)
+	failed, err := c.compareWithCluster(r)
 	if err != nil {
 		return err
 	}

@@ -21,14 +21,18 @@ const (
 	Evicted
 	Succeeded
 	Failed
+	Unknown // admitted, in a cluster whose nodes or pods could not all be listed
 )
 
 func (s Status) String() string {
-	return [...]string{"Absent", "Pending", "Scheduled", "Running", "Rejected", "Preempted", "Evicted", "Succeeded", "Failed"}[s]
+	return [...]string{"Absent", "Pending", "Scheduled", "Running", "Rejected", "Preempted", "Evicted", "Succeeded", "Failed", "Unknown"}[s]
 }
 
 // Active reports whether the pod exists and has not ended, and so counts against quota.
-func (s Status) Active() bool { return s == Pending || s.Placed() }
+func (s Status) Active() bool { return s == Pending || s == Unknown || s.Placed() }
+
+// Fails reports whether a plan cannot say that the pod runs, although it should.
+func (s Status) Fails() bool { return s == Pending || s == Rejected || s == Unknown }
 
 // Placed reports whether the pod holds its requests on a node.
 func (s Status) Placed() bool { return s == Scheduled || s == Running }

@@ -18,7 +18,7 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 	}
 	p := &Pod{
 		Source:        src,
-		Template:      b.shared.template(src.Ref.Namespace, meta.Labels, keptAnnotations(meta.Annotations), spec),
+		Template:      b.shared.template(src.Ref.Namespace, meta.Labels, KeptAnnotations(meta.Annotations), spec),
 		NodeName:      b.shared.text(nodeName),
 		Created:       meta.CreationTimestamp.UTC(),
 		Phase:         corev1.PodPhase(b.shared.text(string(status.Phase))),
@@ -100,7 +100,7 @@ func notableCondition(c corev1.PodCondition) bool {
 func notableContainers(statuses []corev1.ContainerStatus, containers []corev1.Container) bool {
 	for i := range statuses {
 		s := &statuses[i]
-		if s.RestartCount > 0 || s.LastTerminationState.Terminated != nil ||
+		if s.RestartCount > 0 || s.State.Waiting != nil || s.LastTerminationState.Terminated != nil ||
 			s.State.Terminated != nil && s.State.Terminated.ExitCode != 0 {
 			return true
 		}

@@ -133,8 +133,10 @@ func clearVolumeDefaults(v *corev1.VolumeSource) {
 	const mode = 0o644
 	switch {
 	case v.EmptyDir != nil:
-		if v.EmptyDir.SizeLimit != nil {
-			v.EmptyDir.SizeLimit = new(decimal(*v.EmptyDir.SizeLimit))
+		if limit := v.EmptyDir.SizeLimit; limit != nil {
+			if v.EmptyDir.SizeLimit = new(decimal(*limit)); limit.IsZero() {
+				v.EmptyDir.SizeLimit = nil // a snapshot leaves zeros out
+			}
 		}
 		unsetPointer(&v.EmptyDir, corev1.EmptyDirVolumeSource{})
 	case v.Secret != nil:

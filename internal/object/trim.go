@@ -28,7 +28,8 @@ var readAnnotations = map[string]bool{
 	"helm.sh/hook":                                     true,
 }
 
-func keptAnnotations(all map[string]string) map[string]string {
+// KeptAnnotations returns the annotations that podfit reads. A snapshot holds these, so none may be free text.
+func KeptAnnotations(all map[string]string) map[string]string {
 	var kept map[string]string
 	for name, value := range all {
 		if readAnnotations[name] || strings.HasPrefix(name, "podfit/") {
@@ -45,7 +46,7 @@ func keptAnnotations(all map[string]string) map[string]string {
 func trimMeta(meta metav1.Object, ref diag.Ref) {
 	meta.SetName(ref.Name)
 	meta.SetNamespace(ref.Namespace)
-	meta.SetAnnotations(keptAnnotations(meta.GetAnnotations()))
+	meta.SetAnnotations(KeptAnnotations(meta.GetAnnotations()))
 	meta.SetManagedFields(nil)
 	meta.SetResourceVersion("")
 	meta.SetFinalizers(nil)

@@ -22,7 +22,7 @@ const (
 
 // Caveats lists what reading noticed, what the plan had to assume, and what it leaves out.
 func (p *Plan) Caveats() []diag.Finding {
-	c := caveats{Plan: p, found: slices.Clone(p.Set.Findings), seen: map[diag.Ref]bool{}}
+	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}}
 	c.version()
 	c.namespaces()
 	c.pods()
@@ -98,7 +98,7 @@ func (c *caveats) pods() {
 			c.pod(pod)
 		}
 	}
-	if firstLost != nil && len(c.Cluster.Nodes) > 0 {
+	if firstLost != nil && len(c.Cluster.Nodes) > 0 && !c.Blind() {
 		pods := 0
 		for n := range maps.Values(lost) {
 			pods += n

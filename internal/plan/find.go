@@ -109,7 +109,7 @@ func (p *Plan) notFound(ref diag.Ref, others []string) error {
 
 // Telling picks the workload's pod that has the most to explain: one that does not run, or else its first.
 func Telling(w *workload.Workload) *cluster.Pod {
-	for _, wanted := range []cluster.Status{cluster.Rejected, cluster.Pending, cluster.Scheduled, cluster.Preempted, cluster.Failed, cluster.Succeeded} {
+	for _, wanted := range []cluster.Status{cluster.Rejected, cluster.Pending, cluster.Unknown, cluster.Scheduled, cluster.Preempted, cluster.Failed, cluster.Succeeded} {
 		if at := slices.IndexFunc(w.Pods, func(pod *cluster.Pod) bool { return pod.Status == wanted }); at >= 0 {
 			return w.Pods[at]
 		}

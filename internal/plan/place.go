@@ -12,6 +12,9 @@ import (
 // Place binds a Pending pod if a node will take it, and reports whether one did.
 // Its victims, if preempt allows any, become Preempted.
 func (p *Plan) Place(pod *cluster.Pod, preempt bool) bool {
+	if p.Blind() {
+		return p.placeBlind(pod)
+	}
 	if pod.Direct != "" {
 		return p.placeDirect(pod)
 	}
@@ -65,6 +68,8 @@ func (p *Plan) Diagnose(pod *cluster.Pod) schedule.Diagnosis {
 	switch {
 	case pod.Unmade:
 		return schedule.Diagnosis{Message: pod.Message}
+	case p.Blind() && reported(pod):
+		return schedule.Diagnosis{Message: reportedMessage(pod)}
 	case pod.Direct != "":
 		return schedule.Diagnosis{Message: fmt.Sprintf("node %q not found", pod.Direct)}
 	}
@@ -100,7 +105,7 @@ func (i *instant) Delete(pod *cluster.Pod) {
 // if it did not. For a placed pod that means planning the same input again.
 func (p *Plan) Assess(pod *cluster.Pod) ([]schedule.Assessment, error) {
 	switch {
-	case pod.Unmade || pod.Direct != "" || pod.Status != cluster.Pending && pod.Node == nil:
+	case p.Blind() || pod.Unmade || pod.Direct != "" || pod.Status != cluster.Pending && pod.Node == nil:
 		return nil, nil
 	case pod.Status == cluster.Pending:
 		return p.Scheduler.Assess(pod), nil

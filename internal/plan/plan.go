@@ -127,9 +127,7 @@ func (p *Plan) WorkloadOf(pod *cluster.Pod) *workload.Workload {
 	return p.Workloads.Find(pod.Owner.Ref)
 }
 
-// Failed reports whether some pod is Pending or Rejected.
+// Failed reports whether some pod is Pending, Rejected or Unknown.
 func (p *Plan) Failed() bool {
-	return slices.ContainsFunc(p.Cluster.Pods, func(pod *cluster.Pod) bool {
-		return pod.Status == cluster.Pending || pod.Status == cluster.Rejected
-	})
+	return slices.ContainsFunc(p.Cluster.Pods, func(pod *cluster.Pod) bool { return pod.Status.Fails() })
 }

@@ -79,6 +79,9 @@ func (p *Plan) Remedy(pod *cluster.Pod) Remedy {
 		}
 		return remedy
 	}
+	if p.Blind() && !pod.Unmade {
+		return blindRemedy(pod)
+	}
 	var nodes []schedule.Assessment
 	if !pod.Unmade && pod.Direct == "" {
 		nodes = p.Scheduler.Assess(pod)

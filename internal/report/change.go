@@ -1,6 +1,148 @@
 package report
 
-// Change is what applying files does to a cluster.
-type Change struct{}
+import (
+	"cmp"
+	"maps"
+	"slices"
 
-func (c *Change) text(*Printer) {}
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/change"
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+)
+
+// Change is what applying files does to a cluster.
+type Change struct {
+	// Fails is set if the change leaves a pod Pending or Rejected, sticks in a rollout, or needs room that could not be read.
+	Fails bool `json:"fails"`
+	// Added and Removed count changes in the number of replicas, and Replaced the pods that rollouts exchange.
+	Added    int `json:"added"`
+	Removed  int `json:"removed"`
+	Replaced int `json:"replaced"`
+	// Displaced, Pending and Rejected are the pods that are so because of the change, as NAMESPACE/NAME.
+	Displaced []string `json:"displaced"`
+	Pending   []string `json:"pending"`
+	Rejected  []string `json:"rejected"`
+	// Unknown counts the new pods for which the nodes' room could not be read.
+	Unknown int `json:"unknown,omitzero"`
+	// AlreadyFailing counts the pods that are Pending or Rejected with or without the change.
+	AlreadyFailing int              `json:"alreadyFailing"`
+	Workloads      []WorkloadChange `json:"workloads"`
+	// Pools sums the requests of placed pods. Namespaces counts Pending pods too, as a quota does.
+	Pools      []TotalChange `json:"pools"`
+	Namespaces []TotalChange `json:"namespaces"`
+
+	// concerns has the workloads that the files hold or affect, and breaks those that they leave with a problem.
+	concerns, breaks map[diag.Ref]bool
+	// namespaces are those of concerns.
+	namespaces map[string]bool
+}
+
+// WorkloadChange is what the change does to one workload or bare pod.
+type WorkloadChange struct {
+	Namespace string `json:"namespace"`
+	// Owner is KIND/NAME.
+	Owner string `json:"owner"`
+	// Before and After count the pods that it wants.
+	Before int `json:"before"`
+	After  int `json:"after"`
+	// Rollout is Finishes, Stuck, Held (paused, OnDelete or partitioned) or Unknown. It is absent if the template stays the same.
+	Rollout change.Rollout `json:"rollout,omitzero"`
+	// Replaced and Outdated count the old pods that a rollout exchanges, and those that it leaves.
+	Replaced int `json:"replaced,omitzero"`
+	Outdated int `json:"outdated,omitzero"`
+	// WaitsFor is the pod, running but not Ready, that holds up the rollout.
+	WaitsFor  string `json:"waitsFor,omitzero"`
+	Displaced int    `json:"displaced,omitzero"`
+	Pending   int    `json:"pending,omitzero"`
+	Rejected  int    `json:"rejected,omitzero"`
+	Unknown   int    `json:"unknown,omitzero"`
+
+	ref diag.Ref
+}
+
+// TotalChange is the requests of a node pool or a namespace, before and after.
+type TotalChange struct {
+	Name   string     `json:"name"`
+	Before Quantities `json:"before"`
+	After  Quantities `json:"after"`
+	// Allocatable is a pool's, after the change.
+	Allocatable Quantities `json:"allocatable,omitzero"`
+
+	total change.Total
+}
+
+// ChangeOf converts a change. With a namespace, other namespaces are listed only if the change alters them.
+func ChangeOf(c *change.Change, written map[diag.Ref]bool, namespace string) *Change {
+	doc := &Change{Fails: c.Fails(), AlreadyFailing: c.Already, concerns: maps.Clone(written), breaks: map[diag.Ref]bool{}}
+	for _, w := range c.Workloads {
+		doc.addWorkload(w)
+	}
+	doc.namespaces = map[string]bool{}
+	for ref := range doc.concerns {
+		doc.namespaces[ref.Namespace] = true
+	}
+	for _, t := range c.Pools {
+		doc.Pools = append(doc.Pools, totalOf(t))
+	}
+	for _, t := range c.Namespaces {
+		if cmp.Or(namespace, t.Name) == t.Name || t.Differs() {
+			doc.Namespaces = append(doc.Namespaces, totalOf(t))
+		}
+	}
+	return doc
+}
+
+func (c *Change) addWorkload(w change.Workload) {
+	row := WorkloadChange{
+		Namespace: w.Ref.Namespace, Owner: w.Ref.Kind + "/" + w.Ref.Name, Before: w.Before, After: w.After,
+		Rollout: w.Rollout, Replaced: w.Replaced, Outdated: w.Outdated, Displaced: len(w.Displaced), Unknown: w.Unknown, ref: w.Ref,
+	}
+	if w.WaitsFor != nil {
+		row.WaitsFor = w.WaitsFor.Key()
+	}
+	for _, pod := range w.Displaced {
+		c.Displaced = append(c.Displaced, pod.Key())
+	}
+	for _, pod := range w.Broken {
+		if pod.Status == cluster.Pending {
+			c.Pending, row.Pending = append(c.Pending, pod.Key()), row.Pending+1
+		} else {
+			c.Rejected, row.Rejected = append(c.Rejected, pod.Key()), row.Rejected+1
+		}
+	}
+	c.Added, c.Removed = c.Added+max(w.After-w.Before, 0), c.Removed+max(w.Before-w.After, 0)
+	c.Replaced, c.Unknown = c.Replaced+w.Replaced, c.Unknown+w.Unknown
+	c.concerns[w.Ref], c.breaks[w.Ref] = true, len(w.Broken) > 0 || w.Rollout == change.Stuck
+	c.Workloads = append(c.Workloads, row)
+}
+
+func totalOf(t change.Total) TotalChange {
+	names := resourcesOf(&t)
+	doc := TotalChange{Name: t.Name, Before: quantitiesIn(&t.Before.Requests, names), After: quantitiesIn(&t.After.Requests, names), total: t}
+	if t.After.Nodes > 0 {
+		doc.Allocatable = quantitiesIn(&t.After.Allocatable, names)
+	}
+	return doc
+}
+
+// resourcesOf lists CPU, memory and whatever else is requested before or after.
+func resourcesOf(t *change.Total) []corev1.ResourceName {
+	all := cluster.Amounts{CPU: 1, Memory: 1}
+	all.Add(&t.Before.Requests)
+	all.Add(&t.After.Requests)
+	return all.Names()
+}
+
+func quantitiesIn(a *cluster.Amounts, names []corev1.ResourceName) Quantities {
+	out := make(Quantities, 0, len(names))
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		q := cluster.QuantityOf(name, a.Get(name))
+		out = append(out, Quantity{name, q.String()})
+	}
+	return out
+}
+
+// touches reports whether a pod's workload is in the files or affected by them. A nil Change touches nothing.
+func (c *Change) touches(p *cluster.Pod) bool { return c != nil && c.concerns[p.Top()] }

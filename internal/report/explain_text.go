@@ -18,7 +18,7 @@ import (
 func (r *ExplainResult) Text(p *Printer) {
 	r.writeOutcome(p)
 	if r.History != nil {
-		r.History.text(p)
+		r.History.text(p, r.Pod)
 	}
 	p.Findings(r.Findings)
 	p.arithmetic(r.Pod)

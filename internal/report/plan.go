@@ -15,6 +15,9 @@ type PlanResult struct {
 	// Loss and Change are nil unless nodes were taken away, or files were applied over a cluster.
 	Loss   *Loss
 	Change *Change
+
+	// changeOnly keeps the rest of the cluster out of the text about a change.
+	changeOnly bool
 }
 
 // Plan is the JSON of `plan`.
@@ -52,7 +55,12 @@ type Quota struct {
 
 // Shows reports whether a pod is listed.
 func (r *PlanResult) Shows(p *cluster.Pod) bool {
-	return p.Status != cluster.Absent && (r.Namespace == "" || p.Shape.Namespace == r.Namespace)
+	return p.Status != cluster.Absent && (r.Namespace == "" || p.Shape.Namespace == r.Namespace || r.Change.touches(p)) &&
+		(!r.changeOnly || r.Change.touches(p))
+}
+
+func (r *PlanResult) showsNamespace(name string) bool {
+	return r.Change != nil && r.Change.namespaces[name] || !r.changeOnly && (r.Namespace == "" || name == r.Namespace)
 }
 
 // Document returns the result as JSON and YAML have it.
@@ -68,7 +76,7 @@ func (r *PlanResult) Document() *Plan {
 			doc.Pods = append(doc.Pods, pods.Pod(p))
 		}
 	}
-	for _, n := range c.Nodes {
+	for _, n := range r.Nodes() {
 		if !n.Gone {
 			doc.Nodes = append(doc.Nodes, NodeOf(n))
 		}
@@ -87,7 +95,7 @@ func NodeOf(n *cluster.Node) Node {
 
 func (r *PlanResult) quotas() (quotas []Quota) {
 	for _, q := range r.Plan.Admission.Quotas() {
-		if len(q.Meters) == 0 || r.Namespace != "" && q.Ref.Namespace != r.Namespace {
+		if len(q.Meters) == 0 || !r.showsNamespace(q.Ref.Namespace) {
 			continue
 		}
 		doc := Quota{Namespace: q.Ref.Namespace, Name: q.Ref.Name}

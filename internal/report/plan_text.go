@@ -14,6 +14,10 @@ import (
 
 // Text writes the verdict, then what is wrong, then the workloads and the nodes.
 func (r *PlanResult) Text(p *Printer) {
+	if r.Change != nil && r.Loss == nil && !p.All {
+		narrowed := *r
+		narrowed.changeOnly, r = true, &narrowed
+	}
 	verdict, tone := r.Verdict()
 	p.Text(tone, "", verdict)
 	if r.Loss != nil {
@@ -27,12 +31,12 @@ func (r *PlanResult) Text(p *Printer) {
 	p.Findings(r.Findings)
 	r.writeWorkloads(p)
 	r.writeQuotas(p)
-	p.Nodes(r.Plan.Cluster.Nodes)
+	p.Nodes(r.Nodes())
 	r.writeSkipped(p)
 }
 
-// Verdict sums the plan up in a sentence.
-func (r *PlanResult) Verdict() (string, Tone) {
+// podsVerdict sums the plan up in a sentence.
+func (r *PlanResult) podsVerdict() (string, Tone) {
 	counts, nodes := map[cluster.Status]int{}, 0
 	for _, pod := range r.Plan.Cluster.Pods {
 		if r.Shows(pod) {
@@ -67,9 +71,11 @@ func (r *PlanResult) Verdict() (string, Tone) {
 		strings.Join(parts, ", "), displaced), Bad
 }
 
-// Problems are the plan's, less those of other namespaces.
+// Problems are the plan's, less those of other namespaces and those that a change did not cause.
 func (r *PlanResult) Problems() []plan.Problem {
-	return slices.DeleteFunc(r.Plan.Problems(), func(problem plan.Problem) bool { return !r.Shows(problem.Pods[0]) })
+	return slices.DeleteFunc(r.Plan.Problems(), func(problem plan.Problem) bool {
+		return !r.Shows(problem.Pods[0]) || r.Change != nil && r.Loss == nil && !r.Change.breaks[problem.Pods[0].Top()]
+	})
 }
 
 // ProblemTitle reads "Pending: 2 pods of Deployment/web".

@@ -14,6 +14,7 @@ type Pod struct {
 	// Owner is the top owner, such as Deployment/web. A bare pod is Pod/NAME.
 	Owner string `json:"owner"`
 	// Status is Scheduled, Pending, Rejected, Preempted, Succeeded or Failed, and over time also Running or Evicted.
+	// It is Unknown for a new pod when the cluster could be read only in part.
 	Status string `json:"status"`
 	// Node is empty for a pod that was never bound.
 	Node string `json:"node"`
@@ -72,7 +73,7 @@ func ToneOf(status cluster.Status) Tone {
 	switch status {
 	case cluster.Scheduled, cluster.Running:
 		return Good
-	case cluster.Pending, cluster.Preempted:
+	case cluster.Pending, cluster.Preempted, cluster.Unknown:
 		return Caution
 	case cluster.Rejected, cluster.Evicted:
 		return Bad

@@ -104,6 +104,8 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 		placed, tone := Number(row.Placed)+"/"+Number(row.Wanted), Good
 		if last := row.Pods[len(row.Pods)-1]; row.Wanted == 0 {
 			placed, tone = last.Status.String(), ToneOf(last.Status)
+		} else if slices.ContainsFunc(row.Pods, func(p *cluster.Pod) bool { return p.Status == cluster.Unknown }) {
+			placed, tone = "?/"+Number(row.Wanted), Caution
 		} else if row.Placed < row.Wanted {
 			tone = Bad
 		}

@@ -5,8 +5,6 @@ package snapshot
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -19,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"podfit/internal/object"
 )
 
 // Object is a typed Kubernetes object, such as *corev1.Pod.
@@ -86,7 +86,7 @@ func cutMeta(o metav1.Object) metav1.ObjectMeta {
 	m := metav1.ObjectMeta{
 		Namespace: o.GetNamespace(), Name: o.GetName(), UID: o.GetUID(), Generation: o.GetGeneration(),
 		CreationTimestamp: o.GetCreationTimestamp(), DeletionTimestamp: o.GetDeletionTimestamp(),
-		Labels: o.GetLabels(), Annotations: cutAnnotations(o.GetAnnotations()),
+		Labels: o.GetLabels(), Annotations: object.KeptAnnotations(o.GetAnnotations()),
 	}
 	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
 		m.OwnerReferences = []metav1.OwnerReference{{
@@ -94,24 +94,6 @@ func cutMeta(o metav1.Object) metav1.ObjectMeta {
 		}}
 	}
 	return m
-}
-
-// marks are annotations in which Kubernetes keeps a flag or a number that decides placement.
-var marks = []string{
-	"storageclass.kubernetes.io/is-default-class",
-}
-
-func cutAnnotations(all map[string]string) map[string]string {
-	var kept map[string]string
-	for key, value := range all {
-		if strings.HasPrefix(key, "podfit/") || slices.Contains(marks, key) {
-			if kept == nil {
-				kept = map[string]string{}
-			}
-			kept[key] = value
-		}
-	}
-	return kept
 }
 
 func cutNode(m metav1.ObjectMeta, o *corev1.Node) Object {

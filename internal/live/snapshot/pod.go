@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/settings"
 )
 
 func cutPodSpec(s *corev1.PodSpec) corev1.PodSpec {
@@ -41,7 +43,10 @@ func cutContainers(all []corev1.Container, pod *corev1.PodSpec) []corev1.Contain
 		c := &all[i]
 		cut := corev1.Container{
 			Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy,
-			RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
+			RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules, Env: settings.Cut(c),
+		}
+		if s := c.SecurityContext; s != nil && s.Privileged != nil && *s.Privileged {
+			cut.SecurityContext = &corev1.SecurityContext{Privileged: s.Privileged} // it sees every GPU
 		}
 		for _, p := range c.Ports {
 			if p.HostPort != 0 || pod.HostNetwork {

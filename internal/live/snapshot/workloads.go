@@ -12,7 +12,7 @@ import (
 
 func cutTemplate(whole *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	cut := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: whole.Labels, Annotations: cutAnnotations(whole.Annotations)},
+		ObjectMeta: metav1.ObjectMeta{Labels: whole.Labels, Annotations: object.KeptAnnotations(whole.Annotations)},
 		Spec:       cutPodSpec(&whole.Spec),
 	}
 	object.KeepFingerprint(&cut, whole)

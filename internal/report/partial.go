@@ -1,0 +1,56 @@
+package report
+
+import (
+	"slices"
+
+	"podfit/internal/cluster"
+)
+
+// Verdict sums the plan up, and says first if part of the cluster could not be read.
+func (r *PlanResult) Verdict() (text string, tone Tone) {
+	switch {
+	case r.Change != nil:
+		text, tone = r.Change.verdict()
+	case r.Plan.Blind():
+		text, tone = r.blindVerdict()
+	default:
+		text, tone = r.podsVerdict()
+	}
+	if r.Plan.Set.Reading.Partial() {
+		return "Partial answer: some of the cluster could not be listed. " + text, max(tone, Caution)
+	}
+	return text, tone
+}
+
+func (r *PlanResult) blindVerdict() (string, Tone) {
+	counts := map[cluster.Status]int{}
+	for _, pod := range r.Plan.Cluster.Pods {
+		if r.Shows(pod) {
+			counts[pod.Status]++
+		}
+	}
+	var pods tally
+	for _, status := range []cluster.Status{cluster.Scheduled, cluster.Unknown, cluster.Pending, cluster.Rejected} {
+		pods.add(counts[status], status.String())
+	}
+	switch {
+	case len(pods) == 0:
+		return "No pod could be seen.", Caution
+	case r.Failed():
+		return "Of the pods that could be seen: " + pods.String() + ".", Bad
+	}
+	return "Of the pods that could be seen: " + pods.String() + ".", Caution
+}
+
+// Failed reports whether some pod that is shown is not known to run.
+func (r *PlanResult) Failed() bool {
+	return slices.ContainsFunc(r.Plan.Cluster.Pods, func(pod *cluster.Pod) bool { return r.Shows(pod) && pod.Status.Fails() })
+}
+
+// Nodes are those whose room is known: none, if some pods could not be listed.
+func (r *PlanResult) Nodes() []*cluster.Node {
+	if r.Plan.Blind() {
+		return nil
+	}
+	return r.Plan.Cluster.Nodes
+}
