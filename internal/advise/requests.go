@@ -1,0 +1,82 @@
+package advise
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/kubelet"
+)
+
+func (a *adviser) noRequests(s *subject) {
+	// Kubernetes ships its own critical pods this way, and never evicts them.
+	if s.QOS != corev1.PodQOSBestEffort || s.Priority >= kubelet.CriticalPriority || s.Namespace == metav1.NamespaceSystem {
+		return
+	}
+	a.say(s, remark{
+		NoRequests, diag.Warning, ".containers[0].resources",
+		"with no cpu or memory request a pod counts as 0 on its node; when that is busy it gets the lowest CPU weight, " +
+			"and with oom_score_adj 1000 it is killed first",
+		"set resources.requests to what it normally uses, or give the namespace a LimitRange",
+	})
+}
+
+// worthMentioning is the least that an init container must add to a pod's request. Any device counts.
+var worthMentioning = cluster.Amounts{CPU: 200, Memory: 200 << 20, Storage: 1 << 30}
+
+func (a *adviser) initRequest(s *subject) {
+	if len(s.Spec.InitContainers) == 0 {
+		return
+	}
+	containers := cluster.Containers(s.Spec)
+	requests := make([]cluster.Amounts, len(containers))
+	running := cluster.AmountsOf(s.Spec.Overhead)
+	for i, c := range containers {
+		if requests[i] = cluster.AmountsOf(c.Resources.Requests); !runsOnce(s.Spec, i) {
+			running.Add(&requests[i])
+		}
+	}
+	severity := diag.Info
+	if s.first(cluster.Pending) != nil {
+		severity = diag.Warning
+	}
+	for _, name := range s.Load.Requests.Names() {
+		held, needed := s.Load.Requests.Get(name), running.Get(name)
+		if name == corev1.ResourcePods || held-needed < max(worthMentioning.Get(name), needed/2, 1) || setAtPodLevel(s.Spec, name) {
+			continue
+		}
+		largest := -1
+		for i := range s.Spec.InitContainers {
+			if runsOnce(s.Spec, i) && (largest < 0 || requests[i].Get(name) > requests[largest].Get(name)) {
+				largest = i
+			}
+		}
+		if largest < 0 {
+			return
+		}
+		c := containers[largest]
+		field, fix := "requests", fmt.Sprintf("lower its request toward %s; with a higher limit it can still use what is idle", exact(name, needed))
+		if origin := s.Origin(c.Name, name, false); origin != "" {
+			field, fix = "limits", fmt.Sprintf("give it a request of its own, near %s; this one is not written (%s)", exact(name, needed), origin)
+		}
+		if cluster.IsExtended(name) || cluster.IsHugePages(name) {
+			fix = "move that work to a Job, which gives its request back when it ends"
+		}
+		a.say(s, remark{
+			InitSetsRequest, severity, fmt.Sprintf("%s.resources.%s.%s", containerField(s.Spec, largest), field, name),
+			fmt.Sprintf("init container %s makes each pod hold %s %s for its whole life, though the containers that keep running request %s",
+				c.Name, name, exact(name, held), exact(name, needed)), fix,
+		})
+	}
+}
+
+func setAtPodLevel(spec *corev1.PodSpec, name corev1.ResourceName) bool {
+	if spec.Resources == nil {
+		return false
+	}
+	_, ok := spec.Resources.Requests[name]
+	return ok
+}

@@ -1,0 +1,130 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/workload"
+)
+
+func (a *adviser) rollout(s *subject) {
+	w := s.workload
+	if w.Strategy.Hold || w.Job != nil || w.Implied || w.Invalid != nil {
+		return
+	}
+	if slices.ContainsFunc(w.Pods, func(p *cluster.Pod) bool { return workload.IsLive(p) && p.Revision != w.Current.Name }) {
+		a.stuckRollout(w)
+	} else if mustSurge(w) && a.wanted(RolloutBlocked, diag.Warning, w.Ref) && a.serving(w) {
+		a.nextRollout(w)
+	}
+}
+
+// mustSurge reports whether a new pod has to be ready before any old one stops.
+// Otherwise each old pod makes room for its twin.
+func mustSurge(w *workload.Workload) bool {
+	surge, unavailable := w.Bounds()
+	if w.Ref.Kind == workload.DaemonSet {
+		return surge > 0
+	}
+	return w.Ref.Kind == workload.Deployment && !w.Strategy.Recreate && unavailable == 0
+}
+
+// stuckRollout reports the one that the plan itself could not finish.
+func (a *adviser) stuckRollout(w *workload.Workload) {
+	at := slices.IndexFunc(w.Pods, func(p *cluster.Pod) bool {
+		return p.Revision == w.Current.Name && (p.Status == cluster.Rejected || p.Status == cluster.Pending && !p.Unmade)
+	})
+	if at < 0 {
+		return // a partition holds the old pods, or a new one is not ready yet
+	}
+	pod := w.Pods[at]
+	a.add(note{id: RolloutBlocked, severity: diag.Critical, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
+		outcome, remedy := a.explain(obstacle{pod.Refusal, pod})
+		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", count(w.Outdated(), "old pod"), outcome), remedy}
+		if mustSurge(w) && a.wouldRollInPlace(w) {
+			text.fix = stopFirst(w) + ", or " + remedy
+		}
+		return text
+	}})
+}
+
+// wouldRollInPlace reports whether stopping old pods first would see a stuck rollout through.
+func (a *adviser) wouldRollInPlace(w *workload.Workload) (done bool) {
+	a.try(func(t *trial) {
+		for _, pod := range w.Pods {
+			if pod.Status == cluster.Pending || pod.Unmade {
+				t.Delete(pod)
+			}
+		}
+		cluster.Assign(a.Cluster, &w.Strategy, workload.Strategy{MaxUnavailable: intstr.FromInt32(1)})
+		w.Reconcile(a.Cluster, t)
+		done = !t.met() && w.Outdated() == 0
+	})
+	return done
+}
+
+// nextRollout asks what `kubectl rollout restart` would do.
+func (a *adviser) nextRollout(w *workload.Workload) {
+	if a.surgeFits(w) {
+		return
+	}
+	restart := func(t *trial) (blocked bool) {
+		w.Restart(a.Cluster)
+		w.Reconcile(a.Cluster, t)
+		return t.met() && w.Outdated() > 0
+	}
+	blocked := false
+	if a.try(func(t *trial) { blocked = restart(t) }); !blocked {
+		return
+	}
+	a.add(note{id: RolloutBlocked, severity: diag.Warning, object: w.Ref, fromCluster: w.FromCluster, word: func() (text advice) {
+		a.try(func(t *trial) {
+			restart(t)
+			outcome, remedy := a.explain(t.obstacle)
+			text = advice{
+				strategyPos(w),
+				fmt.Sprintf("the next rollout will never finish: the surge pod %s, and with maxUnavailable at 0 of %d no old pod may stop", outcome, w.Replicas),
+				stopFirst(w) + ", or " + remedy,
+			}
+		})
+		return text
+	}})
+}
+
+// surgeFits is the quick answer for a Deployment. If one more replica fits, and
+// each old pod leaves room that a new one can use, the rollout goes through.
+func (a *adviser) surgeFits(w *workload.Workload) (fits bool) {
+	leavesNoRoom := func(p *cluster.Pod) bool {
+		n := p.Host()
+		return p.Input != nil && n != nil && (n.Cordoned || n.Used.Requests.CPU > n.Allocatable.CPU || n.Used.Requests.Memory > n.Allocatable.Memory)
+	}
+	if w.Ref.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, leavesNoRoom) {
+		return false
+	}
+	a.try(func(t *trial) {
+		t.Create(w, workload.Slot{})
+		fits = !t.met()
+	})
+	return fits
+}
+
+func stopFirst(w *workload.Workload) string {
+	switch {
+	case w.Ref.Kind == workload.DaemonSet:
+		return "set maxSurge: 0 and maxUnavailable: 1"
+	case w.Replicas == 1:
+		return "set maxUnavailable: 1 and accept a gap in service"
+	}
+	return "set maxUnavailable: 1"
+}
+
+func strategyPos(w *workload.Workload) diag.Pos {
+	if w.Ref.Kind == workload.Deployment {
+		return w.At("spec.strategy.rollingUpdate.maxUnavailable")
+	}
+	return w.At("spec.updateStrategy.rollingUpdate.maxSurge")
+}

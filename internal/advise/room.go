@@ -1,0 +1,184 @@
+package advise
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/kubelet"
+	"podfit/internal/schedule"
+)
+
+// seriousPercent is where overcommitted memory turns from usual into a warning.
+const seriousPercent = 150
+
+// overcommit folds the nodes of each severity into the worst of them.
+func (a *adviser) overcommit() {
+	type overfull struct {
+		*cluster.Node
+		limits  cluster.Bytes
+		percent float64
+	}
+	var over []overfull
+	limitOf := map[*cluster.Admitted]cluster.Bytes{}
+	for _, n := range a.Cluster.Nodes {
+		var limits cluster.Bytes
+		for _, pod := range n.Pods {
+			limit, ok := limitOf[pod.Shape.Admitted]
+			if !ok {
+				limit = memoryLimit(pod)
+				limitOf[pod.Shape.Admitted] = limit
+			}
+			limits = min(limits+limit, cluster.Ceiling)
+		}
+		if has := n.Allocatable.Memory; has > 0 && limits > has {
+			over = append(over, overfull{n, limits, 100 * float64(limits) / float64(has)})
+		}
+	}
+	slices.SortStableFunc(over, func(x, y overfull) int { return cmp.Compare(y.percent, x.percent) })
+	for _, n := range over {
+		severity := diag.Info
+		if n.percent > seriousPercent {
+			severity = diag.Warning
+		}
+		a.add(note{id: MemoryOvercommit, severity: severity, object: n.Source.Ref, like: "node", word: func() advice {
+			text := a.loosest(n.Node)
+			text.message = fmt.Sprintf("memory limits add up to %s, %d%% of the allocatable %s%s",
+				bytes(n.limits), int64(n.percent), bytes(n.Allocatable.Memory), a.firstToGo(n.Node))
+			return text
+		}})
+	}
+}
+
+func memoryLimit(pod *cluster.Pod) cluster.Bytes {
+	return cluster.BytesOf(pod.Shape.Limits[corev1.ResourceMemory])
+}
+
+// evictionOrder ranks a node's pods as if each had grown to its memory limit, or without one to the whole node.
+func evictionOrder(k *kubelet.Node, pods []*cluster.Pod) []kubelet.Candidate {
+	grown := make([]kubelet.Candidate, len(pods))
+	for i, pod := range pods {
+		grown[i] = kubelet.Candidate{Pod: pod, Use: cmp.Or(k.PodCgroup(pod.Shape).Memory, k.AllocatableMemory)}
+	}
+	return kubelet.Rank(corev1.ResourceMemory, grown)
+}
+
+func (a *adviser) firstToGo(n *cluster.Node) string {
+	k := a.Kubelet.On(n)
+	order := evictionOrder(k, n.Pods)
+	if len(order) == 0 {
+		return ""
+	}
+	first := order[0]
+	why := bytes(max(first.Use-first.Request, 0)) + " over its request"
+	if k.PodCgroup(first.Pod.Shape).Memory == 0 {
+		why = "which has no limit"
+	}
+	return fmt.Sprintf("; if the pods grow that far, the first evicted is %s, %s", first.Pod.Key(), why)
+}
+
+// loosest points at the limit that does most to overcommit a node.
+func (a *adviser) loosest(n *cluster.Node) advice {
+	gaps := map[diag.Ref]cluster.Bytes{}
+	for _, pod := range n.Pods {
+		gaps[pod.Top()] = min(gaps[pod.Top()]+max(memoryLimit(pod)-pod.Shape.Load.Requests.Memory, 0), cluster.Ceiling)
+	}
+	pod := slices.MaxFunc(n.Pods, func(x, y *cluster.Pod) int { return cmp.Or(cmp.Compare(gaps[x.Top()], gaps[y.Top()]), y.Seq-x.Seq) })
+	if gaps[pod.Top()] == 0 {
+		return advice{pos: n.Source.Pos, fix: "move pods off the node; their requests alone pass its allocatable"}
+	}
+	spec, field, widest := pod.Shape.Spec, "", cluster.Bytes(0)
+	for i, c := range cluster.Containers(spec) {
+		if gap := cluster.BytesOf(*c.Resources.Limits.Memory()) - cluster.BytesOf(*c.Resources.Requests.Memory()); gap > widest {
+			field, widest = containerField(spec, i), gap
+		}
+	}
+	source, path := pod.Source()
+	return advice{
+		pos: source.At(path + field + ".resources.limits.memory"),
+		fix: fmt.Sprintf("bring request and limit closer, first in %s (%s and %s)",
+			pod.Top(), bytes(pod.Shape.Load.Requests.Memory), bytes(memoryLimit(pod))),
+	}
+}
+
+// fragments looks at a Pending pod for which the nodes that would take it have room only in sum.
+func (a *adviser) fragments(s *subject) {
+	if s.first(cluster.Pending) == nil || a.roomUnknown() || a.budget.nodes <= 0 {
+		return
+	}
+	waiting := &subject{Shape: s.Shape, workload: s.workload, pods: slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool {
+		return p.Status != cluster.Pending || p.Unmade || p.Pin != nil || p.Direct != "" || !a.wanted(Fragmented, diag.Warning, p.Top())
+	})}
+	if len(waiting.pods) == 0 {
+		return
+	}
+	pod := waiting.pods[0]
+	if !a.opts.All {
+		a.budget.nodes -= len(a.Cluster.Nodes)
+	}
+	var nodes []*cluster.Node
+	for _, node := range a.Scheduler.Assess(pod) {
+		if len(node.Causes) > 0 && !slices.ContainsFunc(node.Causes, func(c schedule.Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods }) {
+			nodes = append(nodes, node.Node)
+		}
+	}
+	if r, ok := fragmented(&pod.Shape.Load.Requests, nodes); ok {
+		r.field = largestRequest(pod.Shape, r.resource)
+		a.say(waiting, r.remark)
+	}
+}
+
+type shortage struct {
+	remark
+	resource corev1.ResourceName
+}
+
+// fragmented judges nodes that are each short of something.
+func fragmented(needs *cluster.Amounts, nodes []*cluster.Node) (r shortage, ok bool) {
+	var wants, scattered []string
+	for _, name := range needs.Names() {
+		need, total, most, holders, short := needs.Get(name), int64(0), int64(0), 0, false
+		for _, n := range nodes {
+			free := max(n.Free(name), 0)
+			total, most, holders, short = min(total+free, cluster.Ceiling), max(most, free), holders+int(min(free, 1)), short || free < need
+		}
+		if total < need {
+			return shortage{}, false
+		}
+		if most < need && r.message == "" {
+			r.resource = name
+			r.message = fmt.Sprintf("a pod needs %s %s on one node; %s is free across %s, but at most %s on any one",
+				name, exact(name, need), cluster.Approximate(name, total), count(holders, "node"), cluster.Approximate(name, most))
+			r.fix = fmt.Sprintf("request at most %s, or add a node; the scheduler does not move running pods to make room", cluster.Approximate(name, most))
+		}
+		if short {
+			r.resource = cmp.Or(r.resource, name)
+			wants, scattered = append(wants, fmt.Sprint(name, " ", exact(name, need))), append(scattered, cluster.Approximate(name, total))
+		}
+	}
+	if r.message == "" {
+		r.message = fmt.Sprintf("a pod needs %s on one node; %s are free across %s, but never together", list(wants), list(scattered), count(len(nodes), "node"))
+		r.fix = "lower one of the requests, or add a node; the scheduler does not move running pods to make room"
+	}
+	r.id, r.severity = Fragmented, diag.Warning
+	return r, true
+}
+
+// largestRequest is the path of the field that asks for most of a resource.
+func largestRequest(s *cluster.Shape, name corev1.ResourceName) string {
+	field, most := ".resources.requests.", int64(0)
+	for i, c := range cluster.Containers(s.Spec) {
+		requests := cluster.AmountsOf(c.Resources.Requests)
+		if value := requests.Get(name); value > most && !setAtPodLevel(s.Spec, name) {
+			field, most = containerField(s.Spec, i)+".resources.requests.", value
+			if s.Origin(c.Name, name, false) == cluster.FromLimit {
+				field = containerField(s.Spec, i) + ".resources.limits."
+			}
+		}
+	}
+	return field + string(name)
+}

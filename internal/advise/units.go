@@ -1,0 +1,177 @@
+package advise
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
+)
+
+const (
+	// No program runs in less memory than this, and nobody bounds a disk at less than that.
+	leastMemory, leastStorage = 1_000_000, 100_000
+	// Whole cores from this many up may be millicores without their m.
+	manyCores = 50
+	// No quota is as large.
+	absurdCores = 1_000_000
+)
+
+// slip is a quantity that cannot be what its author meant.
+type slip struct {
+	// is says what Kubernetes reads, and fix what to write.
+	is, fix string
+	huge    bool
+}
+
+// slipIn judges a quantity. Whole cores above largest are suspect.
+func slipIn(name corev1.ResourceName, q resource.Quantity, largest cluster.MilliCPU) (slip, bool) {
+	switch value := q.AsApproximateFloat64(); {
+	case value <= 0:
+	case name == corev1.ResourceMemory && value < leastMemory, name == corev1.ResourceEphemeralStorage && value < leastStorage:
+		return tooFewBytes(q), true
+	case name != corev1.ResourceCPU:
+	case value < 0.00099:
+		return slip{is: "is rounded up to 1m, a thousandth of a core", fix: fmt.Sprintf("write %dm", q.ScaledValue(resource.Micro))}, true
+	case value >= absurdCores || value >= manyCores && cluster.CPUOf(q) > largest && q.MilliValue()%1000 == 0:
+		return tooManyCores(q), true
+	}
+	return slip{}, false
+}
+
+func tooFewBytes(q resource.Quantity) slip {
+	milli := q.MilliValue()
+	s := slip{is: fmt.Sprintf("is %g bytes", float64(milli)/1000)}
+	switch number, unit := split(q); {
+	case unit == "m":
+		s.fix = "write " + number + "Mi; m means thousandths"
+	case unit == "Ki":
+		s.fix = "write " + number + "Mi"
+	case milli < 64_000:
+		// Once parsed, 2000m and 2 are the same.
+		s.fix = fmt.Sprintf("write %sGi or %dMi; a bare number is bytes, and m means thousandths", number, milli)
+	default:
+		s.fix = fmt.Sprintf("write %dMi; a bare number is bytes", q.Value())
+	}
+	if milli == 1000 {
+		s.is = "is 1 byte"
+	}
+	return s
+}
+
+func tooManyCores(q resource.Quantity) slip {
+	s := slip{is: fmt.Sprintf("is %.0f cores", q.AsApproximateFloat64()), huge: true}
+	switch number, unit := split(q); unit {
+	case "", "k":
+		s.fix = fmt.Sprintf("write %dm; a bare number is whole cores", q.Value())
+	case "M", "Mi":
+		s.fix = "write " + number + "m, in lower case"
+	default:
+		s.fix = "write whole cores, such as 2, or thousandths, such as 500m"
+	}
+	return s
+}
+
+func split(q resource.Quantity) (number, unit string) {
+	text := q.String()
+	number = strings.TrimRight(text, "numkKMGTPEi")
+	return number, text[len(number):]
+}
+
+// effect says what a slip does to a container.
+func (s slip) effect(name corev1.ResourceName, limit bool) (diag.Severity, string) {
+	switch {
+	case s.huge && limit:
+		return diag.Warning, "which limits nothing"
+	case s.huge:
+		return diag.Critical, "more than any node has"
+	case !limit:
+		return diag.Warning, "so next to nothing is reserved"
+	case name == corev1.ResourceMemory:
+		return diag.Critical, "too little for the container to start"
+	case name == corev1.ResourceCPU:
+		return diag.Critical, "so the container is throttled nearly all the time"
+	}
+	return diag.Critical, "so the first lines of log get the pod evicted"
+}
+
+// unitSlips reads the spec as written, so that a default is not reported beside its origin.
+func (a *adviser) unitSlips(s *subject) {
+	spec := s.Written.Spec
+	for i, c := range cluster.Containers(spec) {
+		a.resourceSlips(s, &c.Resources, func() (string, string) { return "container " + c.Name, containerField(spec, i) })
+	}
+	if spec.Resources != nil {
+		a.resourceSlips(s, spec.Resources, func() (string, string) { return "the pod", "" })
+	}
+	for i, v := range spec.Volumes {
+		if v.EmptyDir == nil || v.EmptyDir.SizeLimit == nil {
+			continue
+		}
+		size := *v.EmptyDir.SizeLimit
+		if slip, ok := slipIn(corev1.ResourceEphemeralStorage, size, 0); ok {
+			a.say(s, remark{
+				UnitSlip, diag.Critical, fmt.Sprintf(".volumes[%d].emptyDir.sizeLimit", i),
+				fmt.Sprintf("the sizeLimit %s of emptyDir %s %s, so next to nothing can be written", &size, v.Name, slip.is), slip.fix,
+			})
+		}
+	}
+}
+
+var sized = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
+
+func (a *adviser) resourceSlips(s *subject, r *corev1.ResourceRequirements, owner func() (who, field string)) {
+	for _, name := range sized {
+		_, requested := r.Requests[name]
+		for i, list := range [2]corev1.ResourceList{r.Requests, r.Limits} {
+			slip, ok := slipIn(name, list[name], a.largestCPU)
+			// A large node may be all that is missing, unless the number is as round as millicores are.
+			if q := list[name]; !ok || slip.huge && q.Value() < 1000 && q.Value()%50 != 0 {
+				continue
+			}
+			q, kind := list[name], [2]string{"request", "limit"}[i]
+			// A limit with no request is the request too.
+			severity, effect := slip.effect(name, kind == "limit" && (requested || !slip.huge))
+			who, field := owner()
+			a.say(s, remark{
+				UnitSlip, severity, fmt.Sprintf("%s.resources.%ss.%s", field, kind, name),
+				fmt.Sprintf("the %s %s %s of %s %s, %s", name, kind, &q, who, slip.is, effect), slip.fix,
+			})
+		}
+	}
+}
+
+// policySlips looks at LimitRanges and quotas, where one slip reaches a whole namespace.
+func (a *adviser) policySlips() {
+	for i := range a.Set.LimitRanges {
+		item := &a.Set.LimitRanges[i]
+		for j, l := range item.Obj.Spec.Limits {
+			field := fmt.Sprintf("spec.limits[%d].", j)
+			a.listSlips(&item.Source, field+"default", l.Default)
+			a.listSlips(&item.Source, field+"defaultRequest", l.DefaultRequest)
+			a.listSlips(&item.Source, field+"max", l.Max)
+		}
+	}
+	for i := range a.Set.Quotas {
+		a.listSlips(&a.Set.Quotas[i].Source, "spec.hard", a.Set.Quotas[i].Obj.Spec.Hard)
+	}
+}
+
+func (a *adviser) listSlips(source *object.Source, field string, list corev1.ResourceList) {
+	for _, key := range cluster.SortedNames(list) {
+		name := strings.TrimPrefix(strings.TrimPrefix(string(key), "requests."), "limits.")
+		q := list[key]
+		slip, ok := slipIn(corev1.ResourceName(name), q, cluster.Ceiling)
+		if !ok {
+			continue
+		}
+		a.add(note{id: UnitSlip, severity: diag.Critical, object: source.Ref, fromCluster: source.FromCluster, word: func() advice {
+			message := fmt.Sprintf("%s %s in %s %s, and applies to the whole namespace", key, &q, field, slip.is)
+			return advice{source.At(field + "." + string(key)), message, slip.fix}
+		}})
+	}
+}
