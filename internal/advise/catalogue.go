@@ -123,7 +123,11 @@ var catalogue = []Rule{
 	},
 	{
 		"not-read", diag.Warning, "Part of the input was not read",
-		"A file, a folder or part of a cluster was left out, so its pods and policies are not counted.",
+		"A file, a folder or the rest of a list was left out, so its pods and policies are not counted.",
+	},
+	{
+		"partial-read", diag.Warning, "Part of the cluster could not be listed",
+		"The answer leaves out the objects that your account may not list. Ask for the rights in deploy/clusterrole.yaml, or use a snapshot made with them.",
 	},
 	{
 		"unknown-field", diag.Warning, "An object has a field that Kubernetes does not know",

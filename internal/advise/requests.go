@@ -13,14 +13,14 @@ import (
 
 func (a *adviser) noRequests(s *subject) {
 	// Kubernetes ships its own critical pods this way, and never evicts them.
-	if s.QOS != corev1.PodQOSBestEffort || s.Priority >= kubelet.CriticalPriority || s.Namespace == metav1.NamespaceSystem {
+	if s.QOS != corev1.PodQOSBestEffort || s.Priority >= kubelet.CriticalPriority || s.Namespace == metav1.NamespaceSystem ||
+		s.first(cluster.Rejected) != nil {
 		return
 	}
 	a.say(s, remark{
 		NoRequests, diag.Warning, ".containers[0].resources",
-		"with no cpu or memory request a pod counts as 0 on its node; when that is busy it gets the lowest CPU weight, " +
-			"and with oom_score_adj 1000 it is killed first",
-		"set resources.requests to what it normally uses, or give the namespace a LimitRange",
+		"with no cpu or memory request a pod reserves 0, gets the lowest CPU weight, and is killed first (oom_score_adj 1000)",
+		"set resources.requests to what it normally uses",
 	})
 }
 

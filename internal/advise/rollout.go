@@ -87,7 +87,7 @@ func (a *adviser) nextRollout(w *workload.Workload) {
 			outcome, remedy := a.explain(t.obstacle)
 			text = advice{
 				strategyPos(w),
-				fmt.Sprintf("the next rollout will never finish: the surge pod %s, and with maxUnavailable at 0 of %d no old pod may stop", outcome, w.Replicas),
+				fmt.Sprintf("the next rollout cannot finish: the surge pod %s, and no old pod may stop first (%s)", outcome, whyNoneStops(w)),
 				stopFirst(w) + ", or " + remedy,
 			}
 		})
@@ -110,6 +110,13 @@ func (a *adviser) surgeFits(w *workload.Workload) (fits bool) {
 		fits = !t.met()
 	})
 	return fits
+}
+
+func whyNoneStops(w *workload.Workload) string {
+	if percent := w.Strategy.MaxUnavailable; percent.Type == intstr.String {
+		return fmt.Sprintf("maxUnavailable: %s of %d rounds down to 0", percent.StrVal, w.Replicas)
+	}
+	return "maxUnavailable: 0"
 }
 
 func stopFirst(w *workload.Workload) string {

@@ -151,9 +151,8 @@ func fragmented(needs *cluster.Amounts, nodes []*cluster.Node) (r shortage, ok b
 		}
 		if most < need && r.message == "" {
 			r.resource = name
-			r.message = fmt.Sprintf("a pod needs %s %s on one node; %s is free across %s, but at most %s on any one",
+			r.message = fmt.Sprintf("a pod needs %s %s on one node; there is %s free across %s, but no more than %s on any",
 				name, exact(name, need), cluster.Approximate(name, total), count(holders, "node"), cluster.Approximate(name, most))
-			r.fix = fmt.Sprintf("request at most %s, or add a node; the scheduler does not move running pods to make room", cluster.Approximate(name, most))
 		}
 		if short {
 			r.resource = cmp.Or(r.resource, name)
@@ -162,9 +161,9 @@ func fragmented(needs *cluster.Amounts, nodes []*cluster.Node) (r shortage, ok b
 	}
 	if r.message == "" {
 		r.message = fmt.Sprintf("a pod needs %s on one node; %s are free across %s, but never together", list(wants), list(scattered), count(len(nodes), "node"))
-		r.fix = "lower one of the requests, or add a node; the scheduler does not move running pods to make room"
 	}
 	r.id, r.severity = Fragmented, diag.Warning
+	r.fix = "use smaller pods or larger nodes; the scheduler does not move running pods to make room"
 	return r, true
 }
 
