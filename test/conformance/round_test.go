@@ -1,0 +1,145 @@
+//go:build servers
+
+package conformance
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"podfit/internal/controlplane"
+	"podfit/test/answer"
+)
+
+// round is one random cluster, on both sides.
+type round struct {
+	*generator
+	t    *testing.T
+	seed uint64
+
+	// input is what podfit is given: the objects as written, or a dump.
+	input []json.RawMessage
+	// created is what the real cluster was given.
+	created   []controlplane.Object
+	scheduler *scheduler
+
+	seen        tally
+	differences []difference
+}
+
+// difference is one disagreement, with what it takes to see it again.
+type difference struct {
+	err   error
+	input []json.RawMessage
+	args  []string
+	// recorded is set if the question can be kept as a recorded case.
+	recorded *answer.Case
+}
+
+var roundsPlayed int
+
+func playRound(t *testing.T, seed uint64, play func(*round)) *round {
+	// Admission remembers a namespace's policy for a while, so none is used twice.
+	roundsPlayed++
+	r := &round{generator: newGenerator(seed, roundsPlayed), t: t, seed: seed, seen: tally{}}
+	defer r.clear()
+	r.load(r.namespaces()...)
+	play(r)
+	return r
+}
+
+func (r *round) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// encode gives an object as a manifest would.
+func (r *round) encode(object runtime.Object) json.RawMessage {
+	if object.GetObjectKind().GroupVersionKind().Empty() {
+		object.GetObjectKind().SetGroupVersionKind(controlplane.KindOf(object))
+	}
+	text, err := json.Marshal(object)
+	r.must(err)
+	return text
+}
+
+// inputWith is podfit's input with more objects at its end.
+func (r *round) inputWith(objects ...controlplane.Object) []json.RawMessage {
+	input := slices.Clip(r.input)
+	for _, object := range objects {
+		input = append(input, r.encode(object))
+	}
+	return input
+}
+
+// ask runs a podfit command on input, and has compare judge its JSON.
+func ask[T any](r *round, input []json.RawMessage, args []string, compare func(T) error) (agreed bool) {
+	args = append(slices.Clip(args), "-n", r.home, "--kube-version", release)
+	got, err := answer.JSON[T](r.t.Context(), answer.List(input...), args...)
+	if err == nil {
+		err = compare(got)
+	}
+	if err != nil {
+		r.differences = append(r.differences, difference{err: err, input: input, args: args})
+	}
+	return err == nil
+}
+
+// probe compares podfit's explanation of one more pod with a real verdict.
+func (r *round) probe(pod *corev1.Pod, want answer.Verdict) {
+	r.count(want)
+	if !ask(r, r.inputWith(pod), []string{"explain", "pod/" + pod.Name}, want.Compare) {
+		r.differences[len(r.differences)-1].recorded = &answer.Case{
+			Name: r.name(), Objects: r.input, Probes: []answer.Probe{{Pod: r.encode(pod), Want: want}},
+		}
+	}
+}
+
+func (r *round) count(v answer.Verdict) {
+	switch {
+	case v.Status == "":
+		r.seen["Admitted"]++
+	case len(v.Preempted) > 0:
+		r.seen["Preempting"]++
+	default:
+		r.seen[v.Status]++
+	}
+}
+
+func (r *round) suite() string {
+	suite, _, _ := strings.Cut(r.t.Name(), "/")
+	return suite
+}
+
+func (r *round) name() string {
+	return fmt.Sprintf("%s-%d", strings.ToLower(strings.TrimPrefix(r.suite(), "Test")), r.seed)
+}
+
+// report fails the test for each difference and leaves its reproducer.
+func (r *round) report() {
+	for i, d := range r.differences {
+		r.must(os.MkdirAll(*outDir, 0o755))
+		base := filepath.Join(*outDir, fmt.Sprintf("%s-%d", r.name(), i))
+		r.must(os.WriteFile(base+".json", answer.List(d.input...), 0o644))
+		if d.recorded != nil {
+			var zipped bytes.Buffer
+			w := gzip.NewWriter(&zipped)
+			r.must(json.NewEncoder(w).Encode(d.recorded))
+			r.must(w.Close())
+			r.must(os.WriteFile(base+".jsonl.gz", zipped.Bytes(), 0o644))
+		}
+		r.t.Errorf("%v\nsee it:  podfit %s -f %s.json\nreplay:  -run %s -seed %d -rounds 1",
+			d.err, strings.Join(d.args, " "), base, r.suite(), r.seed)
+	}
+}
