@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -65,7 +64,6 @@ func Run(ctx context.Context, p *plan.Plan, runtime Runtime, opts Options) (*Res
 	e := &engine{
 		plan: p, cluster: p.Cluster, runtime: runtime, opts: opts, demands: demands, youngest: opts.Start,
 		pods: map[*cluster.Pod]*Pod{}, workloads: map[diag.Ref]*Workload{},
-		series:  series{step: max(cmp.Or(opts.Step, opts.For/steps, time.Second), time.Millisecond)},
 		history: history{latest: map[eventKind]kept{}, room: eventsInAll},
 	}
 	if err := e.addWorkloads(); err != nil {
@@ -73,8 +71,8 @@ func Run(ctx context.Context, p *plan.Plan, runtime Runtime, opts Options) (*Res
 	}
 	e.addNodes()
 	e.adoptPods()
-	e.keepSeries()
 	e.settle()
+	e.startSeries()
 	e.history.room += 4 * e.active
 	e.result.Findings = append(p.Caveats(), e.result.Findings...)
 	e.loop(ctx)
@@ -185,6 +183,9 @@ func (e *engine) conclude() {
 		}
 	}
 	for _, w := range r.Workloads {
+		for _, row := range w.Rows {
+			row.explainThrottling()
+		}
 		for _, p := range w.past {
 			if e.pods[p.Pod] == nil {
 				r.Pods = append(r.Pods, p)
@@ -194,6 +195,7 @@ func (e *engine) conclude() {
 	slices.SortFunc(r.Pods, func(a, b *Pod) int { return a.Seq - b.Seq })
 	slices.SortStableFunc(r.Workloads, func(a, b *Workload) int { return a.order - b.order })
 	r.Start, r.Duration, r.Step, r.Events = e.opts.Start, e.now, e.series.step, e.history.events
+	r.Plan, r.Assume = e.plan, e.opts.Assume
 	e.noteAssumptions()
 	r.Findings = append(r.Findings, e.demands.findings...)
 }

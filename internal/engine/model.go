@@ -150,6 +150,8 @@ type Use struct {
 	// Seconds is the time spent running, summed over containers.
 	Seconds    float64
 	CPUSeconds float64
+	// StarvedSeconds is the CPU time that was wanted, within the limit, and went to others.
+	StarvedSeconds float64
 	// ByteSeconds is the working set times the time for which it was held.
 	ByteSeconds float64
 	// Periods counts the quota periods with any work, and Throttled those in which the quota ran out.
@@ -163,6 +165,7 @@ type Use struct {
 func (u *Use) Add(v *Use) {
 	u.Seconds += v.Seconds
 	u.CPUSeconds += v.CPUSeconds
+	u.StarvedSeconds += v.StarvedSeconds
 	u.ByteSeconds += v.ByteSeconds
 	u.Periods += v.Periods
 	u.Throttled += v.Throttled
@@ -174,6 +177,9 @@ func (u *Use) Add(v *Use) {
 
 // MeanCores returns the CPU use of one container while it ran.
 func (u *Use) MeanCores() float64 { return ratio(u.CPUSeconds, u.Seconds) }
+
+// StarvedCores returns how much more CPU one container would have used on an idle node.
+func (u *Use) StarvedCores() float64 { return ratio(u.StarvedSeconds, u.Seconds) }
 
 // MeanMemory returns the working set of one container while it ran.
 func (u *Use) MeanMemory() cluster.Bytes { return cluster.Bytes(ratio(u.ByteSeconds, u.Seconds) + 0.5) }

@@ -42,7 +42,7 @@ func (e *engine) host(p *Pod) {
 	for i, c := range p.Containers {
 		c.Cgroup, c.OOMScoreAdj, c.Grants = k.ContainerCgroup(p.Shape, c.Spec), k.OOMScoreAdj(p.Shape, c.Spec), grants[i]
 		e.setDemand(c)
-		c.Row.Source = c.Source
+		c.Row.Hosted, c.Row.Source, c.Row.newest = true, c.Source, c
 		p.Workload.spreads = p.Workload.spreads || c.Usage.SpreadOver > 0
 		if p.adopted && c.Role == Init {
 			c.Phase = Done
@@ -98,7 +98,9 @@ func (e *engine) started(c *Container) {
 		for _, g := range c.Grants {
 			message += ", with " + g.String()
 		}
-		e.log(c.event(ReasonStarted, message))
+		event := c.event(ReasonStarted, message)
+		event.Routine = c.hasRun || len(c.Grants) == 0 && p.Containers[0].Role == Regular
+		e.log(event)
 	}
 	c.hasRun = true
 	if p.ending != nil {

@@ -6,10 +6,13 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/plan"
 )
 
 // Result is what happened in a run. Its size does not grow with the run's length.
 type Result struct {
+	Plan   *plan.Plan
+	Assume Assumption
 	// Start is the wall-clock time of 0s.
 	Start    time.Time
 	Duration time.Duration
@@ -44,6 +47,8 @@ type Workload struct {
 type Row struct {
 	Name string
 	Role Role
+	// Hosted is false if none of the pods was ever on a node.
+	Hosted bool
 	// Source and the requests and limits are those of the newest pod. Zero is none.
 	Source                     Source
 	CPURequest, CPULimit       cluster.MilliCPU
@@ -56,7 +61,12 @@ type Row struct {
 	// SlowestBurst is the longest that a burst took, and BurstDelay the part that throttling added.
 	SlowestBurst, BurstDelay time.Duration
 
+	// ThrottledWhy and ThrottledFix are set if any period was throttled.
+	ThrottledWhy, ThrottledFix string
+
 	current Use
+	// newest is the last container that was on a node, or nil.
+	newest *Container
 }
 
 // NodeSample is the most that a node's pods requested and used in one Step.

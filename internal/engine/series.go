@@ -1,26 +1,41 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// steps is how many entries a Series has at the end of a run of known length.
-// When a Series gets twice as long, its entries are merged in pairs.
-const steps = 120
+// A Series has so many entries at the end of a run of known length, and fewer
+// where there are many. At twice the length, its entries are merged in pairs.
+const (
+	fineSteps, coarseSteps = 120, 24
+	manyWorkloads          = 500
+)
 
 // series is how far the run's Series have got.
 type series struct {
-	step, closed time.Duration
-	length       int
+	step, closed  time.Duration
+	length, steps int
+}
+
+func (e *engine) startSeries() {
+	s := &e.series
+	if s.steps = fineSteps; len(e.workloads) > manyWorkloads {
+		s.steps = coarseSteps
+	}
+	// Rounding up leaves no sliver of a step at the end.
+	even := (e.opts.For + time.Duration(s.steps) - 1) / time.Duration(s.steps)
+	s.step = max(cmp.Or(e.opts.Step, even, time.Second), time.Millisecond)
+	e.keepSeries()
 }
 
 // keepSeries closes a Step whenever one is over.
 func (e *engine) keepSeries() {
 	e.at(time.Duration(e.series.length+1)*e.series.step, func() {
 		e.closeStep()
-		if e.series.length == 2*steps {
+		if e.series.length == 2*e.series.steps {
 			e.mergeSteps()
 		}
 		e.keepSeries()

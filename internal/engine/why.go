@@ -2,8 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -143,14 +144,29 @@ func roundUp(b cluster.Bytes) cluster.Bytes {
 	return (b + mi - 1) / mi * mi
 }
 
-// approx writes a measured amount to three digits.
-func approx(b cluster.Bytes) string {
-	value, unit := float64(b), ""
-	for _, next := range []string{"Ki", "Mi", "Gi", "Ti", "Pi"} {
-		if value < 999.5 {
-			break
-		}
-		value, unit = value/1024, next
+func approx(b cluster.Bytes) string { return cluster.Approximate(corev1.ResourceMemory, int64(b)) }
+
+// explainThrottling says what the limit of a row's newest container means in time, and what limit would do.
+func (r *Row) explainThrottling() {
+	c := r.newest
+	if c == nil || r.Total.Throttled == 0 {
+		return
 	}
-	return strconv.FormatFloat(value, 'g', 3, 64) + unit
+	g, whose, limit := c.Cgroup, "the CPU limit of "+c.Spec.Name, r.CPULimit
+	if c.Spec.Resources.Limits.Cpu().IsZero() || g.Cores() > c.Pod.Cgroup.Cores() {
+		g, whose, limit = c.Pod.Cgroup, "the pod's CPU limit", cluster.CPUOf(*c.Pod.Shape.Limits.Cpu())
+	}
+	r.ThrottledWhy = fmt.Sprintf("a limit of %s is %s of CPU time in each %s, for all threads together", limit, g.Quota, g.Period)
+	threads := cluster.MilliCPU(c.Usage.ThreadCount())
+	wants := min(cluster.MilliCPU(c.Usage.CPU.Peak()), 1000*threads)
+	if b := c.Usage.Burst; b != nil {
+		// A burst passes unhindered if it fits in one period, or if every thread has a core.
+		wants = threads * cluster.MilliCPU(math.Ceil(min(float64(b.Work)/float64(g.Period), 1)*1000))
+		r.ThrottledWhy += fmt.Sprintf("; a burst takes %s instead of %s", r.SlowestBurst.Round(time.Millisecond), (r.SlowestBurst - r.BurstDelay).Round(time.Millisecond))
+	} else if wants > limit {
+		r.ThrottledWhy += fmt.Sprintf(", and it wants up to %s", wants)
+	}
+	if r.ThrottledFix = fmt.Sprintf("raise %s, or remove it", whose); wants > limit && c.Usage.SpreadOver == 0 {
+		r.ThrottledFix = fmt.Sprintf("raise %s to %s, or remove it", whose, wants)
+	}
 }

@@ -76,6 +76,8 @@ func (n *node) run(seconds float64, contended bool) {
 			throttled := t.podCapped || t.capped && got >= t.quota-slack
 			if throttled {
 				use.Throttled = periods
+			} else if contended {
+				use.StarvedSeconds = (t.claim.Want - got) * seconds
 			}
 			if t.Usage.Burst != nil {
 				bursty = append(bursty, t)

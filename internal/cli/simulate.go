@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"podfit/internal/engine"
+	"podfit/internal/plan"
+	"podfit/internal/report"
+	"podfit/internal/sim"
+	"podfit/internal/usage"
+)
+
+func init() { commands = append(commands, newSimulate) }
+
+type simulateCommand struct {
+	in     input
+	out    output
+	length usage.Duration
+	assume engine.Assumption
+	start  string
+}
+
+func newSimulate() *cobra.Command {
+	var c simulateCommand
+	cmd := &cobra.Command{
+		Use:   "simulate",
+		Short: "Say who gets throttled, OOM-killed or evicted, and when",
+		Long: `Simulate places your pods as plan does, then runs them in virtual time under
+the rules of the kubelet and the kernel. Usage objects in the input say what each
+container tries to consume; one with none is taken to use its requests.
+
+Exit status: 0 if every pod runs, 1 if some pod is OOM-killed or evicted, or is
+Pending or Rejected at the end, 2 for bad input.`,
+		Example: `  # What if every pod grows to its limit?
+  podfit simulate -f manifests/ --nodes 3:cpu=4,memory=16Gi --usage limits
+
+  # A week of the demand that usage.yaml describes
+  podfit simulate -f app.yaml -f usage.yaml --nodes 2:eks/m6i.large --for 7d`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.Var(&c.length, "for", "how long to simulate, such as 90s or 7d (default: ten minutes past the last point of any Usage)")
+	flags.Lookup("for").DefValue = ""
+	flags.Var(&c.assume, "usage", "what a container with no Usage consumes: its requests, or more and more up to its limits")
+	flags.StringVar(&c.start, "start", "", "the wall-clock `time` at which to start, for CronJobs (default: the history's, else 2026-06-01T00:00:00Z)")
+	c.out.register(cmd)
+	c.in.register(cmd)
+	return cmd
+}
+
+func (c *simulateCommand) run(cmd *cobra.Command) error {
+	opts, err := c.options(cmd)
+	if err != nil {
+		return err
+	}
+	set, planOpts, err := c.in.loadWithNodes(cmd)
+	if err != nil {
+		return err
+	}
+	if opts.Start.IsZero() {
+		opts.Start = engine.DefaultStart(set)
+	}
+	if opts.For == 0 {
+		opts.For = engine.DefaultFor(set, opts.Start, opts.Assume)
+	}
+	p, err := plan.New(set, planOpts)
+	if err != nil {
+		return err
+	}
+	progress := startProgress(cmd, "Simulating minutes")
+	opts.Observer.Event = func(e engine.Event) { progress.update(int(e.At.Minutes()), int(opts.For.Minutes())) }
+	result, err := engine.Run(cmd.Context(), p, &sim.Runtime{}, opts)
+	progress.stop()
+	// Half a simulation would read as if nothing went wrong in the rest.
+	if err = errors.Join(err, cmd.Context().Err()); err != nil {
+		return err
+	}
+	if err := write(cmd, &c.out, &report.SimulationResult{Result: result}); err != nil {
+		return err
+	}
+	return failIf(result.Failed())
+}
+
+func (c *simulateCommand) options(cmd *cobra.Command) (opts engine.Options, err error) {
+	opts.For, opts.Assume = time.Duration(c.length), c.assume
+	if opts.For == 0 && cmd.Flags().Changed("for") {
+		return opts, errors.New("--for must be above zero; to see only where pods land, use plan")
+	}
+	if c.start != "" {
+		if opts.Start, err = time.Parse(time.RFC3339, c.start); err != nil {
+			return opts, fmt.Errorf("--start: %q is not a time; write it like 2026-06-01T09:00:00Z", c.start)
+		}
+	}
+	return opts, nil
+}

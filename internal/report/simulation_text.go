@@ -1,0 +1,213 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/engine"
+)
+
+// Text writes the verdict, then what went wrong and when, then what each workload and node used.
+func (r *SimulationResult) Text(p *Printer) {
+	verdict, tone := r.Verdict()
+	p.Text(tone, "", verdict)
+	if assumed := r.Assumed(); assumed != "" {
+		p.Text(Faint, "", assumed)
+	}
+	r.writeProblems(p)
+	r.writeTimeline(p)
+	r.writeUse(p)
+	r.writeNodes(p)
+	p.Findings(r.Findings)
+}
+
+// Assumed says what was taken for the containers that have no Usage, or is empty.
+func (r *SimulationResult) Assumed() string {
+	var rows []usedRow
+	for _, row := range r.rows() {
+		if row.Source == engine.Assumed {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 || r.Real {
+		return ""
+	}
+	who, its := rows[0].label(), "its"
+	if len(rows) > 1 {
+		who, its = who+" and "+Count(len(rows)-1, "more container"), "their"
+	}
+	if r.Assume == engine.Limits {
+		return fmt.Sprintf("No Usage for %s: assumed to grow from %s requests to %[2]s limits, or without end where there are none.", who, its)
+	}
+	return fmt.Sprintf("No Usage for %s: assumed to use %s requests. Try --usage limits.", who, its)
+}
+
+func (r *SimulationResult) writeProblems(p *Printer) {
+	problems := r.Problems()
+	if len(problems) == 0 {
+		return
+	}
+	p.Heading("Problems")
+	shown := p.Shown(len(problems), 8)
+	for _, problem := range problems[:shown] {
+		p.Text(problem.tone, "  ", problem.Title+at(diag.Pos{File: problem.File, Line: problem.Line}))
+		for _, line := range [][2]string{{"", problem.Message}, {"Why: ", problem.Why}, {"Fix: ", problem.Fix}} {
+			if line[1] != "" {
+				p.Text(Plain, "    "+line[0], line[1])
+			}
+		}
+	}
+	p.More(len(problems)-shown, "problem")
+}
+
+// usedRow is a container of a workload that was on a node.
+type usedRow struct {
+	*engine.Row
+	of *engine.Workload
+}
+
+func (u usedRow) label() string { return rowLabel(u.of, u.Name) }
+
+// trouble ranks a row for a place in a table that is cut short.
+func (u usedRow) trouble() float64 {
+	return float64(u.OOMKills+u.of.Evictions+u.Restarts) + u.Total.ThrottledShare()
+}
+
+func (r *SimulationResult) rows() (rows []usedRow) {
+	for _, w := range r.Workloads {
+		for _, row := range w.Rows {
+			if row.Hosted && (row.Role != engine.Init || row.Total.Seconds > 0 || row.OOMKills > 0) {
+				rows = append(rows, usedRow{row, w})
+			}
+		}
+	}
+	return rows
+}
+
+func (r *SimulationResult) writeUse(p *Printer) {
+	rows := r.rows()
+	if len(rows) == 0 {
+		return
+	}
+	shown := p.Shown(len(rows), 20)
+	if shown < len(rows) {
+		slices.SortStableFunc(rows, func(a, b usedRow) int { return cmp.Compare(b.trouble(), a.trouble()) })
+	}
+	cpu := &Table{Headings: []string{"WORKLOAD", ">REQUEST", ">LIMIT", ">MEAN", ">PEAK", ">THROTTLED", "OVER TIME"}}
+	memory := &Table{Headings: []string{"WORKLOAD", ">REQUEST", ">LIMIT", ">MEAN", ">PEAK", ">KILLS", ">RESTARTS", "OVER TIME"}}
+	for _, row := range rows[:shown] {
+		row.addCPU(cpu)
+		row.addMemory(memory)
+	}
+	p.Heading("CPU per container")
+	p.Table(cpu)
+	p.Heading("Memory per container")
+	p.Table(memory)
+	p.More(len(rows)-shown, "container")
+}
+
+func (u usedRow) addCPU(t *Table) {
+	throttling := "-"
+	if u.CPULimit > 0 {
+		throttling = share(u.Total.ThrottledShare())
+	}
+	top := cmp.Or(float64(u.CPULimit), float64(u.CPURequest)) / 1000
+	cells := t.Add(u.label(), setting(corev1.ResourceCPU, u.CPURequest), setting(corev1.ResourceCPU, u.CPULimit),
+		coresText(u.Total.MeanCores()), coresText(u.Total.PeakCores), throttling,
+		sparkline(u.Series, top, func(s engine.Use) (float64, bool) { return s.MeanCores(), s.Seconds > 0 }))
+	if throttled(u.Row) {
+		cells[5].Tone = Caution
+	}
+}
+
+func (u usedRow) addMemory(t *Table) {
+	cells := t.Add(u.label(), setting(corev1.ResourceMemory, u.MemoryRequest), setting(corev1.ResourceMemory, u.MemoryLimit),
+		memoryText(u.Total.MeanMemory()), memoryText(u.Total.PeakMemory), Number(u.OOMKills), Number(u.Restarts),
+		sparkline(u.Series, float64(cmp.Or(u.MemoryLimit, u.MemoryRequest)), func(s engine.Use) (float64, bool) {
+			return float64(s.PeakMemory), s.Seconds > 0 || s.PeakMemory > 0
+		}))
+	if u.OOMKills > 0 {
+		cells[5].Tone = Bad
+	}
+}
+
+func setting[T ~int64](name corev1.ResourceName, value T) string {
+	if value == 0 {
+		return "-"
+	}
+	if exact := cluster.QuantityOf(name, int64(value)); len(exact.String()) <= len("1536Mi") {
+		return exact.String()
+	}
+	return cluster.Approximate(name, int64(value))
+}
+
+func memoryText(b cluster.Bytes) string { return cluster.Approximate(corev1.ResourceMemory, int64(b)) }
+
+// writeNodes sets what the pods used beside what they requested, the nodes fullest of memory first.
+func (r *SimulationResult) writeNodes(p *Printer) {
+	type peaks struct {
+		*engine.Node
+		engine.NodeSample
+	}
+	var nodes []peaks
+	for _, n := range r.Nodes {
+		var top engine.NodeSample
+		for _, s := range n.Series {
+			top.CPU, top.Memory, top.Cores, top.UsedMemory = max(top.CPU, s.CPU), max(top.Memory, s.Memory), max(top.Cores, s.Cores), max(top.UsedMemory, s.UsedMemory)
+		}
+		nodes = append(nodes, peaks{n, top})
+	}
+	if len(nodes) == 0 {
+		return
+	}
+	fullness := func(n peaks) int64 { return Percent(int64(n.UsedMemory), int64(n.Allocatable.Memory)) }
+	shown := p.Shown(len(nodes), 5)
+	if shown < len(nodes) {
+		slices.SortStableFunc(nodes, func(a, b peaks) int { return cmp.Compare(fullness(b), fullness(a)) })
+	}
+	t := &Table{Headings: []string{"NODE", "RESOURCE", ">ALLOCATABLE", ">REQUESTED", ">USED", "USED OVER TIME"}}
+	of := func(name corev1.ResourceName, n peaks, amount int64) string {
+		return fmt.Sprintf("%s (%d%%)", cluster.Approximate(name, amount), Percent(amount, n.Allocatable.Get(name)))
+	}
+	for _, n := range nodes[:shown] {
+		cpu, memory := corev1.ResourceCPU, corev1.ResourceMemory
+		t.Add(n.Name, "cpu", coresText(float64(n.Allocatable.CPU)/1000), of(cpu, n, int64(n.CPU)), of(cpu, n, int64(n.Cores*1000+0.5)),
+			sparkline(n.Series, float64(n.Allocatable.CPU)/1000, func(s engine.NodeSample) (float64, bool) { return s.Cores, true }))
+		t.Add("", "memory", memoryText(n.Allocatable.Memory), of(memory, n, int64(n.Memory)), of(memory, n, int64(n.UsedMemory)),
+			sparkline(n.Series, float64(n.Allocatable.Memory), func(s engine.NodeSample) (float64, bool) { return float64(s.UsedMemory), true }))
+	}
+	p.Heading("Nodes at their peak")
+	p.Table(t)
+	p.More(len(nodes)-shown, "node")
+}
+
+// sparkline draws a series in a few cells, each the highest of its part. A full
+// cell is top, or the highest value if that is more. Where there is no value it is a dot.
+func sparkline[T any](series []T, top float64, value func(T) (float64, bool)) string {
+	const cells = 12
+	levels := []rune("▁▂▃▄▅▆▇█")
+	highs := slices.Repeat([]float64{-1}, min(cells, len(series)))
+	for i, entry := range series {
+		if v, ok := value(entry); ok {
+			at := i * len(highs) / len(series)
+			highs[at], top = max(highs[at], v), max(top, v)
+		}
+	}
+	line := make([]rune, len(highs))
+	for i, high := range highs {
+		switch {
+		case high < 0:
+			line[i] = '·'
+		case top == 0:
+			line[i] = levels[0]
+		default:
+			line[i] = levels[int(high/top*float64(len(levels)-1)+0.499)]
+		}
+	}
+	return string(line)
+}
