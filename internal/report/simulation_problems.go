@@ -96,7 +96,7 @@ func (r *SimulationResult) slowdowns() (problems []RunProblem) {
 			}
 			if got := row.Total.MeanCores(); starved(row) {
 				wanted := got + row.Total.StarvedCores()
-				problem := runProblem("Starved", w.Ref, w.Pos, Caution, "Short of CPU: %s got %s of the %s it wanted", rowLabel(w, row.Name), coresText(got), coresText(wanted))
+				problem := runProblem("Starved", w.Ref, w.Pos, Caution, "Short of CPU: %s got %s of the %s it wanted", rowLabel(w, row.Name), coresUsed(got), coresUsed(wanted))
 				problem.Why = fmt.Sprintf("its node was busy, and a busy node divides CPU by requests; it requests %s", row.CPURequest)
 				problem.Fix = "raise its CPU request, or run less on the node"
 				problems = append(problems, problem)
@@ -169,7 +169,7 @@ func rowLabel(w *engine.Workload, container string) string {
 	return Label(w.Ref) + " " + container
 }
 
-func coresText(cores float64) string {
+func coresUsed(cores float64) string {
 	return cluster.Approximate("cpu", int64(math.Round(cores*1000)))
 }
 

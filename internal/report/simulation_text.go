@@ -118,7 +118,7 @@ func (u usedRow) addCPU(t *Table) {
 	}
 	top := cmp.Or(float64(u.CPULimit), float64(u.CPURequest)) / 1000
 	cells := t.Add(u.label(), setting(corev1.ResourceCPU, u.CPURequest), setting(corev1.ResourceCPU, u.CPULimit),
-		coresText(u.Total.MeanCores()), coresText(u.Total.PeakCores), throttling,
+		coresUsed(u.Total.MeanCores()), coresUsed(u.Total.PeakCores), throttling,
 		sparkline(u.Series, top, func(s engine.Use) (float64, bool) { return s.MeanCores(), s.Seconds > 0 }))
 	if throttled(u.Row) {
 		cells[5].Tone = Caution
@@ -176,7 +176,7 @@ func (r *SimulationResult) writeNodes(p *Printer) {
 	}
 	for _, n := range nodes[:shown] {
 		cpu, memory := corev1.ResourceCPU, corev1.ResourceMemory
-		t.Add(n.Name, "cpu", coresText(float64(n.Allocatable.CPU)/1000), of(cpu, n, int64(n.CPU)), of(cpu, n, int64(n.Cores*1000+0.5)),
+		t.Add(n.Name, "cpu", coresUsed(float64(n.Allocatable.CPU)/1000), of(cpu, n, int64(n.CPU)), of(cpu, n, int64(n.Cores*1000+0.5)),
 			sparkline(n.Series, float64(n.Allocatable.CPU)/1000, func(s engine.NodeSample) (float64, bool) { return s.Cores, true }))
 		t.Add("", "memory", memoryText(n.Allocatable.Memory), of(memory, n, int64(n.Memory)), of(memory, n, int64(n.UsedMemory)),
 			sparkline(n.Series, float64(n.Allocatable.Memory), func(s engine.NodeSample) (float64, bool) { return float64(s.UsedMemory), true }))
