@@ -40,21 +40,23 @@ func (s *Server) finish(d *draft, status *corev1.PodStatus) *cluster.Admitted {
 
 	a.HostPorts = cluster.HostPortsOf(d.spec)
 
-	a.ScoredIncoming = cluster.Amounts{CPU: a.Load.Requests.CPU, Memory: a.Load.Requests.Memory}
-	if slices.ContainsFunc(cluster.Containers(&pod.Spec), lacksComputeRequest) {
-		opts.NonMissingContainerRequests = standIns
-		scored := resourcehelper.PodRequests(pod, opts)
-		a.ScoredIncoming = cluster.Amounts{CPU: cluster.CPUOf(*scored.Cpu()), Memory: cluster.BytesOf(*scored.Memory())}
+	a.LimitAmounts = cluster.AmountsOf(a.Limits)
+
+	exact := cluster.Amounts{CPU: a.Load.Requests.CPU, Memory: a.Load.Requests.Memory}
+	a.Load.Scored, a.ScoredIncoming = exact, exact
+	podLevel := resourcehelper.IsPodLevelRequestsSet(pod)
+	if !podLevel && !slices.ContainsFunc(cluster.Containers(&pod.Spec), lacksComputeRequest) {
+		return a
 	}
-	a.Load.Scored = a.ScoredIncoming
-	if resourcehelper.IsPodLevelRequestsSet(pod) {
-		// Once placed, such a pod keeps a stand-in only for a resource that it names nowhere.
-		if _, named := a.Requests[corev1.ResourceCPU]; named {
-			a.Load.Scored.CPU = a.Load.Requests.CPU
-		}
-		if _, named := a.Requests[corev1.ResourceMemory]; named {
-			a.Load.Scored.Memory = a.Load.Requests.Memory
-		}
+	opts.NonMissingContainerRequests, opts.SkipPodLevelResources = standIns, true
+	scored := resourcehelper.PodRequests(pod, opts)
+	a.ScoredIncoming = cluster.Amounts{CPU: cluster.CPUOf(*scored.Cpu()), Memory: cluster.BytesOf(*scored.Memory())}
+	// Once placed, a pod with pod-level requests keeps a stand-in only for a resource that it names nowhere.
+	if _, named := a.Requests[corev1.ResourceCPU]; !podLevel || !named {
+		a.Load.Scored.CPU = a.ScoredIncoming.CPU
+	}
+	if _, named := a.Requests[corev1.ResourceMemory]; !podLevel || !named {
+		a.Load.Scored.Memory = a.ScoredIncoming.Memory
 	}
 	return a
 }

@@ -35,6 +35,14 @@ func (n *Node) Free(name corev1.ResourceName) int64 {
 	return n.Allocatable.Get(name) - n.Used.Requests.Get(name)
 }
 
+// Limits sums the effective limits of the node's pods.
+func (n *Node) Limits() (sum Amounts) {
+	for _, p := range n.Pods {
+		sum.Add(&p.Shape.LimitAmounts)
+	}
+	return sum
+}
+
 // Totals sums the effective requests and limits of the node's pods, as `kubectl describe node` does.
 func (n *Node) Totals() (requests, limits corev1.ResourceList) {
 	requests, limits = corev1.ResourceList{}, corev1.ResourceList{}

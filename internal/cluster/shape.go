@@ -29,10 +29,12 @@ type Admitted struct {
 	// sidecars, pod-level resources and overhead all counted. A container with
 	// no limit adds nothing to Limits.
 	Requests, Limits corev1.ResourceList
+	// LimitAmounts is Limits as integers.
+	LimitAmounts Amounts
 	// Load is what the pod adds to a node.
 	Load Load
 	// ScoredIncoming is Load.Scored while the pod is the one being placed. They
-	// differ only with pod-level requests, as they do in kube-scheduler.
+	// differ only with pod-level requests, which kube-scheduler overlooks at that moment.
 	ScoredIncoming Amounts
 	HostPorts      []HostPort
 	// Defaults lists the values in Spec that nobody wrote there.

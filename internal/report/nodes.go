@@ -20,8 +20,7 @@ type NodeSum struct {
 
 // SumOf adds up one node.
 func SumOf(n *cluster.Node) *NodeSum {
-	_, limits := n.Totals()
-	return &NodeSum{Name: n.Name, Nodes: 1, Allocatable: n.Allocatable.Clone(), Requests: n.Used.Requests.Clone(), Limits: cluster.AmountsOf(limits)}
+	return &NodeSum{Name: n.Name, Nodes: 1, Allocatable: n.Allocatable.Clone(), Requests: n.Used.Requests.Clone(), Limits: n.Limits()}
 }
 
 // Add adds another sum to s.

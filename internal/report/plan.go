@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/plan"
@@ -86,11 +88,22 @@ func (r *PlanResult) Document() *Plan {
 
 // NodeOf converts a node.
 func NodeOf(n *cluster.Node) Node {
-	requests, limits := n.Totals()
 	return Node{
 		Name: n.Name, Capacity: QuantitiesOf(n.Object.Status.Capacity), Allocatable: QuantitiesOf(n.Object.Status.Allocatable),
-		Requests: QuantitiesOf(requests), Limits: QuantitiesOf(limits), Pods: len(n.Pods),
+		Requests: summed(n.Used.Requests), Limits: summed(n.Limits()), Pods: len(n.Pods),
 	}
+}
+
+func summed(a cluster.Amounts) Quantities {
+	a.Pods = 0
+	names := a.Names()
+	slices.Sort(names)
+	out := make(Quantities, len(names))
+	for i, name := range names {
+		q := cluster.QuantityOf(name, a.Get(name))
+		out[i] = Quantity{name, q.String()}
+	}
+	return out
 }
 
 func (r *PlanResult) quotas() (quotas []Quota) {

@@ -22,7 +22,7 @@ func newBuckets(nodes int) buckets {
 	return buckets{paths: trie{}, bucket: make([]int32, nodes), places: unplaced(nodes)}
 }
 
-// rehome moves a node whose pods have changed to the heap where it now belongs.
+// rehome moves a node whose pods have changed to the board or heap where it now belongs.
 func (s *session) rehome(node int32) {
 	r, b := s.ranking, &s.view.borrowed
 	cell := r.cell[node]
@@ -36,12 +36,12 @@ func (s *session) rehome(node int32) {
 			s.rerank(node)
 			return
 		}
-		r.heaps[cell].remove(r.places, node)
+		r.boards[cell].set(r.seat[node], 0)
 		b.nodes = append(b.nodes, node)
 	}
 	to := int32(aside)
-	e, fits := s.entryFor(node)
-	if fits && !nominated {
+	e := s.entryFor(node)
+	if e != 0 && !nominated {
 		to = b.paths.step(0, cell)
 		for _, t := range s.fine {
 			count, _ := t.at(node)
@@ -49,7 +49,7 @@ func (s *session) rehome(node int32) {
 		}
 	}
 	if from > 0 && from != to {
-		b.heaps[from].remove(b.places, node)
+		b.heaps[from].remove(b.places, s.view.rank[node])
 	}
 	if b.bucket[node] = to; to != aside {
 		for b.used = max(b.used, int(to)+1); len(b.heaps) < b.used; {
@@ -65,7 +65,7 @@ func (s *session) returnBorrowed() {
 		return
 	}
 	for _, node := range b.nodes {
-		b.bucket[node], b.places[node] = 0, -1
+		b.bucket[node], b.places[s.view.rank[node]] = 0, -1
 		s.rerank(node)
 	}
 	for i := range b.used {
@@ -75,7 +75,7 @@ func (s *session) returnBorrowed() {
 	clear(b.paths)
 }
 
-// choose returns the best feasible node, or nil. It compares only the head of each heap.
+// choose returns the best feasible node, or nil. It compares only the best of each board and heap.
 func (s *session) choose(p *cluster.Pod) *cluster.Node {
 	if p.Nominated != nil && s.check(p, p.Nominated) == 0 {
 		return p.Nominated
@@ -94,11 +94,19 @@ func (s *session) choose(p *cluster.Pod) *cluster.Node {
 	s.ranking.seen = v.log.count
 
 	cs := v.candidates[:0]
-	for _, heaps := range [2][]nodeHeap{s.ranking.heaps, v.borrowed.heaps[:v.borrowed.used]} {
-		for _, h := range heaps {
-			if len(h) > 0 && s.filterPeers(h[0].node) == 0 {
-				cs = append(cs, candidate{node: h[0].node, alike: int32(len(h)), local: h[0].local()})
-			}
+	consider := func(best entry, alike int) {
+		if node := v.byRank[best.rank()]; s.filterPeers(node) == 0 {
+			cs = append(cs, candidate{node: node, alike: int32(alike), local: best.score()})
+		}
+	}
+	for i := range s.ranking.boards {
+		if b := &s.ranking.boards[i]; b.filled > 0 {
+			consider(b.best(), b.filled)
+		}
+	}
+	for _, h := range v.borrowed.heaps[:v.borrowed.used] {
+		if len(h) > 0 {
+			consider(h[0], len(h))
 		}
 	}
 	for n := range s.nominated {
@@ -112,9 +120,7 @@ func (s *session) choose(p *cluster.Pod) *cluster.Node {
 	s.normalise(cs)
 	var best entry
 	for i := range cs {
-		if e := newEntry(cs[i].node, cs[i].local+cs[i].scores.Total(), v.rank[cs[i].node]); e.key > best.key {
-			best = e
-		}
+		best = max(best, newEntry(cs[i].local+cs[i].scores.Total(), v.rank[cs[i].node]))
 	}
-	return v.nodes[best.node]
+	return v.nodes[v.byRank[best.rank()]]
 }

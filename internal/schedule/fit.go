@@ -23,6 +23,8 @@ type fit struct {
 	// scored and balanced are the resources that count toward each score.
 	scored, balanced []scoredResource
 	balanceChange    bool
+	// usual is set if usualScore can stand in for filter, fitScore and balanceScore.
+	usual bool
 }
 
 type scoredResource struct {
@@ -58,6 +60,8 @@ func (s *Scheduler) fitOf(p *profile, a *cluster.Admitted) *fit {
 	if !slices.ContainsFunc(f.balanced, func(r scoredResource) bool { return r.request > 0 }) {
 		f.balanced = nil
 	}
+	f.usual = len(f.ports)+len(f.needs.Other) == 0 && f.needs.Pods > 0 && !f.balanceChange && p.strategy.Type == schedulerv1.LeastAllocated &&
+		slices.Equal(p.strategy.Resources, cpuAndMemory) && slices.Equal(p.balancedResources, cpuAndMemory)
 	s.index.fits[key] = f
 	return f
 }

@@ -10,8 +10,9 @@ import (
 // peers can tell apart, as long as none of the pods in question is on them.
 type partition struct {
 	// cell is each node's cell, or -1 if its labels and taints rule it out.
-	cell  []int32
-	cells int
+	cell []int32
+	// seat is each node's number within its cell, and sizes each cell's number of nodes.
+	seat, sizes []int32
 }
 
 type partitionKey struct {
@@ -34,7 +35,7 @@ func (s *session) partition() *partition {
 		key.more += fmt.Sprint(top.key)
 	}
 	return cached(s.view, s.view.partitions, key, func() *partition {
-		p, paths := &partition{cell: unplaced(len(s.view.nodes))}, trie{}
+		p, paths := &partition{cell: unplaced(len(s.view.nodes)), seat: make([]int32, len(s.view.nodes))}, trie{}
 		cells := map[int32]int32{}
 		for i, fixed := range s.static.nodes {
 			if fixed.early|fixed.late != 0 {
@@ -49,11 +50,11 @@ func (s *session) partition() *partition {
 				path = paths.step(path, domain)
 			}
 			if _, ok := cells[path]; !ok {
-				cells[path] = int32(len(cells))
+				cells[path], p.sizes = int32(len(cells)), append(p.sizes, 0)
 			}
-			p.cell[i] = cells[path]
+			p.cell[i], p.seat[i] = cells[path], p.sizes[cells[path]]
+			p.sizes[cells[path]]++
 		}
-		p.cells = len(cells)
 		return p
 	})
 }
@@ -71,12 +72,11 @@ func (t trie) step(from, value int32) int32 {
 	return to
 }
 
-// ranking keeps, for each cell, a heap of the nodes with room for one size of
+// ranking keeps, for each cell, the best of the nodes with room for one size of
 // pod. It outlives sessions, and catches up from the change log when next used.
 type ranking struct {
 	*partition
-	heaps  []nodeHeap
-	places []int32
+	boards []board
 	// seen is how much of the change log it has applied.
 	seen int
 }
@@ -91,7 +91,7 @@ type rankingKey struct {
 func (s *session) rank() {
 	v, p := s.view, s.partition()
 	s.ranking = cached(v, v.rankings, rankingKey{p, s.class.fit, s.images}, func() *ranking {
-		s.ranking = &ranking{partition: p, heaps: make([]nodeHeap, p.cells), places: unplaced(len(v.nodes)), seen: v.log.count}
+		s.ranking = &ranking{partition: p, boards: newBoards(p.sizes), seen: v.log.count}
 		for node := range v.nodes {
 			s.rerank(int32(node))
 		}
@@ -117,26 +117,28 @@ func (s *session) rank() {
 	}
 }
 
-// entryFor scores a node, if it has room.
-func (s *session) entryFor(node int32) (e entry, fits bool) {
-	n := s.view.nodes[node]
-	if s.class.fit.filter(n, &n.Used.Requests, n.Pods) != 0 {
-		return entry{}, false
+// entryFor scores a node. It returns 0 if the node has no room.
+func (s *session) entryFor(node int32) entry {
+	v, f := s.view, s.class.fit
+	var local int64
+	if c := &v.loads[node]; f.usual && c.usual {
+		if local = f.usualScore(c); local < 0 {
+			return 0
+		}
+		local += f.profile.weights[Images] * s.images.at(int(node))
+	} else {
+		if n := v.nodes[node]; f.filter(n, &n.Used.Requests, n.Pods) != 0 {
+			return 0
+		}
+		fit, balanced, images := s.localScores(node)
+		local = fit + balanced + images
 	}
-	fit, balanced, images := s.localScores(node)
-	return newEntry(node, fit+balanced+images, s.view.rank[node]), true
+	return newEntry(local, v.rank[node])
 }
 
 // rerank puts a node where it now belongs in the shared ranking.
 func (s *session) rerank(node int32) {
-	r := s.ranking
-	cell := r.cell[node]
-	if cell < 0 {
-		return
-	}
-	if e, fits := s.entryFor(node); fits {
-		r.heaps[cell].put(r.places, e)
-	} else {
-		r.heaps[cell].remove(r.places, node)
+	if r := s.ranking; r.cell[node] >= 0 {
+		r.boards[r.cell[node]].set(r.seat[node], s.entryFor(node))
 	}
 }

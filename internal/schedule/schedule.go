@@ -164,6 +164,7 @@ func nomination(s *cluster.State) *cluster.Node {
 func (s *Scheduler) touch(n *cluster.Node) {
 	if s.view != nil && s.view.epoch == s.cluster.Epoch {
 		s.view.log.add(n.Index)
+		s.view.loads[n.Index] = loadOf(n)
 	} else {
 		s.session.abandon()
 		s.view, s.session = nil, nil

@@ -19,6 +19,7 @@ type view struct {
 	rank   []uint32
 	byRank []int32
 	log    changeLog
+	loads  []load
 
 	images      map[string]*image
 	imageScores map[string]*imageScores
@@ -45,13 +46,13 @@ const maxCachedCells = 4 << 20
 func newView(c *cluster.Cluster, seed uint64) *view {
 	n := len(c.Nodes)
 	v := &view{
-		epoch: c.Epoch, nodes: c.Nodes, rank: make([]uint32, n), byRank: make([]int32, n), log: newChangeLog(n),
+		epoch: c.Epoch, nodes: c.Nodes, rank: make([]uint32, n), byRank: make([]int32, n), log: newChangeLog(n), loads: make([]load, n),
 		images: indexImages(c.Nodes), imageScores: map[string]*imageScores{}, topologies: map[topologyKey]*topology{},
 		statics: map[string]*static{}, scopes: map[scopeKey]*scope{}, partitions: map[partitionKey]*partition{},
 		rankings: map[rankingKey]*ranking{}, evictions: map[evictionKey][]eviction{}, borrowed: newBuckets(n), marks: make([]bool, n+1),
 	}
 	for i, node := range c.Nodes {
-		v.byRank[i] = int32(i)
+		v.byRank[i], v.loads[i] = int32(i), loadOf(node)
 		if !node.Gone {
 			v.present++
 		}
