@@ -9,6 +9,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/kubelet"
+	"podfit/internal/plan"
 	"podfit/internal/settings"
 )
 
@@ -19,8 +20,8 @@ type NodeView struct {
 	// Node is the pod's own or, if it has none, the largest that it selects. It and Size are nil if none is known.
 	Node *cluster.Node
 	Size *kubelet.Node
-	// Placed is set if the pod runs on Node. Only then are its neighbours known, and with them Eviction and what CPU is Sure.
-	Placed     bool
+	// Neighbours is set if the pod runs on Node and the other pods there are known. Eviction and Sure need it.
+	Neighbours bool
 	Cgroup     kubelet.Cgroup
 	Eviction   Eviction
 	Containers []ContainerView
@@ -57,8 +58,8 @@ type ContainerView struct {
 }
 
 // ViewOf returns the node's view of a pod, or nil if no Linux node will ever see it.
-func ViewOf(c *cluster.Cluster, config kubelet.Config, pod *cluster.Pod) *NodeView {
-	v := &NodeView{Pod: pod, Config: config, Node: nodeFor(c, pod), Placed: pod.Host() != nil, Cgroup: config.PodCgroup(pod.Shape)}
+func ViewOf(p *plan.Plan, config kubelet.Config, pod *cluster.Pod) *NodeView {
+	v := &NodeView{Pod: pod, Config: config, Node: nodeFor(p.Cluster, pod), Neighbours: pod.Host() != nil && !p.Blind(), Cgroup: config.PodCgroup(pod.Shape)}
 	spec := pod.Shape.Spec
 	windows := spec.OS != nil && spec.OS.Name == corev1.Windows || v.Node != nil && v.Node.Object.Labels[corev1.LabelOSStable] == string(corev1.Windows)
 	if windows || pod.Status == cluster.Rejected {
@@ -72,7 +73,7 @@ func ViewOf(c *cluster.Cluster, config kubelet.Config, pod *cluster.Pod) *NodeVi
 	for i, container := range cluster.Containers(spec) {
 		v.Containers = append(v.Containers, v.container(container, runsOnce(spec, i), pool))
 	}
-	if v.Placed {
+	if v.Neighbours {
 		v.rank()
 		v.share()
 	}

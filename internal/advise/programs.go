@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
@@ -132,11 +133,11 @@ type exposure struct {
 	field, cause, fix string
 }
 
-func exposureOf(c *corev1.Container, found settings.Settings, podHasGPUs bool) (exposure, bool) {
+func exposureOf(c *corev1.Container, found settings.Settings) (exposure, bool) {
 	visible, set := found.Get(settings.VisibleGPUs)
 	_, given := c.Resources.Limits[gpu]
 	switch {
-	case podHasGPUs && c.SecurityContext != nil && c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged:
+	case c.SecurityContext != nil && c.SecurityContext.Privileged != nil && *c.SecurityContext.Privileged:
 		return exposure{settings.AllGPUs, "securityContext.privileged", "it is privileged", "drop privileged, and add only the capabilities that it needs"}, true
 	case set && given:
 		return exposure{visible.Value, visible.Field, "its env sets NVIDIA_VISIBLE_DEVICES", "remove the variable; the device plugin sets it"}, true
@@ -152,10 +153,10 @@ func exposureOf(c *corev1.Container, found settings.Settings, podHasGPUs bool) (
 }
 
 func (a *adviser) gpus(s *subject, i int, c *corev1.Container, found settings.Settings) {
-	podHasGPUs := s.Load.Requests.Get(gpu) > 0
-	e, exposed := exposureOf(c, found, podHasGPUs)
-	// Device plugins and exporters are meant to see every GPU.
-	if agent := s.workload != nil && s.workload.Ref.Kind == workload.DaemonSet && !podHasGPUs; !exposed || agent {
+	e, exposed := exposureOf(c, found)
+	// Device plugins and exporters are meant to see every GPU, and other agents and set-up steps use none.
+	agent := s.workload != nil && s.workload.Ref.Kind == workload.DaemonSet || s.Namespace == metav1.NamespaceSystem || runsOnce(s.Spec, i)
+	if !exposed || agent && s.Load.Requests.Get(gpu) == 0 {
 		return
 	}
 	var onNode int64

@@ -17,8 +17,12 @@ func (a *adviser) noRequests(s *subject) {
 		s.first(cluster.Rejected) != nil {
 		return
 	}
+	severity := diag.Warning
+	if s.workload != nil && s.workload.Job != nil {
+		severity = diag.Info // mostly short hooks, which are tried again
+	}
 	a.say(s, remark{
-		NoRequests, diag.Warning, ".containers[0].resources",
+		NoRequests, severity, ".containers[0].resources",
 		"with no cpu or memory request a pod reserves 0, gets the lowest CPU weight, and is killed first (oom_score_adj 1000)",
 		"set resources.requests to what it normally uses",
 	})

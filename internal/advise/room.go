@@ -18,6 +18,9 @@ const seriousPercent = 150
 
 // overcommit folds the nodes of each severity into the worst of them.
 func (a *adviser) overcommit() {
+	if a.Blind() {
+		return
+	}
 	type overfull struct {
 		*cluster.Node
 		limits  cluster.Bytes
@@ -107,7 +110,7 @@ func (a *adviser) loosest(n *cluster.Node) advice {
 
 // fragments looks at a Pending pod for which the nodes that would take it have room only in sum.
 func (a *adviser) fragments(s *subject) {
-	if s.first(cluster.Pending) == nil || a.roomUnknown() || a.budget.nodes <= 0 {
+	if s.first(cluster.Pending) == nil || a.Blind() || a.budget.nodes <= 0 {
 		return
 	}
 	waiting := &subject{Shape: s.Shape, workload: s.workload, pods: slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool {

@@ -118,7 +118,7 @@ func (a allowance) goHeap() (setting, why string) {
 }
 
 func (a allowance) jvmHeap() (setting, why string) {
-	heap, unset := heapFor(settings.JVMHeap, a.memory), "1/4 of the node"
+	heap, unset := heapFor(settings.JVMHeap, a.memory), "node/4"
 	if a.memoryLimited {
 		unset = bytes(min(max(a.memory/4, 126*mebibyte), a.memory/2))
 	}

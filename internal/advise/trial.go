@@ -11,11 +11,6 @@ import (
 	"podfit/internal/workload"
 )
 
-// roomUnknown reports whether the nodes, or the pods on them, could not all be read.
-func (a *adviser) roomUnknown() bool {
-	return len(a.Cluster.Nodes) == 0 || a.Set.Reading.Gap("nodes") != nil || a.Set.Reading.Gap("pods") != nil
-}
-
 // trial carries out one controller's actions at once, and keeps the first that
 // fails. Unlike Plan.Settle it retries no other pod, so its cost is that of the
 // pods it makes.
@@ -38,14 +33,12 @@ func (a *adviser) try(question func(*trial)) {
 	question(&trial{adviser: a})
 }
 
-// Create implements workload.Actions. Where the room is unknown, only admission has a say.
+// Create implements workload.Actions.
 func (t *trial) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod {
 	pod, refusal := t.Plan.Create(w, slot)
 	switch {
 	case refusal != nil:
 		t.fail(obstacle{refusal: refusal})
-	case t.roomUnknown():
-		t.Cluster.Set(pod, cluster.State{Status: cluster.Scheduled, Ready: true})
 	case t.Place(pod, true):
 	case pod.Refusal != nil:
 		t.fail(obstacle{refusal: pod.Refusal})
@@ -94,11 +87,11 @@ func (a *adviser) explain(o obstacle) (outcome, remedy string) {
 	return "fits no node (" + strings.Join(reasons, ", ") + ")", remedy
 }
 
-// serving reports whether a workload has all its replicas, on nodes that are in the input.
+// serving reports whether a workload has all its replicas, and none on a node that the input leaves out.
 func (a *adviser) serving(w *workload.Workload) bool {
 	placed := 0
 	for _, pod := range w.Pods {
-		if workload.IsLive(pod) && pod.Status.Placed() && (pod.Node != nil || a.roomUnknown()) {
+		if workload.IsLive(pod) && pod.Status != cluster.Pending && (pod.Node != nil || a.Blind()) {
 			placed++
 		}
 	}

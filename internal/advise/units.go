@@ -67,7 +67,7 @@ func tooManyCores(q resource.Quantity) slip {
 	s := slip{is: fmt.Sprintf("is %.0f cores", q.AsApproximateFloat64()), huge: true}
 	switch number, unit := split(q); unit {
 	case "", "k":
-		s.fix = fmt.Sprintf("write %dm; a bare number is whole cores", q.Value())
+		s.fix = fmt.Sprintf("a bare number is whole cores; for thousandths write %dm", q.Value())
 	case "M", "Mi":
 		s.fix = "write " + number + "m, in lower case"
 	default:

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -78,7 +77,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	if r.NodeView, err = c.node.view(p, pod); err != nil {
 		return err
 	}
-	r.Findings = slices.DeleteFunc(c.findings.find(p), func(f diag.Finding) bool { return f.Object != pod.Top() && !qualifies(f) })
+	r.Findings = c.findings.find(p, func(f diag.Finding) bool { return f.Object == pod.Top() })
 	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}

@@ -37,7 +37,12 @@ func (f *findingsFlags) options() advise.Options {
 	return advise.Options{Ignore: f.ignore, All: f.cmd != nil && f.cmd.Flag("all").Value.String() == "true"}
 }
 
-func (f *findingsFlags) find(p *plan.Plan) []diag.Finding { return advise.Findings(p, f.options()) }
+// find leaves out the findings that are beside the point, but never one that says the answer is incomplete.
+func (f *findingsFlags) find(p *plan.Plan, keep func(diag.Finding) bool) []diag.Finding {
+	opts := f.options()
+	opts.Keep = func(topic diag.Finding) bool { return keep(topic) || qualifies(topic) }
+	return advise.Findings(p, opts)
+}
 
 func (f *findingsFlags) fail(findings []diag.Finding) bool {
 	return f.failOn.set && advise.Reaches(findings, f.failOn.Severity)

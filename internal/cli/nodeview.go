@@ -44,5 +44,5 @@ func (f *nodeViewFlags) view(p *plan.Plan, pod *cluster.Pod) (*report.NodeView, 
 	if err != nil {
 		return nil, err
 	}
-	return (*report.NodeView)(advise.ViewOf(p.Cluster, config, pod)), nil
+	return (*report.NodeView)(advise.ViewOf(p, config, pod)), nil
 }

@@ -47,7 +47,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	r := &report.PlanResult{Plan: p, Findings: c.findings.find(p)}
+	r := &report.PlanResult{Plan: p}
 	failed, err := c.compareWithCluster(r)
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func (v *NodeView) pod() (doc PodOnNode) {
 		return doc
 	}
 	doc.Cgroup, doc.CgroupPath = v.Cgroup.Files(v.Config.CgroupVersion), v.Config.Driver.PodPath(v.Pod.Shape.QOS, "UID")
-	if v.Placed {
+	if v.Neighbours {
 		doc.Eviction = &EvictionPlace{Place: v.Eviction.Place, Of: v.Eviction.Of}
 		if after := v.Eviction.After; after != nil {
 			doc.Eviction.After = after.Key()

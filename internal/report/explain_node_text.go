@@ -20,7 +20,7 @@ func (v *NodeView) text(p *Printer) {
 		return
 	}
 	switch {
-	case v.Placed:
+	case v.Pod.Host() != nil:
 		p.Heading("On " + v.Node.Name)
 	case v.Node != nil:
 		p.Heading("If it ran on " + v.Node.Name)
@@ -28,7 +28,7 @@ func (v *NodeView) text(p *Printer) {
 		p.Heading("On a node")
 	}
 	v.writeCgroups(p)
-	if v.Placed {
+	if v.Neighbours {
 		p.Text(Plain, "  Eviction  ", v.eviction())
 	}
 	if v.Size != nil {
@@ -63,6 +63,9 @@ func (v *NodeView) writeCgroups(p *Printer) {
 		if adj != nil {
 			score = strconv.Itoa(*adj)
 		}
+		if g.Memory == 0 && v.Config.CgroupVersion == kubelet.V1 {
+			values[files[2]] = "unlimited" // the file has a number of 19 digits
+		}
 		t.Add(name, values[files[0]], values[files[1]], values[files[2]], score)
 	}
 	add("(pod)", v.Cgroup, nil)
@@ -78,16 +81,14 @@ func (v *NodeView) eviction() string {
 	if e.Place == 0 {
 		return "Never: the kubelet does not evict critical pods."
 	}
-	text := fmt.Sprintf("Number %d of %d to go", e.Place, e.Of)
-	switch {
-	case e.Of == 1:
-		text = "The only pod that can go if memory runs short."
-	case e.After != nil:
-		text += ", after " + e.After.Key()
-		fallthrough
-	default:
-		text += ", if memory runs short with each pod at its limit."
+	if e.Of == 1 {
+		return "First: no other pod here can go if memory runs short."
 	}
+	text := fmt.Sprintf("Number %d of %d to go", e.Place, e.Of)
+	if e.After != nil {
+		text += ", after " + e.After.Key()
+	}
+	text += ", if memory runs short with each pod at its limit."
 	switch {
 	case v.Cgroup.Memory == 0:
 		return text + " With no limit on the whole pod, it can pass its request by any amount."
@@ -114,7 +115,7 @@ func (v *NodeView) cpu(c *advise.ContainerView) string {
 		return fmt.Sprintf("It has %s to itself, and is never throttled.", Count(c.Visible, "CPU"))
 	}
 	var text []string
-	if v.Placed {
+	if v.Neighbours {
 		sure := "Sure of " + coresText(c.Sure) + " when all here are busy"
 		if request := c.Spec.Resources.Requests.Cpu(); !request.IsZero() && c.Sure > 1.1*request.AsApproximateFloat64() {
 			sure += ", and of about " + request.String() + " once the node is full"
@@ -178,6 +179,9 @@ func writeSizing(p *Printer, c *advise.ContainerView) {
 		}
 	}
 	p.Table(&t)
+	if c.Cgroup.Quota == 0 && !c.Exclusive || c.Cgroup.Memory == 0 {
+		p.Text(Faint, "  ", "Where there is no limit, the sizes follow the request.")
+	}
 }
 
 // coresText reads 200m, 1 core or 3.8 cores.
