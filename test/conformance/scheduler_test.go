@@ -33,6 +33,7 @@ type podLog struct {
 	queued, bound bool
 	scores        map[string]answer.Scores
 	assumedOn     string // known only for a pod with volume claims
+	victims       []string
 	preemptedAll  bool
 }
 
@@ -79,10 +80,10 @@ func (s *scheduler) catchUp() error {
 
 func (s *scheduler) note(line []byte) {
 	var entry struct {
-		Msg, Plugin    string
-		Pod, Preemptor struct{ Name string }
-		Node           json.RawMessage // a name, or an object with one
-		Score          int64
+		Msg, Plugin            string
+		Pod, Preemptor, Victim struct{ Name string }
+		Node                   json.RawMessage // a name, or an object with one
+		Score                  int64
 	}
 	if json.Unmarshal(line, &entry) != nil {
 		return // some other message, with other fields
@@ -107,6 +108,9 @@ func (s *scheduler) note(line []byte) {
 		if json.Unmarshal(entry.Node, &node) == nil {
 			pod.assumedOn = node.Name
 		}
+	case "Preemptor Pod preempted victim Pod":
+		preemptor := s.pod(entry.Preemptor.Name)
+		preemptor.victims = append(preemptor.victims, entry.Victim.Name)
 	case "Async Preemption finished completely":
 		s.pod(entry.Preemptor.Name).preemptedAll = true
 	}
@@ -126,7 +130,6 @@ func (r *round) schedule(pod *corev1.Pod) answer.Verdict {
 	if verdict.Status == answer.Rejected {
 		return verdict
 	}
-	terminating := r.terminatingPods()
 	delete(r.scheduler.pods, pod.Name)
 	r.must(plane.Create(r.t.Context(), pod))
 	stored, log := pod, r.scheduler.pod(pod.Name)
@@ -146,22 +149,12 @@ func (r *round) schedule(pod *corev1.Pod) answer.Verdict {
 	case stored.Status.NominatedNodeName != "":
 		r.waitForLog("the preemption", pod, func(log *podLog) bool { return log.preemptedAll })
 		verdict.Node = stored.Status.NominatedNodeName
-		verdict.Preempted = slices.DeleteFunc(r.terminatingPods(), func(name string) bool { return slices.Contains(terminating, name) })
+		verdict.Preempted = slices.Compact(slices.Sorted(slices.Values(log.victims)))
 	default:
 		r.waitForLog("the queueing", pod, func(log *podLog) bool { return log.queued })
 		verdict.Status, verdict.Message = answer.Pending, stored.Status.Conditions[0].Message
 	}
 	return verdict
-}
-
-func (r *round) terminatingPods() (names []string) {
-	for _, pod := range r.pods() {
-		if pod.DeletionTimestamp != nil {
-			names = append(names, pod.Name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // forget deletes a pod and waits until the scheduler has seen it go.
