@@ -161,7 +161,7 @@ const outagesPerPlan = 200
 // weigh tries each outage and undoes it. Further workers build their own copy of the plan.
 func weigh(p *plan.Plan, all []Outage, harms [][]int) {
 	opts := p.Options
-	opts.Progress, opts.Trace = nil, ""
+	opts.Progress = nil
 	var next atomic.Int64
 	work := func(own *plan.Plan) {
 		b := baselineOf(own)

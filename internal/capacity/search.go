@@ -57,7 +57,7 @@ func (s *search) run() (Option, error) {
 	t := s.at(count)
 	o := Option{
 		Type: s.nodeType, Count: count, Floor: min(floor, count), Exhaustive: exhaustive,
-		Blockers: distinct(t.blockers), Zones: t.zones, Usage: t.usage, Findings: t.findings,
+		Blockers: distinct(t.blockers), Zones: t.zones, Usage: t.usage, caveats: t.caveats,
 	}
 	if count > s.least {
 		o.Binding = s.shortfall(s.at(count - 1))

@@ -3,7 +3,6 @@ package capacity
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -51,6 +50,8 @@ type Sizing struct {
 	ByPrice bool
 	// Options has the best first.
 	Options []Option
+	// Findings are what the best option assumes or leaves out.
+	Findings []diag.Finding
 }
 
 // Option is the answer for one type of node.
@@ -68,8 +69,8 @@ type Option struct {
 	// Zones and Usage cover the new nodes.
 	Zones []ZoneCount
 	Usage []Usage
-	// Findings are the plan's caveats.
-	Findings []diag.Finding
+
+	caveats []diag.Finding
 }
 
 // Works reports whether Count meets the whole goal.
@@ -92,7 +93,9 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 	base.Pods, s.Unbound = unbindHomeless(&base)
 	s.Existing, opts.Progress = len(base.Nodes), nil
 	if goal.AutoscalersAtMax {
-		opts.Scale = atMaximum(set, opts.Scale)
+		if opts.Scale, err = atMaximum(set, opts.Scale); err != nil {
+			return nil, err
+		}
 	}
 
 	errs, turns := make([]error, len(types)), make(chan struct{}, workers())
@@ -107,6 +110,7 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 	}
 	wg.Wait()
 	slices.SortStableFunc(s.Options, rank)
+	s.Findings = slices.Concat(unknownDaemonSets(set), s.Options[0].caveats)
 	return s, cmp.Or(errs...)
 }
 
@@ -126,17 +130,26 @@ func checkTypes(set *object.Set, types []nodespec.Type, goal Goal) error {
 	return errs.Err()
 }
 
-// atMaximum adds each autoscaler's maximum to the replica counts that were asked for.
-func atMaximum(set *object.Set, asked map[diag.Ref]int) map[diag.Ref]int {
-	scale := map[diag.Ref]int{}
-	for _, item := range set.Autoscalers {
-		target := item.Obj.Spec.ScaleTargetRef
-		if item.Obj.Spec.MaxReplicas > 0 && target.Kind != workload.DaemonSet {
-			scale[diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}] = int(item.Obj.Spec.MaxReplicas)
+// unknownDaemonSets reports each DaemonSet of which the input has only pods, since it would take room on every new node.
+func unknownDaemonSets(set *object.Set) (findings []diag.Finding) {
+	known := map[diag.Ref]bool{}
+	for _, item := range set.DaemonSets {
+		known[item.Ref] = true
+	}
+	for _, pod := range set.Pods {
+		if pod.Controller == nil || pod.Controller.Kind != workload.DaemonSet {
+			continue
+		}
+		if ref := (diag.Ref{Kind: workload.DaemonSet, Namespace: pod.Ref.Namespace, Name: pod.Controller.Name}); !known[ref] {
+			known[ref] = true
+			findings = append(findings, diag.Finding{
+				ID: plan.NotModelled, Severity: diag.Warning, Object: ref, Pos: pod.Pos,
+				Message: "only its pods are in the input, so the new nodes keep no room for it",
+				Fix:     "add the DaemonSets: kubectl get daemonsets -A -o yaml",
+			})
 		}
 	}
-	maps.Copy(scale, asked)
-	return scale
+	return findings
 }
 
 // unbindHomeless makes Pending the running pods whose node is not in the set, or

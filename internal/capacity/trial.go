@@ -11,7 +11,6 @@ import (
 	"podfit/internal/nodespec"
 	"podfit/internal/object"
 	"podfit/internal/plan"
-	"podfit/internal/schedule"
 	"podfit/internal/workload"
 )
 
@@ -32,42 +31,6 @@ type question struct {
 	excused map[subject]int
 }
 
-// Test is the part of a goal that a Blocker fails.
-type Test string
-
-// The tests.
-const (
-	Placement Test = "placement"
-	Headroom  Test = "headroom"
-	Rollout   Test = "rollout"
-	Survival  Test = "survival"
-)
-
-type subject struct {
-	test  Test
-	owner diag.Ref
-}
-
-// Blocker is one owner's pods that fail a test. For Headroom it has only Limit.By.
-type Blocker struct {
-	Test  Test
-	Owner diag.Ref
-	// Pod is the NAMESPACE/NAME of the first of Pods, and Pos where it is written.
-	Pod  string
-	Pos  diag.Pos
-	Pods int
-	// Outage names what was lost, for Survival.
-	Outage string
-	Limit  Limit
-
-	// curable counts the pods that more nodes might help.
-	curable int
-	// idle is set if every zone had an empty new node at the time.
-	idle bool
-	// optional is set for a surge that the rollout can do without.
-	optional bool
-}
-
 // trial is what is kept of the plan with some count of nodes.
 type trial struct {
 	// blockers ends with the first test that more nodes might pass.
@@ -76,7 +39,7 @@ type trial struct {
 	floor, most, pods int
 	zones             []ZoneCount
 	usage             []Usage
-	findings          []diag.Finding
+	caveats           []diag.Finding
 }
 
 // variety is the count at which every zone has a new node, also after the loss of one.
@@ -132,7 +95,7 @@ func (q *question) try(count int) (*trial, error) {
 		j.checkSurvival()
 	}
 	if j.passing() {
-		j.zones, j.usage, j.findings = countZones(j.added), usageOf(p.Cluster, j.added), p.Caveats()
+		j.zones, j.usage, j.caveats = countZones(j.added), usageOf(p.Cluster, j.added), p.Caveats()
 	}
 	return j.trial, nil
 }
@@ -154,86 +117,6 @@ func (j *judge) settled() bool {
 		return !b.idle && b.curable > j.excused[subject{b.Test, b.Owner}]
 	})
 }
-
-// note adds blockers for pods that fail a test in the cluster as it is now, and returns those that no count helps.
-func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster.Pod]bool {
-	if len(pods) == 0 {
-		return nil
-	}
-	type alike struct {
-		shape *cluster.Shape
-		pin   *cluster.Node
-	}
-	verdicts, hopeless, index := map[alike]bool{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
-	idle := j.idle()
-	for _, pod := range pods {
-		i, ok := index[pod.Top()]
-		if !ok && j.settled() {
-			continue
-		}
-		if !ok {
-			i, index[pod.Top()] = len(j.blockers), len(j.blockers)
-			j.blockers = append(j.blockers, j.blockerFor(test, outage, pod))
-			j.blockers[i].idle = idle
-		}
-		b, key := &j.blockers[i], alike{pod.Shape, pod.Pin}
-		verdict, known := verdicts[key]
-		switch {
-		case pod.Status == cluster.Rejected:
-			verdict = true
-		case pod.Unmade:
-			verdict = b.curable == 0 // it waits for an earlier pod of its StatefulSet
-		case len(j.added) < j.variety():
-			verdict = j.hopeless[subject{test, b.Owner}]
-		case !known:
-			verdict = pod.Status == cluster.Pending && fitsNowhere(j.plan, pod)
-			verdicts[key] = verdict
-		}
-		if b.Pods++; verdict {
-			hopeless[pod], j.hopeless[subject{test, b.Owner}] = true, true
-		} else {
-			b.curable++
-		}
-	}
-	return hopeless
-}
-
-func (j *judge) blockerFor(test Test, outage string, pod *cluster.Pod) Blocker {
-	source, _ := pod.Source()
-	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos, Outage: outage}
-	if pod.Status == cluster.Preempted {
-		b.Limit = Limit{By: "preemption", Message: pod.Message}
-	} else {
-		b.Limit = limitOf(j.plan, pod)
-	}
-	if test == Rollout {
-		_, unavailable := j.plan.WorkloadOf(pod).Bounds()
-		b.optional = unavailable > 0
-	}
-	return b
-}
-
-// fitsNowhere reports whether every node would turn the pod down even with all that can move gone from it.
-func fitsNowhere(p *plan.Plan, pod *cluster.Pod) bool {
-	if pod.Direct != "" {
-		return true
-	}
-	for _, a := range p.Scheduler.Assess(pod) {
-		if !slices.ContainsFunc(a.Causes, func(c schedule.Cause) bool {
-			if c.Resource == "" {
-				return rules[c.Reason].fixed
-			}
-			held := sum(a.Node.Pods, stays)
-			return pod.Shape.Load.Requests.Get(c.Resource) > a.Node.Allocatable.Get(c.Resource)-held.Get(c.Resource)
-		}) {
-			return false
-		}
-	}
-	return true
-}
-
-// stays reports whether a pod would be on its node however many others there were.
-func stays(pod *cluster.Pod) bool { return pod.Direct != "" || belongsToNode(pod) }
 
 // checkRollouts places each workload's surge pods beside its running ones.
 func (j *judge) checkRollouts() {

@@ -1,16 +1,36 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
+	"podfit/internal/capacity"
 	"podfit/internal/report"
 )
 
-type loseFlag struct{}
+type loseFlag struct{ texts []string }
 
-func (l *loseFlag) register(*cobra.Command) {}
+func (l *loseFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&l.texts, "lose", nil,
+		"place everything, then take `nodes` away: node/NAME, zone/NAME, or the worst of any-node or any-zone (repeatable)")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("lose", cobra.FixedCompletions([]string{"any-node", "any-zone"}, cobra.ShellCompDirectiveNoFileComp))
+}
 
 // apply takes the nodes away and fills in the result's Loss. broken makes the exit status 1.
-func (l *loseFlag) apply(*cobra.Command, *report.PlanResult) (broken bool, err error) {
-	return false, nil
+func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult) (broken bool, err error) {
+	if len(l.texts) == 0 {
+		return false, nil
+	}
+	if r.Plan.Blind() {
+		return false, errors.New("--lose needs the right to list all nodes and pods; leave it out, or use a context that has that right")
+	}
+	defer startProgress(cmd, "Losing nodes").stop()
+	worst, err := capacity.Lose(r.Plan, l.texts)
+	if err != nil {
+		return false, err
+	}
+	r.Loss = report.LossOf(worst)
+	return worst.Harmful(), nil
 }

@@ -1,6 +1,141 @@
 package report
 
-// Loss is what happens when nodes are taken away.
-type Loss struct{}
+import (
+	"fmt"
+	"strings"
 
-func (l *Loss) text(*Printer) {}
+	"podfit/internal/capacity"
+	"podfit/internal/cluster"
+	"podfit/internal/diag"
+)
+
+// Loss is what happens when nodes are taken away. The plan around it shows the cluster afterwards.
+type Loss struct {
+	// Lost reads node/NAME or zone/NAME. For any-node and any-zone it is the worst of those tried.
+	Lost  string   `json:"lost"`
+	Nodes []string `json:"nodes"`
+	// Tried counts the outages, and Harmful names those that stop some pod, if there were several.
+	Tried   int      `json:"tried"`
+	Harmful []string `json:"harmful,omitzero"`
+	// Displaced are the pods that were on the nodes, less DaemonSet and static pods.
+	Displaced []string `json:"displaced"`
+	// Pending are the replacements that do not run, and Gone the pods that nothing recreates.
+	Pending []string `json:"pending"`
+	Gone    []string `json:"gone"`
+	// Preempted are the pods that gave way to replacements.
+	Preempted []string `json:"preempted"`
+	Budgets   []Breach `json:"budgets"`
+	// UnseenVolumes are the workloads that were free to move only because their volumes are not in the input.
+	UnseenVolumes []string `json:"unseenVolumes,omitzero"`
+
+	worst *capacity.Worst
+}
+
+// Breach is a PodDisruptionBudget that an outage leaves with too few healthy pods.
+type Breach struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Wants is how many healthy pods it asks for. It has Before the outage, Least during it, and After rescheduling.
+	Wants  int `json:"wants"`
+	Before int `json:"before"`
+	Least  int `json:"least"`
+	After  int `json:"after"`
+	// Recovers is false if it is still short after rescheduling.
+	Recovers bool `json:"recovers"`
+}
+
+// LossOf converts the outcome of --lose.
+func LossOf(w *capacity.Worst) *Loss {
+	l := &Loss{
+		Lost: w.Name, Tried: w.Tried, Harmful: w.Harmed, worst: w,
+		Displaced: keys(w.Displaced), Pending: keys(w.Stranded), Gone: keys(w.Gone), Preempted: keys(w.Preempted),
+	}
+	for _, n := range w.Nodes {
+		l.Nodes = append(l.Nodes, n.Name)
+	}
+	for _, b := range w.Breaches {
+		l.Budgets = append(l.Budgets, Breach{b.Budget.Namespace, b.Budget.Name, b.Wants, b.Before, b.Least, b.After, !b.Lasting()})
+	}
+	for _, owner := range w.UnseenVolumes {
+		l.UnseenVolumes = append(l.UnseenVolumes, Label(owner))
+	}
+	return l
+}
+
+func keys(pods []*cluster.Pod) (names []string) {
+	for _, pod := range pods {
+		names = append(names, pod.Key())
+	}
+	return names
+}
+
+// qualify turns the verdict on the cluster that is left into one on the outage.
+func (l *Loss) qualify(verdict string, tone Tone) (string, Tone) {
+	verdict = "Without " + l.Lost + ", " + strings.ToLower(verdict[:1]) + verdict[1:]
+	if len(l.Gone) > 0 {
+		return verdict + " Gone for good: " + Count(len(l.Gone), "pod") + ".", Bad
+	}
+	return verdict, tone
+}
+
+func (l *Loss) text(p *Printer) {
+	p.Heading("Loss of " + l.Lost)
+	switch {
+	case l.Tried > 1 && len(l.Harmful) == 0:
+		p.Textf(Plain, "  ", "This is the worst of the %s tried, and none of them stops a pod for good.", Count(l.Tried, "outage"))
+	case l.Tried > 1:
+		p.Textf(Plain, "  ", "This is the worst of the %s tried. Pods stop for good in %s: %s.", Count(l.Tried, "outage"), Number(len(l.Harmful)), p.some(l.Harmful))
+	}
+	p.Textf(Plain, "  ", "It takes away %s and displaces %s.", Count(len(l.Nodes), "node"), Count(len(l.Displaced), "pod"))
+	if len(l.Pending) > 0 {
+		p.Text(Bad, "  No place:      ", p.some(byOwner(l.worst.Stranded)))
+	}
+	if len(l.Gone) > 0 {
+		p.Text(Bad, "  Gone for good: ", p.some(byOwner(l.worst.Gone))+"; no controller will replace them")
+	}
+	shown := p.Shown(len(l.Budgets), 6)
+	for _, b := range l.worst.Breaches[:shown] {
+		tone, then := Caution, "until the replacements are Ready"
+		if b.Lasting() {
+			tone, then = Bad, "and then stays at "+Number(b.After)
+		}
+		p.Textf(tone, "  Budget broken: ", "%s wants %s, but falls from %s to %s %s",
+			Label(b.Budget), Count(b.Wants, "healthy pod"), Number(b.Before), Number(b.Least), then)
+	}
+	p.More(len(l.Budgets)-shown, "budget")
+	if len(l.UnseenVolumes) > 0 {
+		p.Textf(Caution, "  Assumed:       ", "the volumes of %s can move. They are not in the input; a zonal or local disk would keep its pod Pending", p.some(l.UnseenVolumes))
+	}
+}
+
+// byOwner reads "2 pods of Deployment/web" for each owner, or "Pod/NAME".
+func byOwner(pods []*cluster.Pod) (texts []string) {
+	counts := map[diag.Ref]int{}
+	for _, pod := range pods {
+		counts[pod.Top()]++
+	}
+	for _, pod := range pods {
+		if n := counts[pod.Top()]; n > 0 {
+			texts = append(texts, podsOf(n, pod.Top()))
+			delete(counts, pod.Top())
+		}
+	}
+	return texts
+}
+
+func podsOf(n int, owner diag.Ref) string {
+	if owner.Kind == "Pod" {
+		return Label(owner)
+	}
+	return Count(n, "pod") + " of " + Label(owner)
+}
+
+// some joins the start of a list.
+func (p *Printer) some(items []string) string {
+	shown := p.Shown(len(items), 5)
+	text := strings.Join(items[:shown], ", ")
+	if shown < len(items) {
+		text += fmt.Sprintf(" and %s more", Number(len(items)-shown))
+	}
+	return text
+}

@@ -9,6 +9,8 @@ import (
 // Verdict sums the plan up, and says first if part of the cluster could not be read.
 func (r *PlanResult) Verdict() (text string, tone Tone) {
 	switch {
+	case r.Loss != nil:
+		text, tone = r.Loss.qualify(r.podsVerdict())
 	case r.Change != nil:
 		text, tone = r.Change.verdict()
 	case r.Plan.Blind():

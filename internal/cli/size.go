@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"podfit/internal/capacity"
+	"podfit/internal/diag"
+	"podfit/internal/nodespec"
+	"podfit/internal/report"
+)
+
+func init() { commands = append(commands, newSize) }
+
+type sizeCommand struct {
+	in                          input
+	out                         output
+	types                       []string
+	survive, headroom, rollouts string
+	goal                        capacity.Goal
+}
+
+func newSize() *cobra.Command {
+	var c sizeCommand
+	cmd := &cobra.Command{
+		Use:   "size --node-type TYPE...",
+		Short: "Find the fewest nodes of each type that hold everything",
+		Long: `Size finds, for each type of node, the fewest with which every pod runs, and
+checks each answer by a plan. If the input has nodes, it says how many to add.
+Types are ranked by price if each has price=, and else by total capacity.
+
+Exit status: 0 if some type works, 1 if none does, 2 for bad input.`,
+		Example: `  # How many nodes of 4 cores and 16Gi?
+  podfit size -f manifests/ --node-type cpu=4,memory=16Gi
+
+  # Which is cheaper, if a zone may fail and every autoscaler is at its maximum?
+  podfit size -f manifests/ --survive zone --hpa-max \
+    --node-type eks/m6i.xlarge,zones=3,price=0.192 \
+    --node-type eks/c6i.2xlarge,zones=3,price=0.34
+
+  # How many to add to the cluster of your kubeconfig to keep a fifth free?
+  podfit size --live --node-type gke/e2-standard-8 --headroom 20%`,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&c.types, "node-type", nil, "a `type` to try, as for --nodes less the count; add price= to rank by cost (repeatable)")
+	flags.StringVar(&c.survive, "survive", "", "keep every pod running after the loss of any one `node|zone`")
+	flags.StringVar(&c.headroom, "headroom", "", "keep this `percentage` of CPU and of memory unrequested")
+	flags.BoolVar(&c.goal.AutoscalersAtMax, "hpa-max", false, "run each autoscaled workload at its maxReplicas")
+	flags.StringVar(&c.rollouts, "rollouts", "", "leave room for the surge pods of `one|all` workloads at a time")
+	flags.Lookup("rollouts").NoOptDefVal = string(capacity.OneAtATime)
+	flags.BoolVar(&c.goal.Replace, "replace", false, "replace the existing nodes instead of adding to them")
+	c.out.register(cmd)
+	c.in.register(cmd)
+	return cmd
+}
+
+func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
+	types, err := c.readFlags(cmd, args)
+	if err != nil {
+		return err
+	}
+	set, err := c.in.load(cmd)
+	if err != nil {
+		return err
+	}
+	if set.Reading.HidesRoom() {
+		return errBlind(cmd, set.Reading)
+	}
+	opts, err := c.in.options(set)
+	if err != nil {
+		return err
+	}
+	progress := startProgress(cmd, "Trying node counts")
+	sizing, err := capacity.Size(set, opts, types, c.goal)
+	if progress.stop(); err != nil {
+		return err
+	}
+	if err := write(cmd, &c.out, &report.SizeResult{Sizing: sizing}); err != nil {
+		return err
+	}
+	return failIf(!sizing.Options[0].Works())
+}
+
+// readFlags fills in the goal. Several types may follow one --node-type.
+func (c *sizeCommand) readFlags(cmd *cobra.Command, args []string) (types []nodespec.Type, err error) {
+	var errs diag.Errors
+	for _, arg := range args {
+		switch _, err := nodespec.ParseType(arg); {
+		case c.rollouts != "" && (arg == string(capacity.OneAtATime) || arg == string(capacity.AllAtOnce)):
+			c.rollouts = arg // a flag whose value is optional does not take the next word
+		case err != nil && len(c.in.files) == 0 && !c.in.live.enabled:
+			return nil, noArgs(cmd, []string{arg})
+		default:
+			c.types = append(c.types, arg)
+		}
+	}
+	if len(c.types) == 0 {
+		return nil, errors.New("name a type of node to try, such as --node-type cpu=4,memory=16Gi or --node-type eks/m6i.xlarge")
+	}
+	for _, text := range c.types {
+		t, err := nodespec.ParseType(text)
+		types, errs = append(types, t), errs.With(err)
+	}
+	check := func(ok bool, flag, value, fix string) {
+		if !ok && value != "" {
+			errs = append(errs, &diag.Error{Object: fmt.Sprintf("%s %q", flag, value), Problem: "not understood", Fix: fix})
+		}
+	}
+	c.goal.Survive, c.goal.Rollouts = capacity.Domain(strings.TrimPrefix(c.survive, "any-")), capacity.Rollouts(c.rollouts)
+	check(c.goal.Survive == capacity.Node || c.goal.Survive == capacity.Zone, "--survive", c.survive, "write node or zone")
+	check(c.goal.Rollouts == capacity.OneAtATime || c.goal.Rollouts == capacity.AllAtOnce, "--rollouts", c.rollouts, "write one or all")
+
+	number, hasSign := strings.CutSuffix(c.headroom, "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	// A bare 0.2 could be a fifth or a five-hundredth.
+	check(err == nil && percent >= 0 && percent < 100 && (hasSign || percent == 0 || percent >= 1), "--headroom", c.headroom, "write a percentage below 100, such as 20%")
+	c.goal.Headroom = percent / 100
+	return types, errs.Err()
+}

@@ -1,0 +1,163 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/capacity"
+	"podfit/internal/cluster"
+)
+
+// Text writes the best answer, the ranking, the best type in detail, and then the types that cannot work.
+func (r *SizeResult) Text(p *Printer) {
+	best := &r.Options[0]
+	r.writeVerdict(p, best)
+	if len(r.Options) > 1 && best.Works() && best.Count > 0 {
+		r.writeRanking(p)
+	}
+	if best.Works() && best.Count > 0 {
+		r.writeDetail(p, best)
+	}
+	for i := range r.Options {
+		if o := &r.Options[i]; !o.Works() {
+			r.writeBlockers(p, o)
+		}
+	}
+	p.Findings(r.Findings)
+	if slices.ContainsFunc(r.Options, func(o capacity.Option) bool { return o.Type.Estimated() }) {
+		p.Blank()
+		p.Text(Faint, "", "Cloud types are estimates, on the small side, and leave out the provider's own system pods.")
+	}
+}
+
+func (r *SizeResult) writeVerdict(p *Printer, best *capacity.Option) {
+	nodes := Count(best.Count, "node") + " of " + best.Type.Text
+	switch {
+	case !best.Works():
+		p.Textf(Bad, "", "No number of these nodes runs everything%s.", r.goal())
+	case best.Count == 0:
+		p.Textf(Good, "", "Add no nodes: everything runs on the existing %s%s.", Number(r.Existing), r.goal())
+	case r.Existing > 0:
+		p.Textf(Good, "", "Add %s to the existing %s to run everything%s.", nodes, Number(r.Existing), r.goal())
+	default:
+		p.Textf(Good, "", "Everything runs on %s%s.", nodes, r.goal())
+	}
+	if r.Unbound > 0 && !r.Goal.Replace {
+		p.Textf(Plain, "", "That counts %s whose node is not in the input.", Count(r.Unbound, "running pod"))
+	}
+}
+
+// goal reads ", with 20% free and room to lose any node", or "".
+func (r *SizeResult) goal() string {
+	var parts []string
+	if r.Goal.AutoscalersAtMax {
+		parts = append(parts, "autoscalers at their maximum")
+	}
+	if r.Goal.Headroom > 0 {
+		parts = append(parts, r.headroom()+" free")
+	}
+	switch r.Goal.Rollouts {
+	case capacity.OneAtATime:
+		parts = append(parts, "room for any one rollout")
+	case capacity.AllAtOnce:
+		parts = append(parts, "room for all rollouts at once")
+	}
+	if r.Goal.Survive != "" {
+		parts = append(parts, "room to lose any "+string(r.Goal.Survive))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return ", with " + strings.Join(parts, " and ")
+}
+
+func (r *SizeResult) headroom() string { return fmt.Sprintf("%.4g%%", r.Goal.Headroom*100) }
+
+func (r *SizeResult) writeRanking(p *Printer) {
+	p.Heading("Types, by total " + r.rankedBy())
+	t := Table{Headings: []string{"TYPE", ">NODES", ">CPU", ">REQUESTED", ">MEMORY", ">REQUESTED"}}
+	if r.ByPrice {
+		t.Headings = append(t.Headings, ">PRICE")
+	}
+	for _, o := range r.Options {
+		if !o.Works() {
+			t.Add(o.Type.Text, "none")[1].Tone = Bad
+			continue
+		}
+		row, size := []string{o.Type.Text, Number(o.Count)}, o.Type.Size()
+		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+			var u capacity.Usage
+			if i := slices.IndexFunc(o.Usage, func(u capacity.Usage) bool { return u.Resource == name }); i >= 0 {
+				u = o.Usage[i]
+			}
+			total := min(float64(o.Count)*float64(size.Get(name)), cluster.Ceiling)
+			row = append(row, cluster.Approximate(name, int64(total)), fmt.Sprintf("%d%%", Percent(u.Daemons+u.Pods, u.Allocatable)))
+		}
+		if r.ByPrice {
+			row = append(row, strconv.FormatFloat(o.Price(), 'f', -1, 64))
+		}
+		t.Add(row...)
+	}
+	p.Table(&t)
+}
+
+func (r *SizeResult) writeDetail(p *Printer, o *capacity.Option) {
+	p.Heading("On " + Count(o.Count, "new node") + " of " + o.Type.Text)
+	t := Table{Headings: []string{"RESOURCE", ">ALLOCATABLE", ">DAEMONSETS", ">PODS", ">FREE", ">STRANDED"}}
+	for _, u := range o.Usage {
+		use := resourceUseOf(u, cluster.Approximate)
+		t.Add(use.Name, use.Allocatable, use.DaemonSets, use.Pods, use.Free, use.Stranded)
+	}
+	p.Table(&t)
+	if slices.ContainsFunc(o.Usage, func(u capacity.Usage) bool { return u.Stranded > 0 }) {
+		p.Text(Faint, "  ", "Stranded is what is free on nodes with no room for any of these pods.")
+	}
+	if len(o.Zones) > 1 {
+		var zones []string
+		for _, z := range o.Zones {
+			zones = append(zones, Number(z.Nodes)+" in "+z.Zone)
+		}
+		p.Text(Plain, "  Zones: ", p.some(zones))
+	}
+	if o.Binding == nil {
+		return
+	}
+	p.Heading("Why not " + Number(o.Count-1))
+	r.writeBlocker(p, o.Binding)
+	if o.Floor < o.Count && o.Binding.Test == capacity.Placement && len(o.Binding.Limit.Reasons) > 0 && o.Binding.Limit.Reasons[0].MostFree > 0 {
+		p.Textf(Plain, "  ", "The sums of the requests would fit on %s, but the room that is left is in pieces.", Number(o.Floor))
+	}
+}
+
+func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option) {
+	p.Heading("No number of " + o.Type.Text + " works")
+	shown := p.Shown(len(o.Blockers), 4)
+	for i := range shown {
+		r.writeBlocker(p, &o.Blockers[i])
+	}
+	p.More(len(o.Blockers)-shown, "problem")
+	p.Textf(Plain, "  ", "Everything else needs %s.", Count(o.Count, "new node"))
+}
+
+func (r *SizeResult) writeBlocker(p *Printer, b *capacity.Blocker) {
+	pods := podsOf(b.Pods, b.Owner)
+	switch b.Test {
+	case capacity.Headroom:
+		p.Textf(Caution, "  ", "Less than %s of %s is free.", r.headroom(), b.Limit.By)
+		return
+	case capacity.Rollout:
+		pods = Count(b.Pods, "surge pod") + " of " + Label(b.Owner)
+	case capacity.Survival:
+		pods += " after the loss of " + b.Outage
+	}
+	p.Text(Caution, "  ", "No place for "+pods+at(b.Pos))
+	left := "left"
+	if b.Emptied {
+		left = "for it even if no movable pod were there"
+	}
+	p.limit("    ", &b.Limit, left)
+}
