@@ -219,3 +219,8 @@ func (r *Row) Resources() []corev1.ResourceName {
 	}
 	return names
 }
+
+// Measures reports whether Used has a figure for the resource.
+func (r *Row) Measures(name corev1.ResourceName) bool {
+	return r.Measured > 0 && slices.Contains(Measured, name)
+}
