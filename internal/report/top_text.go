@@ -76,8 +76,8 @@ func partName(part *top.Row) string {
 	return strings.TrimSpace(part.Name + " (" + string(part.Role) + ")")
 }
 
-// share is a percentage, in the tone of Caution from a threshold on, or nothing if there is no whole.
-func share(part, whole, caution int64) Cell {
+// shareCell is a percentage, in the tone of Caution from a threshold on, or nothing if there is no whole.
+func shareCell(part, whole, caution int64) Cell {
 	if whole == 0 {
 		return Cell{}
 	}
@@ -109,15 +109,15 @@ func amountOrDash(resource corev1.ResourceName, value int64) Cell {
 func nodeFigures(row *top.Row, resource corev1.ResourceName) []Cell {
 	has, requests, limits := row.Allocatable.Get(resource), row.Requests.Get(resource), row.Limits.Get(resource)
 	cells := []Cell{
-		{}, {}, {Text: cluster.Approximate(resource, requests)}, share(requests, has, 90),
+		{}, {}, {Text: cluster.Approximate(resource, requests)}, shareCell(requests, has, 90),
 		amountOrDash(resource, limits), {}, {Text: cluster.Approximate(resource, has)},
 	}
 	var whole bool
 	if cells[0], whole = used(row, resource); whole {
-		cells[1] = share(row.Used.Get(resource), has, 90)
+		cells[1] = shareCell(row.Used.Get(resource), has, 90)
 	}
 	if limits > 0 {
-		cells[5] = share(limits, has, 101)
+		cells[5] = shareCell(limits, has, 101)
 	}
 	if row.Hidden {
 		cells[2], cells[3], cells[4] = Cell{"?", Caution}, Cell{}, Cell{"?", Caution}
@@ -133,7 +133,7 @@ func podFigures(row *top.Row, resource corev1.ResourceName) []Cell {
 	}
 	var whole bool
 	if cells[0], whole = used(row, resource); whole {
-		cells[3], cells[4] = share(row.Used.Get(resource), requests, 101), share(row.Used.Get(resource), limits, 90)
+		cells[3], cells[4] = shareCell(row.Used.Get(resource), requests, 101), shareCell(row.Used.Get(resource), limits, 90)
 	}
 	return cells
 }
