@@ -134,19 +134,24 @@ func (o *obstacle) describeShortage() (field, cause, fix string) {
 	case o.largest == 0:
 		return field, fmt.Sprintf("%s, and there is none on %s", cause, o.where()), fmt.Sprintf("add a node that has %s", name)
 	case wanted > o.largest:
-		cause += fmt.Sprintf("; even when empty, %s can offer at most %s", o.where(), amount(o.largest))
+		cause += fmt.Sprintf(", more than the whole of %s (at most %s)", o.where(), amount(o.largest))
 		fix = "add a larger node"
 	default:
 		cause += fmt.Sprintf("; the most free on one node is %s (%s)", amount(o.most), o.roomiest.Name)
 		if fix = "add a node"; o.total >= wanted {
-			cause += fmt.Sprintf(". %s is free in all, but a pod cannot span nodes", amount(o.total))
+			cause += fmt.Sprintf(". The nodes have %s free between them, but a pod cannot span nodes", amount(o.total))
 		}
 	}
 	if o.pod.Pin != nil {
 		fix = "give the DaemonSet a higher priorityClassName, so that it displaces other pods"
 	}
-	if o.alone > 0 {
-		return field, cause, fmt.Sprintf("%s, or request at most %s %s to fit one more", fix, amount(o.alone), name)
+	fits := o.alone
+	if cluster.InBytes(name) {
+		fits &^= 1<<20 - 1 // whole mebibytes, as people write them
+	}
+	if fits > 0 {
+		most := cluster.QuantityOf(name, fits)
+		return field, cause, fmt.Sprintf("%s, or request at most %s %s to fit one more", fix, &most, name)
 	}
 	return field, cause, fix + ", or lower the requests of the pods that are there"
 }

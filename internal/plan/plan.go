@@ -79,13 +79,10 @@ func New(set *object.Set, opts Options) (*Plan, error) {
 	}
 	p.queue.init(p)
 	p.addExistingPods()
-	if err := p.Workloads.Prepare(p.Cluster); err != nil {
+	if err := p.Workloads.Prepare(p.Cluster, opts.Scale); err != nil {
 		return nil, err
 	}
 	for _, w := range p.Workloads.All {
-		if replicas, ok := opts.Scale[w.Ref]; ok {
-			w.Replicas = replicas
-		}
 		p.queue.markDirty(w)
 	}
 	return p, nil

@@ -8,7 +8,8 @@ type Cell struct {
 	Tone Tone
 }
 
-// Table lines up rows under headings. A heading that starts with ">" aligns its column right.
+// Table lines up rows under headings. A heading that starts with ">" aligns
+// its column right. A row of one cell is a note, which spans the columns.
 type Table struct {
 	Headings []string
 	Rows     [][]Cell
@@ -37,7 +38,9 @@ func (p *Printer) Table(t *Table) {
 	rows, widths := append([][]Cell{head}, t.Rows...), make([]int, len(head))
 	for _, row := range rows {
 		for i, c := range row {
-			widths[i] = max(widths[i], width(Clean(c.Text)))
+			if len(row) > 1 {
+				widths[i] = max(widths[i], width(Clean(c.Text)))
+			}
 		}
 	}
 	last, over := len(widths)-1, -p.Width
@@ -50,7 +53,12 @@ func (p *Printer) Table(t *Table) {
 	}
 	widths[0] = max(widths[0]-max(over, 0), min(widths[0], max(width(head[0].Text), 8)))
 	for _, row := range rows {
-		p.row(row, widths, right)
+		if len(row) == 1 {
+			note := strings.TrimLeft(row[0].Text, " ")
+			p.Text(row[0].Tone, gap+strings.TrimSuffix(row[0].Text, note), note)
+		} else {
+			p.row(row, widths, right)
+		}
 	}
 }
 

@@ -66,7 +66,7 @@ func (row *WorkloadRow) Name() string {
 	return Label(row.Ref)
 }
 
-// RequestAndLimit reads "250m / 1". The limit is "-" unless it binds every container.
+// RequestAndLimit reads "250m/1". The limit is "-" unless it binds every container.
 func RequestAndLimit(shape *cluster.Admitted, name corev1.ResourceName) string {
 	text := func(list corev1.ResourceList) string {
 		q := list[name]
@@ -77,9 +77,9 @@ func RequestAndLimit(shape *cluster.Admitted, name corev1.ResourceName) string {
 		return cluster.Approximate(name, amounts.Get(name))
 	}
 	if !shape.Capped(name) {
-		return text(shape.Requests) + " / -"
+		return text(shape.Requests) + "/-"
 	}
-	return text(shape.Requests) + " / " + text(shape.Limits)
+	return text(shape.Requests) + "/" + text(shape.Limits)
 }
 
 const mostWorkloads = 30
@@ -89,7 +89,7 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 	if len(rows) == 0 {
 		return
 	}
-	p.Heading("Workloads (request / limit of each pod)")
+	p.Heading("Workloads (pods placed/wanted; request/limit of each pod)")
 	shown := p.Shown(len(rows), mostWorkloads)
 	if shown < len(rows) {
 		// Those in trouble, then the largest.
@@ -99,8 +99,20 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 		})
 		shown = mostWorkloads / 2
 	}
-	t := Table{Headings: []string{"WORKLOAD", ">PLACED", "QOS", "CPU", "MEMORY"}}
+	t := Table{Headings: []string{"WORKLOAD", ">PODS", "QOS", "CPU", "MEMORY"}}
+	// Namespaces head their rows, which keeps the names short enough for 80 columns.
+	slices.SortStableFunc(rows[:shown], func(a, b *WorkloadRow) int { return cmp.Compare(a.Ref.Namespace, b.Ref.Namespace) })
+	namespace := ""
+	if rows[0].Ref.Namespace == rows[shown-1].Ref.Namespace {
+		if namespace = rows[0].Ref.Namespace; namespace != corev1.NamespaceDefault {
+			t.Headings[0] += " (in " + namespace + ")"
+		}
+	}
 	for _, row := range rows[:shown] {
+		if row.Ref.Namespace != namespace {
+			namespace = row.Ref.Namespace
+			t.Rows = append(t.Rows, []Cell{{"in " + namespace + ":", Faint}})
+		}
 		placed, tone := Number(row.Placed)+"/"+Number(row.Wanted), Good
 		if last := row.Pods[len(row.Pods)-1]; row.Wanted == 0 {
 			placed, tone = last.Status.String(), ToneOf(last.Status)
@@ -109,7 +121,7 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 		} else if row.Placed < row.Wanted {
 			tone = Bad
 		}
-		t.Add(row.Name(), placed, string(row.Shape.QOS),
+		t.Add(strings.TrimPrefix(row.Name(), namespace+"/"), placed, string(row.Shape.QOS),
 			RequestAndLimit(row.Shape.Admitted, corev1.ResourceCPU), RequestAndLimit(row.Shape.Admitted, corev1.ResourceMemory))[1].Tone = tone
 		if others := otherRequests(row.Shape); others != "" {
 			t.Rows = append(t.Rows, []Cell{{"  and " + others, Faint}})

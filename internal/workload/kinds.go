@@ -141,7 +141,7 @@ func fromCronJob(c *batchv1.CronJob) *Workload {
 func (w *Workload) jobSize() int {
 	suspended := valueOr(w.Job.Suspend, false) || w.Cron != nil && valueOr(w.Cron.Suspend, false)
 	switch {
-	case w.Finished || suspended || w.Invalid != nil && w.previous == nil:
+	case w.Finished || suspended:
 		return 0
 	case w.Job.Completions != nil:
 		return max(min(int(*w.Job.Parallelism), int(*w.Job.Completions)-w.Succeeded), 0)

@@ -34,7 +34,7 @@ type Slot struct {
 // Job or CronJob it only tops up one run to Replicas.
 func (w *Workload) Reconcile(c *cluster.Cluster, a Actions) {
 	switch {
-	case w.Invalid != nil && w.previous == nil:
+	case !w.Exists():
 	case w.seats != nil:
 		w.reconcileSeats(c, a)
 	case w.Ref.Kind == DaemonSet:

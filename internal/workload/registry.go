@@ -95,7 +95,7 @@ func (r *Registry) parent(ref diag.Ref, obj metav1.Object, kind string) *Workloa
 
 // enlistAdopter leaves out Deployments and Jobs, whose pods must carry a generated label that no orphan has.
 func (r *Registry) enlistAdopter(w *Workload) {
-	if w.Ref.Kind == Deployment || w.selector == nil || w.Invalid != nil && w.previous == nil {
+	if w.Ref.Kind == Deployment || w.selector == nil || !w.Exists() {
 		return
 	}
 	key := adopterKey{namespace: w.Ref.Namespace}
@@ -150,38 +150,52 @@ func (r *Registry) adopter(p *object.Pod) (first *Workload) {
 	return first
 }
 
-// Prepare works out each workload's current revision and size. Call it once the input's pods are in the cluster.
-func (r *Registry) Prepare(c *cluster.Cluster) error {
+// Prepare works out each workload's current revision and size, which scale can
+// override. Call it once the input's pods are in the cluster.
+func (r *Registry) Prepare(c *cluster.Cluster, scale map[diag.Ref]int) error {
 	total := len(r.set.Pods)
 	for _, w := range r.All {
+		field := ""
 		if w.Implied {
 			w.imply()
-			continue
+		} else {
+			r.chooseRevision(w)
+			field = r.size(w, c)
 		}
-		r.chooseRevision(w)
-		field := "spec.replicas"
-		switch {
-		case w.Job != nil:
-			if w.Cron == nil {
-				w.Succeeded = max(w.Succeeded, count(w.Pods, func(p *cluster.Pod) bool { return p.Status == cluster.Succeeded }))
-			}
-			w.Replicas, field = w.jobSize(), strings.TrimSuffix(w.SpecPath, "template.spec")+"parallelism"
-		case w.Ref.Kind == DaemonSet && (w.Invalid == nil || w.previous != nil):
-			w.Replicas, field = len(w.daemonNodes(c)), ""
-		case w.Ref.Kind == StatefulSet:
-			w.stateful.identity = r.identityFor()
+		if replicas, ok := scale[w.Ref]; ok && w.Exists() {
+			w.Replicas = replicas
 		}
-		if w.Autoscaler != nil && w.Replicas > 0 {
-			// An autoscaler enforces its bounds even with no metrics. Only a count of 0 switches it off.
-			spec := &w.Autoscaler.Obj.Spec
-			w.Replicas = max(min(w.Replicas, int(max(spec.MaxReplicas, 1))), int(valueOr(spec.MinReplicas, 1)))
-		}
-		if total += max(w.Replicas-len(w.Pods), 0); total > object.MaxPods {
+		if total += min(max(w.Replicas-len(w.Pods), 0), object.MaxPods+1); total > object.MaxPods {
 			return diag.Errors{w.Error(field, fmt.Sprintf("its %d pods take the total past podfit's limit of %d", w.Replicas, object.MaxPods),
 				"lower the count, or plan fewer workloads at once")}
 		}
 	}
 	return nil
+}
+
+// size sets how many pods the workload wants, and returns the field that says so.
+func (r *Registry) size(w *Workload, c *cluster.Cluster) (field string) {
+	switch {
+	case !w.Exists():
+		return ""
+	case w.Job != nil:
+		if w.Cron == nil {
+			w.Succeeded = max(w.Succeeded, count(w.Pods, func(p *cluster.Pod) bool { return p.Status == cluster.Succeeded }))
+		}
+		w.Replicas = w.jobSize()
+		return strings.TrimSuffix(w.SpecPath, "template.spec") + "parallelism"
+	case w.Ref.Kind == DaemonSet:
+		w.Replicas = len(w.daemonNodes(c))
+		return ""
+	case w.Ref.Kind == StatefulSet:
+		w.stateful.identity = r.identityFor()
+	}
+	if w.Autoscaler != nil && w.Replicas > 0 {
+		// An autoscaler enforces its bounds even with no metrics. Only a count of 0 switches it off.
+		spec := &w.Autoscaler.Obj.Spec
+		w.Replicas = max(min(w.Replicas, int(max(spec.MaxReplicas, 1))), int(valueOr(spec.MinReplicas, 1)))
+	}
+	return "spec.replicas"
 }
 
 func count(pods []*cluster.Pod, match func(*cluster.Pod) bool) (n int) {

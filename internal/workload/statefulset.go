@@ -81,7 +81,7 @@ func (w *Workload) reconcileOrdinals(a Actions) {
 
 // NextSlot is the slot of one more replica beyond Replicas.
 func (w *Workload) NextSlot() Slot {
-	if w.Ref.Kind == StatefulSet && !w.Implied {
+	if w.stateful.identity != nil {
 		return w.slotFor(w.stateful.first + w.Replicas)
 	}
 	return Slot{}

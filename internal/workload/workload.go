@@ -90,6 +90,9 @@ func (w *Workload) Bounds() (surge, unavailable int) {
 	return surge, min(unavailable, w.Replicas)
 }
 
+// Exists is false for a workload that was refused and has no earlier version in the cluster.
+func (w *Workload) Exists() bool { return w.Invalid == nil || w.previous != nil }
+
 // Scalable reports whether the workload has a replica count that can be set.
 func (w *Workload) Scalable() bool {
 	return w.Ref.Kind != DaemonSet && w.seats == nil
