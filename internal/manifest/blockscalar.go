@@ -139,15 +139,19 @@ func (c *blockConverter) quoted(parent int) bool {
 	quote, line := c.line[0], c.line[1:]
 	c.scalar = c.scalar[:0]
 	for {
-		after, closed, ok := c.quotedLine(line, quote)
-		switch {
-		case !ok || closed && len(after) > 0 && !(after[0] == ' ' && isBlank(after)):
-			return false
-		case closed:
+		after, end := c.quotedLine(line, quote)
+		if end == closingQuote && (len(after) == 0 || after[0] == ' ' && isBlank(after)) {
 			c.appendString(c.scalar)
 			c.nextLine()
 			return true
-		case len(c.rest) == 0:
+		}
+		// A line break folds into a space, unless empty lines follow it.
+		breaks := len(c.rest) - len(bytes.TrimLeft(c.rest, "\n"))
+		c.scalar, c.rest = append(c.scalar, c.rest[:breaks]...), c.rest[breaks:]
+		if end == lineBreak && breaks == 0 {
+			c.scalar = append(c.scalar, ' ')
+		}
+		if end != lineBreak && end != escapedBreak || len(c.rest) == 0 {
 			return false
 		}
 		line = c.takeLine()
@@ -159,29 +163,41 @@ func (c *blockConverter) quoted(parent int) bool {
 	}
 }
 
+// lineEnd is how a line of quoted text ends.
+type lineEnd int
+
+const (
+	closingQuote lineEnd = iota
+	lineBreak
+	escapedBreak
+	unsupported
+)
+
 var escapes = [256]byte{'n': '\n', 't': '\t', 'r': '\r', '"': '"', '\\': '\\', ' ': ' '}
 
 // quotedLine adds one line to the scalar, and returns what follows the closing quote.
-func (c *blockConverter) quotedLine(line []byte, quote byte) (after []byte, closed, ok bool) {
+func (c *blockConverter) quotedLine(line []byte, quote byte) (after []byte, end lineEnd) {
 	for i := 0; i < len(line); i++ {
 		b, last := line[i], i+1 == len(line)
 		switch {
 		case b == quote && (quote == '"' || last || line[i+1] != quote):
-			return line[i+1:], true, true
+			return line[i+1:], closingQuote
 		case b == quote:
 			i++
 		case b == '\\' && quote == '"' && last:
-			return nil, false, true // an escaped line break leaves no space
+			return nil, escapedBreak
 		case b == '\\' && quote == '"':
 			i++
 			if b = escapes[line[i]]; b == 0 {
-				return nil, false, false
+				return nil, unsupported
 			}
 		}
 		c.scalar = append(c.scalar, b)
 	}
-	c.scalar = append(c.scalar, ' ')
-	return nil, false, !bytes.HasSuffix(line, []byte{' '})
+	if bytes.HasSuffix(line, []byte{' '}) {
+		return nil, unsupported
+	}
+	return nil, lineBreak
 }
 
 // literal converts a block of text under | or |-.

@@ -141,8 +141,17 @@ func (c *blockConverter) mapping() bool {
 	return c.column < column
 }
 
-// keyEnd returns the offset of the colon after a plain key, or 0.
+func isQuote(b byte) bool { return b == '"' || b == '\'' }
+
+// keyEnd returns the offset of the colon after a key that has no escapes, or 0.
 func keyEnd(line []byte) int {
+	if isQuote(line[0]) {
+		end := 2 + bytes.IndexByte(line[1:], line[0])
+		if after := line[end:]; end < 2 || bytes.IndexByte(line[:end], '\\') >= 0 || string(after[:min(2, len(after))]) != ": " && string(after) != ":" {
+			return 0
+		}
+		return end
+	}
 	if !canStartPlain(line) {
 		return 0
 	}
@@ -160,8 +169,15 @@ func keyEnd(line []byte) int {
 func (c *blockConverter) key(outer int) bool {
 	end := keyEnd(c.line)
 	key, siblings := c.line[:end], c.keys[outer:]
-	if end == 0 || end > maxKeyLength || key[end-1] == ' ' || resolve(key) != plainString || len(siblings) == maxBlockKeys ||
-		slices.ContainsFunc(siblings, func(k []byte) bool { return bytes.Equal(k, key) }) {
+	switch {
+	case end == 0 || end > maxKeyLength || len(siblings) == maxBlockKeys:
+		return false
+	case isQuote(key[0]):
+		key = key[1 : end-1]
+	case key[end-1] == ' ' || resolve(key) != plainString:
+		return false
+	}
+	if slices.ContainsFunc(siblings, func(k []byte) bool { return bytes.Equal(k, key) }) {
 		return false
 	}
 	c.keys = append(c.keys, key)

@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -143,6 +142,8 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 	return fields
 }
 
+var leafOptions = json.JoinOptions(json.WithUnmarshalers(safeQuantities), likeKubectl)
+
 func (c *checker) leaf(v raw, t reflect.Type, field string) {
 	// kubectl passes numbers through a float, which turns 3.0 into 3.
 	if v.kind() == '0' && bytes.ContainsAny(v, ".eE") {
@@ -150,7 +151,7 @@ func (c *checker) leaf(v raw, t reflect.Type, field string) {
 			v = strconv.AppendInt(nil, int64(n), 10)
 		}
 	}
-	if err := json.Unmarshal(v, reflect.New(t).Interface(), lenient, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal(v, reflect.New(t).Interface(), leafOptions); err != nil {
 		problem, fix := c.mismatch(v, t, err)
 		c.fail(field, problem, fix)
 		v = raw("null")

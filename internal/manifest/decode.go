@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"podfit/internal/diag"
@@ -11,10 +12,27 @@ import (
 	"podfit/internal/quantity"
 )
 
-var (
-	lenient = json.WithUnmarshalers(json.UnmarshalFunc(unmarshalQuantity))
-	strict  = json.JoinOptions(lenient, json.RejectUnknownMembers(true))
-)
+var safeQuantities = json.UnmarshalFunc(unmarshalQuantity)
+
+// decoder holds the options for decoding objects. Under them, equal resource
+// lists are one map: a cluster has few different ones, and each is large.
+type decoder struct {
+	lenient, strict json.Options
+}
+
+func newDecoder() decoder {
+	var lists memo[corev1.ResourceList]
+	plain := json.WithUnmarshalers(safeQuantities)
+	sharedLists := json.UnmarshalFunc(func(data []byte, list *corev1.ResourceList) (err error) {
+		*list, _ = lists.get(data, func() (own corev1.ResourceList, ok bool) {
+			err = json.Unmarshal(data, &own, plain)
+			return own, err == nil
+		})
+		return err
+	})
+	lenient := json.WithUnmarshalers(json.JoinUnmarshalers(safeQuantities, sharedLists))
+	return decoder{lenient, json.JoinOptions(lenient, json.RejectUnknownMembers(true))}
+}
 
 func unmarshalQuantity(data []byte, q *resource.Quantity) (err error) {
 	if value := raw(data); value.kind() == '"' {
@@ -25,25 +43,25 @@ func unmarshalQuantity(data []byte, q *resource.Quantity) (err error) {
 	return err
 }
 
-// decodeClean decodes a value that needs neither repair nor remark, and reports
+// clean decodes a value that needs neither repair nor remark, and reports
 // whether it was one. What a cluster printed may have fields from a later release.
-func decodeClean(value raw, into any, fromCluster bool) bool {
+func (d decoder) clean(value raw, into any, fromCluster bool) bool {
 	if fromCluster {
-		return json.Unmarshal(value, into, lenient) == nil
+		return json.Unmarshal(value, into, d.lenient) == nil
 	}
-	return !value.hasNull() && json.Unmarshal(value, into, strict) == nil
+	return !value.hasNull() && json.Unmarshal(value, into, d.strict) == nil
 }
 
 // decode returns the object, less any fields that it reports as bad.
 func (l *loader) decode(p *piece, e *envelope, newObject func() object.Object) object.Object {
 	obj, fromCluster := newObject(), e.fromCluster()
-	if decodeClean(p.json, obj, fromCluster) {
+	if l.decoder.clean(p.json, obj, fromCluster) {
 		return obj
 	}
 	obj = newObject()
 	c := checker{typeMeta: e.typeMeta, fromCluster: fromCluster}
 	c.value(p.json, reflect.TypeOf(obj), "")
-	if err := json.Unmarshal(c.out, obj, lenient); err != nil {
+	if err := json.Unmarshal(c.out, obj, l.decoder.lenient); err != nil {
 		c.fail("", "cannot be decoded as a "+e.kind, "")
 	}
 	if len(c.remarks) == 0 {

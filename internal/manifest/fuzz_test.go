@@ -91,7 +91,7 @@ func FuzzBlockYAML(f *testing.F) {
 func TestBlockYAMLEqualsLibrary(t *testing.T) {
 	part := func(choices ...string) *rapid.Generator[string] { return rapid.SampledFrom(choices) }
 	indent := part("", "", "", " ", "  ", "  ", "    ")
-	start := part("", "", "a: ", "b: ", "c:", "d e: ", "- ", "- ", "-", "- a: ", "- - ", "f:g: ", ".: ", "on: ", "1: ")
+	start := part("", "", "a: ", "b: ", "c:", "d e: ", "- ", "- ", "-", "- a: ", "- - ", "f:g: ", ".: ", "on: ", "1: ", "'a': ", `"b":`, "'': ", `"<<": `)
 	value := part("", "", "x", "x y ", "x # c", "# c", "x#y", "- x", "x:", "1", "-1", "007", "1e3", "1.2.3", "5d4f", "100m", "2025-01-01",
 		"true", "no", "null", "{}", "[]", "|", "|-", "'q'", "'q", "q'", `"q"`, `"q\`, `\ q"`, `"\n`, "''''", "é", "...", "---")
 	rapid.Check(t, func(t *rapid.T) {
@@ -123,11 +123,11 @@ func FuzzFastPod(f *testing.F) {
 	f.Add(strings.ReplaceAll(dumpedPod(f, 2), `"uid"`, `"name"`))
 	f.Add(`{"metadata":{"name":"a","labels":{"a":"b"}},"spec":{"nodeName":"n"},"status":{"phase":"Running","reason":"r"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if !jsontext.Value(text).IsValid(likeKubectl...) {
+		if !jsontext.Value(text).IsValid(likeKubectl) {
 			return
 		}
 		p := piece{json: raw(strings.TrimSpace(text))}
-		fast, general := &loader{b: object.NewBuilder()}, &loader{b: object.NewBuilder()}
+		fast, general := newLoader(object.NewBuilder(), Options{}), newLoader(object.NewBuilder(), Options{})
 		e := fast.open(p.json)
 		if !fast.fastPod(&p, &e) {
 			return

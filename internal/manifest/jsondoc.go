@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -14,7 +15,7 @@ import (
 // Up to there it can still turn out to be flow-style YAML.
 const streamJSONAbove = 1 << 20
 
-var likeKubectl = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+var likeKubectl = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // document reads the next document, and consumes at least one byte.
 func (l *loader) document(w *window) {
@@ -32,7 +33,7 @@ func (l *loader) document(w *window) {
 // bracedDocument reads JSON or, as kubectl does when that fails, YAML.
 func (l *loader) bracedDocument(w *window) {
 	f := &feed{w: w, limit: streamJSONAbove}
-	l.json.Reset(f, likeKubectl...)
+	l.json.Reset(f, likeKubectl)
 	value, err := l.json.ReadValue()
 	switch {
 	case err == nil:
@@ -50,7 +51,7 @@ func (l *loader) bracedDocument(w *window) {
 // streamJSON reads an object of any size, holding one of its items at a time.
 func (l *loader) streamJSON(w *window) {
 	f := &feed{w: w, limit: maxObjectBytes}
-	l.json.Reset(f, likeKubectl...)
+	l.json.Reset(f, likeKubectl)
 	items := &list{line: w.line}
 	rest, err := l.streamMembers(f, items)
 	switch {

@@ -67,6 +67,7 @@ type loader struct {
 	stopped bool
 
 	sources  sourceBudget
+	decoder  decoder
 	pods     podReader
 	block    blockConverter
 	lastType typeMeta
@@ -82,10 +83,15 @@ type file struct {
 	abandoned bool
 }
 
+func newLoader(b *object.Builder, opts Options) *loader {
+	opts.Namespace = cmp.Or(opts.Namespace, metav1.NamespaceDefault)
+	d := newDecoder()
+	return &loader{b: b, opts: opts, decoder: d, pods: podReader{decoder: d}}
+}
+
 // Load reads files, folders and "-" into b. The error is a diag.Errors.
 func Load(b *object.Builder, paths []string, opts Options) error {
-	opts.Namespace = cmp.Or(opts.Namespace, metav1.NamespaceDefault)
-	l := &loader{b: b, opts: opts}
+	l := newLoader(b, opts)
 	for _, path := range paths {
 		if path == "-" {
 			l.readStdin()

@@ -199,7 +199,7 @@ func (l *loader) add(p *piece, e *envelope, newObject func() object.Object) {
 	}
 	if len(l.errs) == errs {
 		dumped := e.fromCluster() || e.kind == "Node" || e.kind == "PodMetrics"
-		l.b.Add(obj, object.Source{Pos: l.pos(p.line), Fields: l.sources.locator(p, dumped)})
+		l.b.Take(obj, object.Source{Pos: l.pos(p.line), Fields: l.sources.locator(p, dumped)})
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 // podReader decodes pods, which are most of any large input. Replicas repeat
 // their spec, labels and owner byte for byte, so each is decoded only once.
 type podReader struct {
+	decoder
 	specs, clusterSpecs memo[*corev1.PodSpec]
 	statuses            memo[*corev1.PodStatus]
 	maps                memo[map[string]string]
@@ -28,33 +29,10 @@ type podReader struct {
 	seen [][]byte
 }
 
-// memo remembers what texts decoded to. It starts afresh when it grows large.
-type memo[T any] struct {
-	values map[string]T
-	bytes  int
-}
-
-func (m *memo[T]) get(text []byte, decode func() (T, bool)) (T, bool) {
-	// An entry costs about this much beside its text.
-	const most, perEntry = 16 << 20, 256
-	if value, ok := m.values[string(text)]; ok {
-		return value, true
-	}
-	value, ok := decode()
-	if ok {
-		if m.values == nil || m.bytes > most {
-			m.values, m.bytes = map[string]T{}, 0
-		}
-		m.values[string(text)] = value
-		m.bytes += len(text) + perEntry
-	}
-	return value, ok
-}
-
-// clean decodes a value that may have nothing unknown in it, whoever wrote it.
-func (m *memo[T]) clean(text raw) (T, bool) {
+// repeated decodes a value that may have nothing unknown in it, whoever wrote it.
+func repeated[T any](d decoder, m *memo[T], text raw) (T, bool) {
 	return m.get(text, func() (value T, ok bool) {
-		ok = decodeClean(text, &value, false)
+		ok = d.clean(text, &value, false)
 		return value, ok
 	})
 }
@@ -84,8 +62,8 @@ func (l *loader) fastPod(p *piece, e *envelope) bool {
 func (r *podReader) readMeta(metadata raw) bool {
 	r.meta, r.seen = metav1.ObjectMeta{}, r.seen[:0]
 	for m := range metadata.members() {
-		repeated := slices.ContainsFunc(r.seen, func(name []byte) bool { return bytes.Equal(name, m.name) })
-		if repeated || !r.readMetaField(m.name, m.value) {
+		twice := slices.ContainsFunc(r.seen, func(name []byte) bool { return bytes.Equal(name, m.name) })
+		if twice || !r.readMetaField(m.name, m.value) {
 			return false
 		}
 		r.seen = append(r.seen, m.name)
@@ -113,11 +91,11 @@ func (r *podReader) readMetaField(name []byte, value raw) (ok bool) {
 	case "deletionTimestamp":
 		ok = json.Unmarshal(value, &meta.DeletionTimestamp) == nil
 	case "labels":
-		meta.Labels, ok = r.maps.clean(value)
+		meta.Labels, ok = repeated(r.decoder, &r.maps, value)
 	case "annotations":
-		meta.Annotations, ok = r.maps.clean(value)
+		meta.Annotations, ok = repeated(r.decoder, &r.maps, value)
 	case "ownerReferences":
-		meta.OwnerReferences, ok = r.owners.clean(value)
+		meta.OwnerReferences, ok = repeated(r.decoder, &r.owners, value)
 	default:
 		ok = false
 	}
@@ -141,7 +119,7 @@ func (r *podReader) readSpec(b *object.Builder, text raw, fromCluster bool) (spe
 	}
 	spec, ok = specs.get(r.key, func() (*corev1.PodSpec, bool) {
 		var own corev1.PodSpec
-		if !decodeClean(text, &own, fromCluster) {
+		if !r.clean(text, &own, fromCluster) {
 			return nil, false
 		}
 		return b.ShareSpec(&own, fromCluster), true
@@ -175,9 +153,9 @@ func (r *podReader) readStatus(text raw, fromCluster bool) (*corev1.PodStatus, b
 	}
 	switch {
 	case len(text) <= sketch:
-		return r.statuses.get(text, func() (*corev1.PodStatus, bool) { return decode(strict) })
+		return r.statuses.get(text, func() (*corev1.PodStatus, bool) { return decode(r.strict) })
 	case fromCluster:
-		return decode(lenient)
+		return decode(r.lenient)
 	}
-	return decode(strict)
+	return decode(r.strict)
 }

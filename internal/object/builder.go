@@ -2,7 +2,7 @@ package object
 
 import (
 	"fmt"
-	"strings"
+	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -59,70 +59,77 @@ func NewBuilder() *Builder {
 // empty. obj is not changed, but the Set shares its maps and slices. A missing
 // namespace is "default". Problems are reported by Set.
 func (b *Builder) Add(obj Object, src Source) {
+	own := reflect.New(reflect.TypeOf(obj).Elem())
+	own.Elem().Set(reflect.ValueOf(obj).Elem())
+	b.Take(own.Interface().(Object), src)
+}
+
+// Take is Add for an object that the caller gives up, which saves a copy.
+func (b *Builder) Take(obj Object, src Source) {
 	s := &b.set
 	switch o := obj.(type) {
 	case *corev1.Pod:
 		b.AddPod(&o.ObjectMeta, b.ShareSpec(&o.Spec, o.UID != ""), o.Spec.NodeName, &o.Status, src)
 	case *corev1.Node:
-		add(b, &s.Nodes, "Node", b.trimNode(o), src)
+		b.trimNode(o)
+		add(b, &s.Nodes, "Node", o, src)
 		b.limit(len(s.Nodes), MaxNodes, "nodes", src)
 	case *appsv1.Deployment:
-		add(b, &s.Deployments, "Deployment", *o, src)
+		add(b, &s.Deployments, "Deployment", o, src)
 	case *appsv1.ReplicaSet:
-		add(b, &s.ReplicaSets, "ReplicaSet", *o, src)
+		add(b, &s.ReplicaSets, "ReplicaSet", o, src)
 	case *corev1.ReplicationController:
-		add(b, &s.ReplicationControllers, "ReplicationController", *o, src)
+		add(b, &s.ReplicationControllers, "ReplicationController", o, src)
 	case *appsv1.StatefulSet:
-		add(b, &s.StatefulSets, "StatefulSet", *o, src)
+		add(b, &s.StatefulSets, "StatefulSet", o, src)
 	case *appsv1.DaemonSet:
-		add(b, &s.DaemonSets, "DaemonSet", *o, src)
+		add(b, &s.DaemonSets, "DaemonSet", o, src)
 	case *batchv1.Job:
-		add(b, &s.Jobs, "Job", *o, src)
+		add(b, &s.Jobs, "Job", o, src)
 	case *batchv1.CronJob:
-		add(b, &s.CronJobs, "CronJob", *o, src)
+		add(b, &s.CronJobs, "CronJob", o, src)
 	case *corev1.Namespace:
-		add(b, &s.Namespaces, "Namespace", *o, src)
+		add(b, &s.Namespaces, "Namespace", o, src)
 	case *corev1.LimitRange:
-		add(b, &s.LimitRanges, "LimitRange", *o, src)
+		add(b, &s.LimitRanges, "LimitRange", o, src)
 	case *corev1.ResourceQuota:
-		add(b, &s.Quotas, "ResourceQuota", *o, src)
+		add(b, &s.Quotas, "ResourceQuota", o, src)
 	case *schedulingv1.PriorityClass:
-		add(b, &s.PriorityClasses, "PriorityClass", *o, src)
+		add(b, &s.PriorityClasses, "PriorityClass", o, src)
 	case *nodev1.RuntimeClass:
-		add(b, &s.RuntimeClasses, "RuntimeClass", *o, src)
+		add(b, &s.RuntimeClasses, "RuntimeClass", o, src)
 	case *corev1.Service:
-		add(b, &s.Services, "Service", *o, src)
+		add(b, &s.Services, "Service", o, src)
 	case *policyv1.PodDisruptionBudget:
-		add(b, &s.Budgets, "PodDisruptionBudget", *o, src)
+		add(b, &s.Budgets, "PodDisruptionBudget", o, src)
 	case *autoscalingv2.HorizontalPodAutoscaler:
-		add(b, &s.Autoscalers, "HorizontalPodAutoscaler", *o, src)
+		add(b, &s.Autoscalers, "HorizontalPodAutoscaler", o, src)
 	case *autoscalingv1.HorizontalPodAutoscaler:
 		add(b, &s.Autoscalers, "HorizontalPodAutoscaler", convertAutoscaler(o), src)
 	case *corev1.PersistentVolumeClaim:
-		add(b, &s.Claims, "PersistentVolumeClaim", *o, src)
+		add(b, &s.Claims, "PersistentVolumeClaim", o, src)
 	case *corev1.PersistentVolume:
-		add(b, &s.Volumes, "PersistentVolume", *o, src)
+		add(b, &s.Volumes, "PersistentVolume", o, src)
 	case *storagev1.StorageClass:
-		add(b, &s.StorageClasses, "StorageClass", *o, src)
+		add(b, &s.StorageClasses, "StorageClass", o, src)
 	case *usage.Usage:
-		add(b, &s.Usages, "Usage", *o, src)
+		add(b, &s.Usages, "Usage", o, src)
 	case *metricsv1beta1.PodMetrics:
-		add(b, &s.PodMetrics, "PodMetrics", *o, src)
+		add(b, &s.PodMetrics, "PodMetrics", o, src)
 	case *metricsv1beta1.NodeMetrics:
-		add(b, &s.NodeMetrics, "NodeMetrics", *o, src)
+		add(b, &s.NodeMetrics, "NodeMetrics", o, src)
 	case *Reading:
 		s.Reading = o
 	case *corev1.ConfigMap:
-		add(b, &s.ConfigMaps, "ConfigMap", *o, src)
+		add(b, &s.ConfigMaps, "ConfigMap", o, src)
 	case *corev1.Secret:
-		add(b, &s.Secrets, "Secret", *o, src)
+		add(b, &s.Secrets, "Secret", o, src)
 	case *kubeletv1beta1.KubeletConfiguration:
 		configure(b, &s.Kubelet, "KubeletConfiguration", o, src)
 	case *schedulerv1.KubeSchedulerConfiguration:
 		configure(b, &s.Scheduler, "KubeSchedulerConfiguration", o, src)
 	default:
-		kind := fmt.Sprintf("%T", obj)
-		b.Skip(kind[strings.LastIndexByte(kind, '.')+1:])
+		b.Skip(reflect.TypeOf(obj).Elem().Name())
 	}
 }
 
@@ -196,15 +203,14 @@ func (b *Builder) generateName(prefix string) string {
 func add[T any, P interface {
 	*T
 	metav1.Object
-}](b *Builder, items *[]Item[T], kind string, obj T, src Source) {
-	if !b.identify(&src, kind, P(&obj)) {
+}](b *Builder, items *[]Item[T], kind string, obj P, src Source) {
+	if !b.identify(&src, kind, obj) {
 		return
 	}
-	trimMeta(P(&obj), src.Ref)
-	item := Item[T]{Source: src, Obj: &obj}
+	trimMeta(obj, src.Ref)
+	item := Item[T]{Source: src, Obj: obj}
 	if i, ok := b.index[src.Ref]; ok {
-		old := (*items)[i]
-		(*items)[i] = *merge(b, &old, &item)
+		(*items)[i] = *merge(b, new((*items)[i]), new(item))
 		return
 	}
 	b.index[src.Ref] = len(*items)

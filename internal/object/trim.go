@@ -52,8 +52,7 @@ func trimMeta(meta metav1.Object, ref diag.Ref) {
 	meta.SetFinalizers(nil)
 }
 
-func (b *Builder) trimNode(full *corev1.Node) corev1.Node {
-	node := *full
+func (b *Builder) trimNode(node *corev1.Node) {
 	node.Status.VolumesInUse, node.Status.VolumesAttached, node.Status.RuntimeHandlers = nil, nil, nil
 	// Image names are most of a node's bulk, and the same across a pool.
 	node.Status.Images = slices.Clone(node.Status.Images)
@@ -64,11 +63,10 @@ func (b *Builder) trimNode(full *corev1.Node) corev1.Node {
 			image.Names[j] = b.shared.text(name)
 		}
 	}
-	return node
 }
 
-func convertAutoscaler(old *autoscalingv1.HorizontalPodAutoscaler) autoscalingv2.HorizontalPodAutoscaler {
-	hpa := autoscalingv2.HorizontalPodAutoscaler{
+func convertAutoscaler(old *autoscalingv1.HorizontalPodAutoscaler) *autoscalingv2.HorizontalPodAutoscaler {
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{
 		ObjectMeta: old.ObjectMeta,
 		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
 			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(old.Spec.ScaleTargetRef),
