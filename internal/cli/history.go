@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"podfit/internal/diag"
 	"podfit/internal/live/history"
 	"podfit/internal/object"
 	"podfit/internal/report"
@@ -89,6 +90,17 @@ func (h *historyFlags) read(cmd *cobra.Command, set *object.Set, namespace strin
 		warn(cmd, note)
 	}
 	return result.Usages, nil
+}
+
+// addTo adds the history to the input, before the Usage that the user wrote.
+func (h *historyFlags) addTo(cmd *cobra.Command, set *object.Set, namespace string) error {
+	usages, err := h.read(cmd, set, namespace)
+	items := make([]object.Item[usage.Usage], len(usages))
+	for i, u := range usages {
+		items[i] = object.Item[usage.Usage]{Source: object.Source{Ref: diag.Ref{Kind: usage.Kind, Namespace: u.Namespace, Name: u.Name}}, Obj: u}
+	}
+	set.Usages = append(items, set.Usages...)
+	return err
 }
 
 // warn writes a line on stderr that is no error.

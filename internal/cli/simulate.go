@@ -17,11 +17,12 @@ import (
 func init() { commands = append(commands, newSimulate) }
 
 type simulateCommand struct {
-	in     input
-	out    output
-	length usage.Duration
-	assume engine.Assumption
-	start  string
+	in      input
+	out     output
+	length  usage.Duration
+	assume  engine.Assumption
+	start   string
+	history historyFlags
 }
 
 func newSimulate() *cobra.Command {
@@ -50,6 +51,7 @@ Pending or Rejected at the end, 2 for bad input.`,
 	flags.StringVar(&c.start, "start", "", "the wall-clock `time` at which to start, for CronJobs (default: the history's, else 2026-06-01T00:00:00Z)")
 	c.out.register(cmd)
 	c.in.register(cmd)
+	c.history.register(cmd)
 	return cmd
 }
 
@@ -58,8 +60,14 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if err := c.history.connect(cmd); err != nil {
+		return err
+	}
 	set, planOpts, err := c.in.loadWithNodes(cmd)
 	if err != nil {
+		return err
+	}
+	if err := c.history.addTo(cmd, set, c.in.namespace); err != nil {
 		return err
 	}
 	if opts.Start.IsZero() {

@@ -111,20 +111,16 @@ type reply struct {
 	protobuf bool
 }
 
-var protobufCodec = protobuf.NewSerializer(runtime.NewScheme(), runtime.NewScheme())
-
 var errNotKubernetes = errors.New("its answer is not a Kubernetes API server's")
 
-func (r reply) decode(into runtime.Object) (err error) {
+// status is empty for a proxy's refusal, which has none.
+func (r reply) status() (s metav1.Status) {
 	if r.protobuf {
-		_, _, err = protobufCodec.Decode(r.body, nil, into)
+		_, _, _ = protobuf.NewSerializer(runtime.NewScheme(), runtime.NewScheme()).Decode(r.body, nil, &s)
 	} else {
-		err = json.Unmarshal(r.body, into)
+		_ = json.Unmarshal(r.body, &s)
 	}
-	if err != nil {
-		return errNotKubernetes // the decoder's error may quote the body
-	}
-	return nil
+	return s
 }
 
 // How often a request is sent to a server that is busy, and to one that fails.
@@ -134,12 +130,12 @@ const (
 	longestPause     = 10 * time.Second
 )
 
-// get fetches a path, and tries again while that may help.
-func (c *Client) get(ctx context.Context, path string, query url.Values) (reply, error) {
+// get fetches a path into the buffer, and tries again while that may help.
+func (c *Client) get(ctx context.Context, path string, query url.Values, buffer *bytes.Buffer) (reply, error) {
 	target := c.base.JoinPath(path)
 	target.RawQuery = query.Encode()
 	for try := 1; ; try++ {
-		answer, err := c.getOnce(ctx, target.String())
+		answer, err := c.getOnce(ctx, target.String(), buffer)
 		if try >= tries(err) {
 			return answer, err
 		}
@@ -167,7 +163,7 @@ func tries(err error) int {
 	return 1
 }
 
-func (c *Client) getOnce(ctx context.Context, target string) (reply, error) {
+func (c *Client) getOnce(ctx context.Context, target string, body *bytes.Buffer) (reply, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
 		return reply{}, err
@@ -178,7 +174,7 @@ func (c *Client) getOnce(ctx context.Context, target string) (reply, error) {
 		return reply{}, err
 	}
 	defer response.Body.Close()
-	var body bytes.Buffer
+	body.Reset()
 	if _, err := body.ReadFrom(response.Body); err != nil {
 		return reply{}, err
 	}
@@ -187,8 +183,7 @@ func (c *Client) getOnce(ctx context.Context, target string) (reply, error) {
 		return answer, nil
 	}
 	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-	refused := &refusal{retryAfter: time.Duration(seconds) * time.Second}
-	_ = answer.decode(&refused.Status) // a proxy's refusal has no Status
+	refused := &refusal{Status: answer.status(), retryAfter: time.Duration(seconds) * time.Second}
 	refused.Code = int32(response.StatusCode)
 	return reply{}, refused
 }

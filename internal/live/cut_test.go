@@ -48,8 +48,7 @@ var freeText = regexp.MustCompile(`(?i)\.(annotations|managedFields|env|envFrom|
 
 func TestCutKeepsNoFreeText(t *testing.T) {
 	for _, k := range kinds {
-		items, _ := reflect.TypeOf(k.empty).Elem().FieldByName("Items")
-		whole := reflect.New(items.Type.Elem())
+		whole := reflect.ValueOf(k.empty.DeepCopyObject())
 		plant(whole.Elem(), k.Kind)
 		text, err := json.Marshal(snapshot.Cut(whole.Interface().(snapshot.Object)))
 		if err != nil {

@@ -13,10 +13,10 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"podfit/internal/live/snapshot"
 )
 
 // kind is one thing to list.
@@ -24,13 +24,13 @@ type kind struct {
 	schema.GroupVersionKind
 	resource   string
 	namespaced bool
-	// empty is the list type to decode into.
-	empty list
+	// empty is the type to decode into.
+	empty item
 }
 
-type list interface {
-	runtime.Object
-	metav1.ListInterface
+type item interface {
+	snapshot.Object
+	Unmarshal(protobuf []byte) error
 }
 
 const (
@@ -41,28 +41,28 @@ const (
 // kinds is all that podfit asks a cluster for, in the order of a snapshot.
 // deploy/clusterrole.yaml grants exactly these.
 var kinds = []kind{
-	{corev1.SchemeGroupVersion.WithKind("Namespace"), "namespaces", clusterWide, &corev1.NamespaceList{}},
-	{schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), "priorityclasses", clusterWide, &schedulingv1.PriorityClassList{}},
-	{nodev1.SchemeGroupVersion.WithKind("RuntimeClass"), "runtimeclasses", clusterWide, &nodev1.RuntimeClassList{}},
-	{storagev1.SchemeGroupVersion.WithKind("StorageClass"), "storageclasses", clusterWide, &storagev1.StorageClassList{}},
-	{corev1.SchemeGroupVersion.WithKind("LimitRange"), "limitranges", namespaced, &corev1.LimitRangeList{}},
-	{corev1.SchemeGroupVersion.WithKind("ResourceQuota"), "resourcequotas", namespaced, &corev1.ResourceQuotaList{}},
-	{corev1.SchemeGroupVersion.WithKind("Node"), "nodes", clusterWide, &corev1.NodeList{}},
-	{corev1.SchemeGroupVersion.WithKind("PersistentVolume"), "persistentvolumes", clusterWide, &corev1.PersistentVolumeList{}},
-	{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), "persistentvolumeclaims", namespaced, &corev1.PersistentVolumeClaimList{}},
-	{corev1.SchemeGroupVersion.WithKind("Service"), "services", namespaced, &corev1.ServiceList{}},
-	{policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), "poddisruptionbudgets", namespaced, &policyv1.PodDisruptionBudgetList{}},
-	{autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"), "horizontalpodautoscalers", namespaced, &autoscalingv2.HorizontalPodAutoscalerList{}},
-	{appsv1.SchemeGroupVersion.WithKind("Deployment"), "deployments", namespaced, &appsv1.DeploymentList{}},
-	{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), "replicasets", namespaced, &appsv1.ReplicaSetList{}},
-	{corev1.SchemeGroupVersion.WithKind("ReplicationController"), "replicationcontrollers", namespaced, &corev1.ReplicationControllerList{}},
-	{appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", namespaced, &appsv1.StatefulSetList{}},
-	{appsv1.SchemeGroupVersion.WithKind("DaemonSet"), "daemonsets", namespaced, &appsv1.DaemonSetList{}},
-	{batchv1.SchemeGroupVersion.WithKind("CronJob"), "cronjobs", namespaced, &batchv1.CronJobList{}},
-	{batchv1.SchemeGroupVersion.WithKind("Job"), "jobs", namespaced, &batchv1.JobList{}},
-	{corev1.SchemeGroupVersion.WithKind("Pod"), "pods", namespaced, &corev1.PodList{}},
-	{metricsv1beta1.SchemeGroupVersion.WithKind("NodeMetrics"), "nodes", clusterWide, &metricsv1beta1.NodeMetricsList{}},
-	{metricsv1beta1.SchemeGroupVersion.WithKind("PodMetrics"), "pods", namespaced, &metricsv1beta1.PodMetricsList{}},
+	{corev1.SchemeGroupVersion.WithKind("Namespace"), "namespaces", clusterWide, &corev1.Namespace{}},
+	{schedulingv1.SchemeGroupVersion.WithKind("PriorityClass"), "priorityclasses", clusterWide, &schedulingv1.PriorityClass{}},
+	{nodev1.SchemeGroupVersion.WithKind("RuntimeClass"), "runtimeclasses", clusterWide, &nodev1.RuntimeClass{}},
+	{storagev1.SchemeGroupVersion.WithKind("StorageClass"), "storageclasses", clusterWide, &storagev1.StorageClass{}},
+	{corev1.SchemeGroupVersion.WithKind("LimitRange"), "limitranges", namespaced, &corev1.LimitRange{}},
+	{corev1.SchemeGroupVersion.WithKind("ResourceQuota"), "resourcequotas", namespaced, &corev1.ResourceQuota{}},
+	{corev1.SchemeGroupVersion.WithKind("Node"), "nodes", clusterWide, &corev1.Node{}},
+	{corev1.SchemeGroupVersion.WithKind("PersistentVolume"), "persistentvolumes", clusterWide, &corev1.PersistentVolume{}},
+	{corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), "persistentvolumeclaims", namespaced, &corev1.PersistentVolumeClaim{}},
+	{corev1.SchemeGroupVersion.WithKind("Service"), "services", namespaced, &corev1.Service{}},
+	{policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"), "poddisruptionbudgets", namespaced, &policyv1.PodDisruptionBudget{}},
+	{autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"), "horizontalpodautoscalers", namespaced, &autoscalingv2.HorizontalPodAutoscaler{}},
+	{appsv1.SchemeGroupVersion.WithKind("Deployment"), "deployments", namespaced, &appsv1.Deployment{}},
+	{appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), "replicasets", namespaced, &appsv1.ReplicaSet{}},
+	{corev1.SchemeGroupVersion.WithKind("ReplicationController"), "replicationcontrollers", namespaced, &corev1.ReplicationController{}},
+	{appsv1.SchemeGroupVersion.WithKind("StatefulSet"), "statefulsets", namespaced, &appsv1.StatefulSet{}},
+	{appsv1.SchemeGroupVersion.WithKind("DaemonSet"), "daemonsets", namespaced, &appsv1.DaemonSet{}},
+	{batchv1.SchemeGroupVersion.WithKind("CronJob"), "cronjobs", namespaced, &batchv1.CronJob{}},
+	{batchv1.SchemeGroupVersion.WithKind("Job"), "jobs", namespaced, &batchv1.Job{}},
+	{corev1.SchemeGroupVersion.WithKind("Pod"), "pods", namespaced, &corev1.Pod{}},
+	{metricsv1beta1.SchemeGroupVersion.WithKind("NodeMetrics"), "nodes", clusterWide, &metricsv1beta1.NodeMetrics{}},
+	{metricsv1beta1.SchemeGroupVersion.WithKind("PodMetrics"), "pods", namespaced, &metricsv1beta1.PodMetrics{}},
 }
 
 // String is the name that RBAC uses: pods, deployments.apps.

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,7 +64,7 @@ func (c *Client) Narrow(ctx context.Context, reading *object.Reading, namespaces
 
 // version is empty if the server keeps it to itself.
 func (c *Client) version(ctx context.Context) (string, error) {
-	answer, err := c.get(ctx, versionPath, nil)
+	answer, err := c.get(ctx, versionPath, nil, &bytes.Buffer{})
 	if status := statusOf(err); status == http.StatusForbidden || status == http.StatusNotFound {
 		return "", nil
 	} else if err != nil {

@@ -2,14 +2,11 @@ package report
 
 import (
 	"bufio"
-	"bytes"
-	"fmt"
 	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
 	"podfit/internal/cluster"
 )
@@ -20,47 +17,6 @@ var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInval
 func WriteJSON[Doc any](w io.Writer, doc Doc) error {
 	out := bufio.NewWriterSize(w, 1<<16)
 	if err := json.MarshalEncode(jsontext.NewEncoder(out, jsonOptions, jsontext.WithIndent("  ")), doc); err != nil {
-		return err
-	}
-	return out.Flush()
-}
-
-// WriteYAML writes a document with the fields of its JSON. It converts one
-// element of each list at a time, since a whole cluster's tree would take gigabytes.
-func WriteYAML[Doc any](w io.Writer, doc Doc) error {
-	text, err := json.Marshal(doc, jsonOptions)
-	if err != nil {
-		return err
-	}
-	in, out := jsontext.NewDecoder(bytes.NewBuffer(text), jsonOptions), bufio.NewWriter(w)
-	convert := func(format string, args ...any) {
-		if err == nil {
-			text, err = yaml.JSONToYAML(fmt.Appendf(nil, format, args...))
-			_, _ = out.Write(text) // Flush reports a failed write
-		}
-	}
-	// The text was marshalled just above, so reading it cannot fail.
-	_, _ = in.ReadToken()
-	for in.PeekKind() == '"' {
-		token, _ := in.ReadToken()
-		name := token.String()
-		if in.PeekKind() != '[' {
-			value, _ := in.ReadValue()
-			convert("{%q: %s}", name, value)
-			continue
-		}
-		if _, _ = in.ReadToken(); in.PeekKind() == ']' {
-			convert("{%q: []}", name)
-		} else {
-			fmt.Fprintf(out, "%s:\n", name)
-		}
-		for in.PeekKind() != ']' {
-			value, _ := in.ReadValue()
-			convert("[%s]", value)
-		}
-		_, _ = in.ReadToken()
-	}
-	if err != nil {
 		return err
 	}
 	return out.Flush()
