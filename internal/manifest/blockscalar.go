@@ -9,20 +9,41 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// value converts a scalar or an empty collection whose parent is in the given column.
+// value converts a scalar, or a collection on one line, whose parent is in the given column.
 func (c *blockConverter) value(parent int) bool {
 	switch c.line[0] {
 	case '"', '\'':
 		return c.quoted(parent)
 	case '|':
 		return c.literal(parent)
-	}
-	if string(c.line) == "{}" || string(c.line) == "[]" {
-		c.out = append(c.out, c.line...)
+	case '{', '[':
+		line := c.line
+		c.out = append(c.out, line...)
 		c.nextLine()
-		return true
+		return string(line) == "{}" || isAlsoJSON(line)
 	}
 	return canStartPlain(c.line) && c.plain(parent)
+}
+
+// isAlsoJSON reports whether a line in flow style is JSON with the same meaning.
+func isAlsoJSON(line raw) bool {
+	if !jsontext.Value(line).IsValid() || bytes.Contains(line, []byte(`\u`)) || bytes.Contains(line, []byte(`\/`)) {
+		return false
+	}
+	for i, end := 0, 0; i < len(line); i = end {
+		switch end = i + 1; line[i] {
+		case '"':
+			end = line.stringEnd(i)
+			if colon := end + indentOf(line[end:]); line[colon] == ':' && colon-i > maxKeyLength {
+				return false
+			}
+		case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+			if end = line.valueEnd(i); resolve(line[i:end]) != plainJSON {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (c *blockConverter) appendString(text []byte) {

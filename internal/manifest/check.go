@@ -171,7 +171,7 @@ func (c *checker) mismatch(v raw, t reflect.Type, err error) (problem, fix strin
 		return helmProblem, helmFix
 	case bytes.HasPrefix(v.text(), []byte("$")) && !isBytes(t):
 		return "has a variable that was never filled in", "substitute it first, as envsubst does"
-	case t == reflect.TypeFor[resource.Quantity]():
+	case t == reflect.TypeFor[resource.Quantity](), t == reflect.TypeFor[resource.QuantityValue]():
 		if kind := v.kind(); (kind == '"' || kind == '0') && errors.As(err, &badQuantity) {
 			return badQuantity.Problem, badQuantity.Fix
 		}

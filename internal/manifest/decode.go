@@ -12,7 +12,10 @@ import (
 	"podfit/internal/quantity"
 )
 
-var safeQuantities = json.UnmarshalFunc(unmarshalQuantity)
+var safeQuantities = json.JoinUnmarshalers(
+	json.UnmarshalFunc(unmarshalQuantity),
+	json.UnmarshalFunc(func(data []byte, q *resource.QuantityValue) error { return unmarshalQuantity(data, &q.Quantity) }),
+)
 
 // decoder holds the options for decoding objects. Under them, equal resource
 // lists are one map: a cluster has few different ones, and each is large.

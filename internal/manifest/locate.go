@@ -33,6 +33,8 @@ type yamlText struct {
 	text []byte
 	once sync.Once
 	root *yamlv3.Node
+	// kept is the twin that goes into the Set, without the nodes parsed while reading.
+	kept *yamlText
 }
 
 // locator returns a Locator that holds its own copy of the text, or nil if
@@ -69,9 +71,15 @@ func (b *sourceBudget) locator(p *piece, dumped bool) object.Locator {
 	if *used > sourceShare {
 		return nil
 	}
-	kept := p.yaml != nil && p.yaml.text != nil
 	locator := p.locator()
-	if locator != nil && !kept {
+	if p.yaml != nil {
+		if p.yaml.kept == nil {
+			p.yaml.kept = &yamlText{line: p.yaml.line, text: p.yaml.text}
+			*used += len(p.text)
+		}
+		return yamlLocator{p.yaml.kept, p.path}
+	}
+	if locator != nil {
 		*used += len(p.text)
 	}
 	return locator

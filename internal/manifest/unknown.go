@@ -57,7 +57,7 @@ func (c *checker) misplaced(t reflect.Type, parent, name string, value raw) bool
 	case slices.Contains(resourceKeys, meant):
 	case value.get("requests") != nil || value.get("limits") != nil:
 		meant = "resources"
-	case meant == "" && t == reflect.TypeFor[corev1.ResourceRequirements](), isResourceName(name):
+	case meant == "" && t == reflect.TypeFor[corev1.ResourceRequirements](), isResourceName(name) && t.Kind() == reflect.Struct:
 		meant = "requests"
 	default:
 		return false

@@ -75,21 +75,20 @@ func endsDocument(line []byte) bool { return len(line) == 0 || bytes.HasPrefix(l
 // yamlDocument reads up to the next separator. asJSON is what to report instead
 // of a YAML error, for text that was meant to be JSON.
 func (l *loader) yamlDocument(w *window, asJSON *syntaxProblem) {
-	end, itemsAt := 0, 0
+	end, itemsAt, tried := 0, 0, false
 	for end <= maxObjectBytes {
 		line := w.lineAt(end)
 		if endsDocument(line) {
 			break
 		}
 		end += len(line)
-		if rest, ok := bytes.CutPrefix(line, []byte("items:")); ok && isBlank(rest) {
+		if rest, ok := bytes.CutPrefix(line, []byte("items:")); ok && isBlank(rest) && itemsAt == 0 {
 			itemsAt = end
 		}
-		if itemsAt > 0 && end > streamYAMLAbove {
-			if l.streamYAML(w, itemsAt) {
+		if itemsAt > 0 && end > streamYAMLAbove && !tried {
+			if tried = true; l.streamYAML(w, itemsAt) {
 				return
 			}
-			itemsAt = 0
 		}
 	}
 	text := w.bytes()[:end]
