@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"podfit/internal/report"
+	"podfit/internal/report/markdown"
 )
 
 // output holds the flags that say how to write the answer.
@@ -20,9 +21,9 @@ type output struct {
 	all     bool
 }
 
-// register adds -o with text, json, yaml and the command's other formats, which it must write itself.
+// register adds -o with text, json, yaml, markdown and the command's other formats.
 func (o *output) register(cmd *cobra.Command, others ...string) {
-	o.format, o.formats = "text", append([]string{"text", "json", "yaml"}, others...)
+	o.format, o.formats = "text", append([]string{"text", "json", "yaml", "markdown"}, others...)
 	cmd.Flags().VarP(o, "output", "o", "write the answer as "+strings.Join(o.formats, ", "))
 	cmd.Flags().BoolVar(&o.all, "all", false, "list everything, where text would summarise")
 	// This fails only for a flag that does not exist.
@@ -46,7 +47,7 @@ type result[Doc any] interface {
 	Text(*report.Printer)
 }
 
-// write writes a result as text, JSON or YAML.
+// write writes a result in the format of -o.
 func write[Doc any](cmd *cobra.Command, o *output, r result[Doc]) error {
 	w := cmd.OutOrStdout()
 	switch o.format {
@@ -54,6 +55,8 @@ func write[Doc any](cmd *cobra.Command, o *output, r result[Doc]) error {
 		return report.WriteJSON(w, r.Document())
 	case "yaml":
 		return report.WriteYAML(w, r.Document())
+	case "markdown":
+		return markdown.Write(w, report.Outline(report.Style{All: o.all}, r.Text))
 	}
 	p := o.printer(w)
 	r.Text(p)

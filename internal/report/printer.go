@@ -19,6 +19,8 @@ type Style struct {
 	Color bool
 	// All turns summaries of long lists off.
 	All bool
+	// Roomy lets lists grow ten times as long before they are summarised.
+	Roomy bool
 }
 
 // Tone is the meaning of a piece of text, which a terminal shows as colour.
@@ -41,6 +43,8 @@ type Printer struct {
 	Style
 	out     *bufio.Writer
 	started bool
+	// outline, if not nil, takes the place of out.
+	outline *outline
 }
 
 // NewPrinter returns a Printer that must be flushed.
@@ -80,6 +84,10 @@ func (p *Printer) paint(tone Tone, text string) string {
 }
 
 func (p *Printer) raw(line string) {
+	if p.outline != nil {
+		p.outline.verbatim = append(p.outline.verbatim, line)
+		return
+	}
 	p.started = true
 	_, _ = p.out.WriteString(strings.TrimRight(line, " ")) // Flush reports a failed write
 	_ = p.out.WriteByte('\n')
@@ -87,13 +95,17 @@ func (p *Printer) raw(line string) {
 
 // Blank writes an empty line, unless nothing has been written yet.
 func (p *Printer) Blank() {
-	if p.started {
+	if p.started || p.outline != nil {
 		p.raw("")
 	}
 }
 
 // Heading starts a section.
 func (p *Printer) Heading(title string) {
+	if p.outline != nil {
+		p.outline.heading(title)
+		return
+	}
 	p.Blank()
 	p.Text(Strong, "", title)
 }
@@ -106,6 +118,10 @@ func (p *Printer) Line(tone Tone, format string, args ...any) {
 // Text writes a paragraph, wrapped to the width. The first line starts with
 // lead, such as "  Fix: ", and the others are indented as far.
 func (p *Printer) Text(tone Tone, lead, text string) {
+	if p.outline != nil {
+		p.outline.paragraph(tone, lead, text)
+		return
+	}
 	lead = Clean(lead)
 	p.wrap(tone, lead, width(lead), Clean(text))
 }
@@ -133,6 +149,9 @@ func (p *Printer) Textf(tone Tone, lead, format string, args ...any) {
 
 // Shown is how many of a list's items to write: all of a short one, or with Style.All, and else limit.
 func (p *Printer) Shown(items, limit int) int {
+	if p.Roomy {
+		limit *= 10
+	}
 	if p.All || items <= limit+2 {
 		return items
 	}

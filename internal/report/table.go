@@ -4,8 +4,8 @@ import "strings"
 
 // Cell is one entry of a Table.
 type Cell struct {
-	Text string
-	Tone Tone
+	Text string `json:"text,omitzero"`
+	Tone Tone   `json:"tone,omitzero"`
 }
 
 // Table lines up rows under headings. A heading that starts with ">" aligns
@@ -30,6 +30,10 @@ const gap = "  "
 // Table writes a table, indented. If it is too wide, a long first cell gets a
 // line of its own, so that names stay whole, and the last column wraps.
 func (p *Printer) Table(t *Table) {
+	if p.outline != nil {
+		p.outline.table(t)
+		return
+	}
 	head, right := make([]Cell, len(t.Headings)), make([]bool, len(t.Headings))
 	for i, heading := range t.Headings {
 		head[i].Tone = Faint
