@@ -12,6 +12,8 @@ import (
 	"podfit/internal/object"
 )
 
+const fixLadder = "keep min <= defaultRequest <= default <= max"
+
 // validateLimitRange finds what would make the API server refuse a LimitRange.
 // Planning as if it were in force, or as if it were not, would both mislead.
 func validateLimitRange(source object.Source, items []corev1.LimitRangeItem) (errs diag.Errors) {
@@ -40,6 +42,11 @@ func validateLimitRange(source object.Source, items []corev1.LimitRangeItem) (er
 				fail("type", fixResourceName(name), "%s %s", name, problems[len(problems)-1])
 			}
 			below := -1
+			if least, most := item.Min[name], item.Max[name]; !most.IsZero() && least.Cmp(most) > 0 {
+				// The defaults were copied from these two, so blaming them would confuse.
+				fail("min."+string(name), fixLadder, "min value %s is greater than max value %s", &least, &most)
+				continue
+			}
 			for at, rung := range ladder {
 				high, ok := rung.list[name]
 				if !ok {
@@ -47,7 +54,7 @@ func validateLimitRange(source object.Source, items []corev1.LimitRangeItem) (er
 				}
 				if below >= 0 {
 					if low := ladder[below].list[name]; low.Cmp(high) > 0 {
-						fail(ladder[below].field+"."+string(name), "keep min <= defaultRequest <= default <= max",
+						fail(ladder[below].field+"."+string(name), fixLadder,
 							"%s value %s is greater than %s value %s", ladder[below].field, &low, rung.field, &high)
 						break
 					}

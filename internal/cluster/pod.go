@@ -101,10 +101,13 @@ func (p *Pod) Top() diag.Ref {
 
 // Source returns the object to edit in order to change the pod, and the path of the pod spec in it.
 func (p *Pod) Source() (source object.Source, specPath string) {
-	if p.Owner != nil && p.Owner.SpecPath != "" {
+	switch {
+	case p.Owner != nil && p.Owner.SpecPath != "":
 		return p.Owner.Source, p.Owner.SpecPath
+	case p.Input != nil:
+		return p.Input.Source, "spec"
 	}
-	return p.Input.Source, "spec"
+	return p.Owner.Source, "spec" // the owner is not in the input, so this points at one of its pods
 }
 
 // Owner is a workload, as far as its pods need to know it.

@@ -64,6 +64,11 @@ func (c *caveats) namespaces() {
 	for _, item := range c.Set.Namespaces {
 		c.first(item.Ref)
 	}
+	for _, in := range c.Set.Pods {
+		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.FromCluster && !c.seen[ref] {
+			c.seen[ref] = true // a cluster has pods in it
+		}
+	}
 	last := ""
 	for _, pod := range c.Cluster.Pods {
 		source, _ := pod.Source()

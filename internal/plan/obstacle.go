@@ -78,8 +78,15 @@ func (o *obstacle) describe() (field, cause, fix string) {
 		return "", "it cannot use " + o.where() + ": cordoned", "run kubectl uncordon " + first.Name + ", or add a node"
 	case schedule.Tainted:
 		taint := cluster.Untolerated(spec.Tolerations, first.Taints)
-		return "spec.tolerations", fmt.Sprintf("it does not tolerate the taints of %s, such as %s", o.where(), taint.ToString()),
-			fmt.Sprintf("add tolerations: [{key: %s, operator: Exists}], or a node without the taint", taint.Key)
+		cause = fmt.Sprintf("it does not tolerate the taints of %s, such as %s", o.where(), taint.ToString())
+		// Kubernetes sets these itself on a node in trouble, where a toleration would only make things worse.
+		switch {
+		case strings.HasPrefix(taint.Key, "node.kubernetes.io/") && strings.HasSuffix(taint.Key, "-pressure"):
+			return "", cause, "the taint goes some minutes after the node stops running short; fix what its pods overuse, or add a node"
+		case strings.HasPrefix(taint.Key, "node.kubernetes.io/"):
+			return "", cause, "bring " + first.Name + " back into service, or add a node"
+		}
+		return "spec.tolerations", cause, fmt.Sprintf("add tolerations: [{key: %s, operator: Exists}], or a node without the taint", taint.Key)
 	case schedule.EnforcedAffinity:
 		return "spec.schedulerName", "the scheduler profile's addedAffinity rules out " + o.where(), "use another profile, or label a node to match"
 	case schedule.Unselected:
