@@ -28,11 +28,16 @@ func mixed(pods int) []string {
 
 func BenchmarkFill5000Nodes(b *testing.B) {
 	set := load("5000:cpu=16,memory=64Gi,zones=3", deployment("web", 0, "requests: {cpu: 100m, memory: 128Mi}"))
-	for b.Loop() {
-		p := build(set)
-		if r := More(p, targets(p)[0], false); r.Additional != 550_000 {
-			b.Fatalf("placed %d", r.Additional)
-		}
+	// Allowing preemption rules division out, so that each pod goes through the scheduler.
+	for i, name := range []string{"divided", "placed"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				p := build(set)
+				if r := More(p, targets(p)[0], i == 1); r.Additional != 550_000 {
+					b.Fatalf("placed %d", r.Additional)
+				}
+			}
+		})
 	}
 }
 

@@ -49,6 +49,8 @@ type Blocker struct {
 	optional bool
 }
 
+func (b *Blocker) subject() subject { return subject{b.Test, b.Owner} }
+
 // note adds blockers for pods that fail a test in the cluster as it is now, and returns those that no count helps.
 func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster.Pod]bool {
 	if len(pods) == 0 {
@@ -78,7 +80,7 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		case pod.Unmade:
 			verdict = b.curable == 0 // it waits for an earlier pod of its StatefulSet
 		case len(j.added) < j.variety():
-			verdict = j.hopeless[subject{test, b.Owner}]
+			verdict = j.hopeless[b.subject()]
 		case !known:
 			verdict = pod.Status == cluster.Pending && fitsNowhere(j.plan, pod)
 			if verdicts[key] = verdict; verdict && b.Pods == 0 {
@@ -86,7 +88,7 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 			}
 		}
 		if b.Pods++; verdict {
-			hopeless[pod], j.hopeless[subject{test, b.Owner}] = true, true
+			hopeless[pod], j.hopeless[b.subject()] = true, true
 		} else {
 			b.curable++
 		}

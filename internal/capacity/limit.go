@@ -98,13 +98,16 @@ func limitOf(p *plan.Plan, pod *cluster.Pod) Limit {
 	return l
 }
 
-// mainCause picks the commonest reason, but passes over nodes that the pod could
-// never use, and over rules that hold it to nodes that have run out.
+// mainCause picks the reason that tells most, and the commonest of those. First
+// is a rule of the pod's own that turns down a node with room, then a shortage,
+// then other pods' doing, and last what the pod could never get round.
 func mainCause(counts []schedule.Count) string {
 	for _, telling := range []func(schedule.Count) bool{
 		func(c schedule.Count) bool {
-			return !rules[c.Reason].fixed && c.Reason != schedule.NoAffinePod && c.Reason != schedule.TheirAntiAffinity
+			return c.Reason == schedule.SpreadSkewed || c.Reason == schedule.OwnAntiAffinity
 		},
+		func(c schedule.Count) bool { return c.Reason == schedule.PortTaken || c.Reason == schedule.ClaimInUse },
+		func(c schedule.Count) bool { return c.Resource != "" },
 		func(c schedule.Count) bool { return !rules[c.Reason].fixed },
 		func(schedule.Count) bool { return true },
 	} {

@@ -64,7 +64,11 @@ func More(p *plan.Plan, t Target, preempt bool) Room {
 		return r
 	}
 	defer p.Cluster.Checkpoint()()
-	counts := make([]int, len(p.Cluster.Nodes))
+	counts := make([]int64, len(p.Cluster.Nodes))
+	if sum, ok := reckon(p, t, r.Shape); ok && sum.each != nil && !preempt {
+		weighDown(p.Cluster, r.Shape, sum.each)
+		r.Additional, counts = sum.copies, sum.each
+	}
 	for r.Limit.By = ByCeiling; r.Additional < object.MaxPods; r.Additional++ {
 		pod := t.next(p)
 		if pod.Status == cluster.Rejected || !p.Place(pod, preempt) {
@@ -76,7 +80,7 @@ func More(p *plan.Plan, t Target, preempt bool) Room {
 	}
 	for i, count := range counts {
 		if count > 0 {
-			r.Nodes = append(r.Nodes, Share{p.Cluster.Nodes[i], count})
+			r.Nodes = append(r.Nodes, Share{p.Cluster.Nodes[i], int(count)})
 		}
 	}
 	slices.SortStableFunc(r.Nodes, func(a, b Share) int { return b.Replicas - a.Replicas })

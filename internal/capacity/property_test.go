@@ -4,7 +4,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -24,7 +26,8 @@ func drawInput(t *rapid.T) (documents []string) {
 		name := fmt.Sprint("w", i)
 		resources := fmt.Sprintf("requests: {cpu: %dm, memory: %dMi}", 100*rapid.IntRange(0, 30).Draw(t, "cpu"), 512*rapid.IntRange(0, 12).Draw(t, "memory"))
 		rule := rapid.SampledFrom([]string{
-			"", "", "", "", apart(name, hostname), apart("w0", hostname), apart(name, zone), spread(name, zone), spread(name, hostname),
+			"", "", "", "", apart(name, hostname), apart("w0", hostname), apart(name, zone), spread(name, zone), spread(name, hostname), spread("w0", zone),
+			strings.Replace(spread(name, zone), "maxSkew: 1", "maxSkew: 3, minDomains: 3", 1), spread(name, hostname) + ", nodeSelector: {" + zone + ": a}",
 			"nodeSelector: {" + zone + ": b}", "priorityClassName: system-cluster-critical",
 		}).Draw(t, "rule")
 		kind := rapid.SampledFrom([]string{"Deployment", "Deployment", "StatefulSet"}).Draw(t, "kind")
@@ -87,6 +90,10 @@ func TestMoreAgreesWithScalingUp(t *testing.T) {
 			r := More(p, row.Target, false)
 			if row.Additional != r.Additional || row.Limit.By != r.Limit.By {
 				t.Fatalf("%s: the survey has %d by %s, but placing gives %d by %s", r.Ref(), row.Additional, row.Limit.By, r.Additional, r.Limit.By)
+			}
+			// Where there is nobody to preempt, allowing it only turns division off.
+			if placed := More(p, row.Target, true); r.Shape.Priority == 0 && !reflect.DeepEqual(placed, r) {
+				t.Fatalf("%s: division gives\n%+v\nbut placing gives\n%+v", r.Ref(), r, placed)
 			}
 			if r.Workload == nil || p.Failed() {
 				continue

@@ -26,7 +26,7 @@ func newSearch(q *question) *search {
 	if len(q.set.Nodes) == 0 {
 		s.least = 1
 	}
-	q.zoneCount, q.hopeless, q.excused = max(len(q.nodeType.Zones(q.neighbours)), 1), map[subject]bool{}, map[subject]int{}
+	q.zoneCount, q.hopeless, q.excused = max(len(q.nodeType.Zones(q.neighbours)), 1), map[subject]bool{}, map[subject]Blocker{}
 	return s
 }
 
@@ -57,7 +57,7 @@ func (s *search) run() (Option, error) {
 	t := s.at(count)
 	o := Option{
 		Type: s.nodeType, Count: count, Floor: min(floor, count), Exhaustive: exhaustive,
-		Blockers: distinct(t.blockers), Zones: t.zones, Usage: t.usage, caveats: t.caveats,
+		Blockers: s.distinct(t.blockers), Zones: t.zones, Usage: t.usage, caveats: t.caveats,
 	}
 	if count > s.least {
 		o.Binding = s.shortfall(s.at(count - 1))
@@ -66,11 +66,14 @@ func (s *search) run() (Option, error) {
 }
 
 // distinct keeps the first blocker of each subject, and none that is optional.
-func distinct(blockers []Blocker) (kept []Blocker) {
+func (s *search) distinct(blockers []Blocker) (kept []Blocker) {
 	seen := map[subject]bool{}
 	for _, b := range blockers {
-		if key := (subject{b.Test, b.Owner}); !seen[key] && !b.optional {
-			kept, seen[key] = append(kept, b), true
+		if b.curable > 0 {
+			b = s.excused[b.subject()] // among empty nodes, the reasons are the ones that matter
+		}
+		if !seen[b.subject()] && !b.optional {
+			kept, seen[b.subject()] = append(kept, b), true
 		}
 	}
 	return kept

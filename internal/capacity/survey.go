@@ -1,24 +1,27 @@
 package capacity
 
 import (
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/cluster"
-	"podfit/internal/object"
 	"podfit/internal/plan"
 )
 
 // Survey gives the room for each workload and each bare pod, as if it alone grew.
 // It leaves out where the replicas go, and all of Limit but By.
 func Survey(p *plan.Plan, preempt bool) (rooms []Room) {
+	lowest := int32(math.MaxInt32)
+	for _, pod := range p.Cluster.Pods {
+		lowest = min(lowest, pod.Shape.Priority)
+	}
 	for _, t := range targets(p) {
-		r, ok := Room{}, false
-		if !preempt {
-			r, ok = reckon(p, t)
-		}
-		if !ok {
+		r, stuck := begin(p, t)
+		if sum, ok := reckon(p, t, r.Shape); ok && stuck == nil && (!preempt || r.Shape.Priority <= lowest) {
+			r.Additional, r.Limit.By = sum.copies, sum.by
+		} else {
 			r = More(p, t, preempt)
 			r.Nodes, r.Victims, r.Limit = nil, nil, Limit{By: r.Limit.By}
 		}
@@ -40,31 +43,6 @@ func targets(p *plan.Plan) (all []Target) {
 		}
 	}
 	return all
-}
-
-// reckon gets More's count by division, where that is exact. Filling a large
-// cluster once for each of its workloads would take minutes.
-func reckon(p *plan.Plan, t Target) (Room, bool) {
-	r, stuck := begin(p, t)
-	if stuck != nil || t.Workload != nil && t.Workload.NextSlot().Template != nil {
-		return r, false
-	}
-	allowed := p.Admission.QuotaRoom(r.Shape, object.MaxPods)
-	defer p.Cluster.Checkpoint()()
-	pod := t.next(p)
-	if pod.Status == cluster.Rejected || pod.Direct != "" {
-		return r, false
-	}
-	copies, full, ok := p.Scheduler.Room(pod)
-	switch r.Additional = int(min(copies, int64(allowed))); r.Additional {
-	case object.MaxPods:
-		r.Limit.By = ByCeiling
-	case allowed:
-		r.Limit.By = ByQuota
-	default:
-		r.Limit.By = mainCause(full)
-	}
-	return r, ok
 }
 
 // Gap is the node with the most of one resource left, and so the largest pod by that measure.

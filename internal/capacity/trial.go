@@ -27,8 +27,8 @@ type question struct {
 
 	// hopeless subjects have had a pod that no node of any kind could hold.
 	hopeless map[subject]bool
-	// excused counts the other pods that still failed with nodes to spare.
-	excused map[subject]int
+	// excused are the other pods that still failed with nodes to spare.
+	excused map[subject]Blocker
 }
 
 // trial is what is kept of the plan with some count of nodes.
@@ -52,20 +52,20 @@ func (q *question) variety() int {
 
 // shortfall returns a blocker that more nodes might remove, or nil.
 func (q *question) shortfall(t *trial) *Blocker {
-	for i, b := range t.blockers {
-		if b.curable > q.excused[subject{b.Test, b.Owner}] {
-			return &t.blockers[i]
-		}
+	if i := slices.IndexFunc(t.blockers, q.unexcused); i >= 0 {
+		return &t.blockers[i]
 	}
 	return nil
 }
+
+func (q *question) unexcused(b Blocker) bool { return b.curable > q.excused[b.subject()].curable }
 
 // excuse gives up on the pods that failed while whole nodes stood empty, or on
 // all of them at the last count. It reports whether there were any.
 func (q *question) excuse(t *trial, last bool) (some bool) {
 	for _, b := range t.blockers {
-		if key := (subject{b.Test, b.Owner}); b.curable > q.excused[key] && (b.idle || last) {
-			q.excused[key], some = b.curable, true
+		if q.unexcused(b) && (b.idle || last) {
+			q.excused[b.subject()], some = b, true
 		}
 	}
 	return some
@@ -113,9 +113,7 @@ func (j *judge) passing() bool { return j.shortfall(j.trial) == nil }
 // settled reports whether to stop looking for blockers. One that calls for more
 // nodes is enough, except in the probe, which is there to find all that are hopeless.
 func (j *judge) settled() bool {
-	return len(j.added) != j.variety() && slices.ContainsFunc(j.blockers, func(b Blocker) bool {
-		return !b.idle && b.curable > j.excused[subject{b.Test, b.Owner}]
-	})
+	return len(j.added) != j.variety() && slices.ContainsFunc(j.blockers, func(b Blocker) bool { return !b.idle && j.unexcused(b) })
 }
 
 // checkRollouts places each workload's surge pods beside its running ones.

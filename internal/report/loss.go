@@ -82,9 +82,9 @@ func (l *Loss) text(p *Printer) {
 	p.Heading("Loss of " + l.Lost)
 	switch {
 	case l.Tried > 1 && len(l.Harmful) == 0:
-		p.Textf(Plain, "  ", "This is the worst of the %s tried, and none of them stops a pod for good.", Count(l.Tried, "outage"))
+		p.Textf(Plain, "  ", "This is the worst of the %s tried. None leaves a pod without a place.", Count(l.Tried, "outage"))
 	case l.Tried > 1:
-		p.Textf(Plain, "  ", "This is the worst of the %s tried. Pods stop for good in %s: %s.", Count(l.Tried, "outage"), Number(len(l.Harmful)), p.some(l.Harmful))
+		p.Textf(Plain, "  ", "This is the worst of the %s tried. Some pod is left without a place in %s: %s.", Count(l.Tried, "outage"), Number(len(l.Harmful)), p.some(l.Harmful))
 	}
 	p.Textf(Plain, "  ", "It takes away %s and displaces %s.", Count(len(l.Nodes), "node"), Count(len(l.Displaced), "pod"))
 	if len(l.Pending) > 0 {

@@ -138,9 +138,29 @@ func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option) {
 	shown := p.Shown(len(o.Blockers), 4)
 	for i := range shown {
 		r.writeBlocker(p, &o.Blockers[i])
+		if fix := fixFor(&o.Blockers[i]); fix != "" {
+			p.Text(Plain, "    Fix: ", fix)
+		}
 	}
 	p.More(len(o.Blockers)-shown, "problem")
 	p.Textf(Plain, "  ", "Everything else needs %s.", Count(o.Count, "new node"))
+}
+
+// fixFor says what to change, where more nodes are no answer. A refusal comes with its own fix.
+func fixFor(b *capacity.Blocker) string {
+	if b.Test == capacity.Headroom {
+		return "DaemonSets alone take more than that allows; try a larger type"
+	}
+	if slices.ContainsFunc(b.Limit.Reasons, func(r capacity.Reason) bool { return r.Resource != "" && r.By() == b.Limit.By }) {
+		return "try a type with more " + b.Limit.By + ", or request less; give nodes of other types with --nodes"
+	}
+	return map[string]string{
+		"node affinity":     "give the type the labels that the pod selects, with label=KEY=VALUE",
+		"taints":            "add a toleration, or leave the taint off the type",
+		"volume":            "the pod can run only where its volume is",
+		"topology spread":   "give the type the zones or labels that the constraint spreads over",
+		"pod anti-affinity": "add zones, run fewer replicas, or make the rule a preference",
+	}[b.Limit.By]
 }
 
 func (r *SizeResult) writeBlocker(p *Printer, b *capacity.Blocker) {
@@ -157,7 +177,7 @@ func (r *SizeResult) writeBlocker(p *Printer, b *capacity.Blocker) {
 	p.Text(Caution, "  ", "No place for "+pods+at(b.Pos))
 	left := "left"
 	if b.Emptied {
-		left = "for it even if no movable pod were there"
+		left = "beside DaemonSet and bound pods"
 	}
 	p.limit("    ", &b.Limit, left)
 }

@@ -2,48 +2,87 @@ package schedule
 
 import (
 	"math"
+	"slices"
 
 	"podfit/internal/cluster"
 )
 
-// Room works out, without placing any, how many pods like p the nodes would
-// take, and the filters' reasons once they had. It declines when one copy bears
-// on the next in any way but by its requests.
-func (s *Scheduler) Room(p *cluster.Pod) (copies int64, full []Count, ok bool) {
+// Room is how many pods of one shape the nodes would take.
+type Room struct {
+	Copies int64
+	// Each has every node's copies. It is nil under a spread constraint.
+	Each []int64
+	// Full has the filters' reasons afterwards. If a spread constraint stops the
+	// copies while some node has room, it has that reason alone, with no count.
+	Full []Count
+}
+
+// Room works out by division what placing copies of p one by one would come to.
+// It declines when a copy bears on the next by more than its requests and one spread constraint.
+func (s *Scheduler) Room(p *cluster.Pod) (r Room, ok bool) {
 	if s.held(p) != "" {
-		return 0, nil, false
+		return r, false
 	}
 	ses := s.open(p)
 	f := ses.class.fit
-	if ses.class.blocked != "" || ses.hard > len(ses.theirAnti) || len(f.ports) > 0 || len(s.nominated) > 0 || f.needs.Pods == 0 {
-		return 0, nil, false
+	if ses.class.blocked != "" || len(f.ports) > 0 || len(s.nominated) > 0 || f.needs.Pods == 0 ||
+		len(ses.hardSpread) > 1 || ses.hard > len(ses.theirAnti)+len(ses.hardSpread) {
+		return r, false
 	}
+	// A skew that the copies count toward is not final: it moves as they are placed.
+	spreads := len(ses.hardSpread) == 1 && slices.Contains(ses.member.censuses, ses.hardSpread[0].census)
 	names := f.needs.Names()
 	var verdicts histogram
-	for _, n := range s.view.nodes {
+	r.Each = make([]int64, len(s.view.nodes))
+	for i, n := range s.view.nodes {
 		if n.Gone {
 			continue
 		}
 		v := ses.check(p, n)
-		if v == 0 {
-			here := int64(math.MaxInt64)
+		if spreads && (v == 0 && !ses.hardSpread[0].scope.nodes[i] || anyAt(ses.theirAnti, int32(i))) {
+			return r, false
+		}
+		if v == 0 || spreads && v == 1<<SpreadSkewed {
+			r.Each[i] = math.MaxInt32
 			for _, name := range names {
-				here = min(here, n.Free(name)/f.needs.Get(name))
+				r.Each[i] = min(r.Each[i], n.Free(name)/f.needs.Get(name))
 			}
-			used := n.Used.Requests.Clone()
-			used.Add(times(&f.needs, here))
-			copies, v = min(copies+here, cluster.Ceiling), f.room(&n.Allocatable, &used)
+			used := f.needs.Times(r.Each[i])
+			used.Add(&n.Used.Requests)
+			r.Copies, v = r.Copies+r.Each[i], f.room(&n.Allocatable, &used)
 		}
 		verdicts.add(v, 1)
 	}
-	return copies, verdicts.counts(f), true
+	if r.Full = verdicts.counts(f); !spreads {
+		return r, true
+	}
+	if copies := ses.spreadRoom(r.Each); copies < r.Copies {
+		return Room{Copies: copies, Full: []Count{{Cause: f.causes(1 << SpreadSkewed)[0]}}}, true
+	}
+	return Room{Copies: r.Copies, Full: r.Full}, true
 }
 
-func times(a *cluster.Amounts, n int64) *cluster.Amounts {
-	b := a.Clone()
-	b.CPU, b.Memory, b.Storage, b.Pods = b.CPU*cluster.MilliCPU(n), b.Memory*cluster.Bytes(n), b.Storage*cluster.Bytes(n), b.Pods*n
-	for i := range b.Other {
-		b.Other[i].Value *= n
+// spreadRoom applies the one hard spread constraint to each node's room. The
+// domain that can hold the fewest fills up, and the others stop maxSkew above it.
+func (s *session) spreadRoom(each []int64) (copies int64) {
+	t, rule := s.hardSpread[0], &s.class.hardSpread[0]
+	ceilings := slices.Repeat([]int64{math.MaxInt64}, t.topology.size)
+	for node, domain := range t.topology.domain {
+		if t.scope.nodes[node] {
+			if ceilings[domain] == math.MaxInt64 {
+				ceilings[domain] = int64(t.counts[domain])
+			}
+			ceilings[domain] += each[node]
+		}
 	}
-	return &b
+	var least int64
+	if t.scope.domains > 0 && (rule.MinDomains == nil || t.scope.domains >= *rule.MinDomains) {
+		least = slices.Min(ceilings)
+	}
+	for domain, ceiling := range ceilings {
+		if ceiling != math.MaxInt64 {
+			copies += max(min(ceiling, least+int64(rule.MaxSkew))-int64(t.counts[domain]), 0)
+		}
+	}
+	return copies
 }
