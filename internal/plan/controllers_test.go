@@ -62,6 +62,8 @@ func TestOutcomes(t *testing.T) {
 		"a DaemonSet goes first, on cordoned nodes too, and not on tainted ones": {
 			[]string{node("a", 1), node("b", 1, "unschedulable: true"), node("c", 1, "taints: [{key: k, effect: NoSchedule}]"),
 				pod("p", podSpec("1")), app("DaemonSet", "agent", podSpec("1"))}, "agent-1@a agent-2@b p:Pending"},
+		"a cluster's DaemonSet gets to a new node before its Pending pods": {
+			[]string{node("a", 1), stored(pod("waiting", podSpec("1"))), stored(app("DaemonSet", "agent", podSpec("1")))}, "agent-1@a waiting:Pending"},
 		"a DaemonSet's rollout stops at one unavailable pod": {
 			with(oldAgent, node("a", 1), node("b", 8), app("DaemonSet", "agent", podSpec("2"))), "agent-1:Pending old-b@b"},
 		"a DaemonSet's surge needs room beside the old pod": {

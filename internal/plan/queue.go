@@ -56,7 +56,9 @@ type task struct {
 type stage uint8
 
 const (
-	existingPods stage = iota
+	// A cluster's DaemonSets reach a new node before its Pending pods do, since they tolerate its not being ready.
+	existingDaemonSets stage = iota
+	existingPods
 	daemonSets
 	theRest
 )
@@ -111,7 +113,9 @@ func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
 func (p *Plan) workloadTask(w *workload.Workload) task {
 	t := task{stage: theRest, order: w.Order, workload: w}
 	if w.Ref.Kind == workload.DaemonSet {
-		t.stage = daemonSets
+		if t.stage = daemonSets; w.FromCluster {
+			t.stage = existingDaemonSets
+		}
 	}
 	if w.Current.Template != nil {
 		shape, _ := p.ShapeOf(w)
