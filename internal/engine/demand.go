@@ -14,6 +14,7 @@ import (
 	"podfit/internal/object"
 	"podfit/internal/plan"
 	"podfit/internal/usage"
+	"podfit/internal/workload"
 )
 
 // Demands finds what each container tries to consume.
@@ -33,7 +34,7 @@ type containerRef struct {
 // targets maps what a Usage may name to its pod spec.
 type targets map[diag.Ref]*corev1.PodSpec
 
-func targetsOf(set *object.Set, pods []*cluster.Pod) targets {
+func targetsOf(set *object.Set, pods []*cluster.Pod, workloads []*workload.Workload) targets {
 	t := targets{}
 	for _, p := range pods {
 		for _, ref := range refsOf(p) {
@@ -65,6 +66,11 @@ func targetsOf(set *object.Set, pods []*cluster.Pod) targets {
 	}
 	for _, w := range set.CronJobs {
 		t[w.Ref] = &w.Obj.Spec.JobTemplate.Spec.Template.Spec
+	}
+	for _, w := range workloads {
+		if len(w.Injected) > 0 {
+			t[w.Ref] = w.Current.Template.Spec
+		}
 	}
 	return t
 }
@@ -120,7 +126,7 @@ func MatchUsage(p *plan.Plan) (*Demands, error) {
 	if len(set.Usages) == 0 {
 		return d, nil
 	}
-	t := targetsOf(set, pods)
+	t := targetsOf(set, pods, p.Workloads.All)
 	var errs diag.Errors
 	for i := range set.Usages {
 		if err := d.add(&set.Usages[i], t); err != nil {

@@ -116,6 +116,10 @@ func (c *caveats) pods() {
 func (c *caveats) pod(pod *cluster.Pod) {
 	source, path := pod.Source()
 	spec := pod.Shape.Spec
+	if w := c.WorkloadOf(pod); w != nil && len(w.Injected) > 0 && c.first(diag.Ref{Kind: "webhook for", Name: w.Ref.String()}) {
+		c.add(Assumed, diag.Info, source, path+".containers", "",
+			"its pods have containers that its template lacks (%s); assumed to be injected into new pods too", strings.Join(w.Injected, ", "))
+	}
 	for _, ref := range c.Admission.Assumed(spec) {
 		field, taken := ".priorityClassName", "priority 0"
 		if ref.Kind == "RuntimeClass" {

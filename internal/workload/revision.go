@@ -44,6 +44,7 @@ func (r *Registry) chooseRevision(w *Workload) {
 	if !known && len(fresh) > 0 {
 		name = newest(fresh).Shape.Labels[label]
 	}
+	r.inheritInjected(w)
 	w.Current = w.revision(cmp.Or(name, hashOf(w.Ref.String())))
 	for _, p := range fresh {
 		p.Revision = w.Current.Name

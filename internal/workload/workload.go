@@ -43,6 +43,8 @@ type Workload struct {
 	Implied bool
 	// Changed is set if a file gives a cluster's workload another pod template.
 	Changed bool
+	// Injected names the containers that new pods get beyond the template's, because the cluster's pods have them.
+	Injected []string
 	// NodeName is set if the template skips the scheduler.
 	NodeName string
 	Strategy Strategy

@@ -21,7 +21,12 @@ type container struct {
 	// memoryLimit is today's, in bytes, or 0.
 	memoryLimit float64
 
+	// shared is set under an autoscaler, where the load is one whole that the replicas divide.
+	shared bool
+
 	memory, cpu, throttled, killed track
+	// replicas counts the pods in cpu, if it is their sum.
+	replicas track
 	// runs has the latest run in each pod of a finite container, and heaviest the one with the most memory.
 	runs     map[string]*run
 	heaviest *run
@@ -45,6 +50,11 @@ func (t *track) raise(i int, value float64) {
 	(*t)[i] = max((*t)[i], value)
 }
 
+func (t *track) add(i int, value float64) {
+	t.raise(i, 0)
+	(*t)[i] += value
+}
+
 // points returns the values in a run, with times from the start of its first step.
 func (t track) points(g grid, r run) []point {
 	var points []point
@@ -54,6 +64,29 @@ func (t track) points(g grid, r run) []point {
 		}
 	}
 	return points
+}
+
+func (c *container) takeCPU(_ string, i int, cores float64) {
+	if c.shared {
+		c.cpu.add(i, math.Round(cores*1000))
+		c.replicas.add(i, 1)
+	} else {
+		c.cpu.raise(i, cores*1000)
+	}
+}
+
+// perPod divides a shared load by the usual number of replicas, which it returns. Any other it leaves, and returns 0.
+func (c *container) perPod(g grid, r run) (cpu []point, replicas int) {
+	cpu, counts := c.cpu.points(g, r), c.replicas.points(g, r)
+	if len(counts) == 0 {
+		return cpu, 0
+	}
+	slices.SortFunc(counts, func(a, b point) int { return cmp.Compare(a.value, b.value) })
+	usual := counts[len(counts)/2].value
+	for i := range cpu {
+		cpu[i].value /= usual
+	}
+	return cpu, int(usual)
 }
 
 func (c *container) takeMemory(pod string, i int, bytes float64) {
@@ -83,7 +116,7 @@ func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.U
 	if len(c.memory) == 0 {
 		return nil
 	}
-	spec := usage.Spec{Target: owner.Kind + "/" + owner.Name, Container: c.name}
+	spec := usage.Spec{Target: owner.Kind + "/" + owner.Name, Container: c.name, Start: g.start}
 	longest := max(2*g.step, 3*scrape, 5*time.Minute) // between measurements that still make a line
 	r := run{last: g.points - 1}
 	if c.finite {
@@ -92,12 +125,14 @@ func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.U
 			spec.Exit = &usage.Exit{After: usage.Duration(g.offset(r.last - r.first))}
 		}
 	} else {
-		spec.Clock, spec.Start = usage.RunClock, g.start
+		spec.Clock = usage.RunClock
 	}
 	length := g.offset(r.last - r.first)
 	measured := c.memory.points(g, r)
 	memory, gaps := bridge(measured, g.step, longest)
-	cpu, _ := bridge(c.cpu.points(g, r), g.step, longest)
+	cpu, replicas := c.perPod(g, r)
+	cpu, _ = bridge(cpu, g.step, longest)
+	spec.SpreadOver = replicas
 	if first := measured[0].at; first > longest {
 		gaps = slices.Insert(gaps, 0, span{0, first - g.step})
 	}

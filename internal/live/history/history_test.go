@@ -81,6 +81,10 @@ func day(at func(hours float64) time.Time) []livetest.Series {
 			{Metric: "kube_pod_container_status_restarts_total", Labels: in("db-0", "app"), From: at(0), To: at(24), Every: time.Minute, Value: killedAt18},
 			{Metric: "kube_pod_container_status_last_terminated_reason", Labels: in("db-0", "app") + `,reason="OOMKilled"`, From: at(18), To: at(24), Every: time.Minute, Value: steady(1)},
 		},
+		// An autoscaler runs api at 2 replicas, and at 3 from 20:00.
+		container(in("api-7d9f8c6b5-bbbbb", "app"), at(0), at(24), 0.4, steady(mi)),
+		container(in("api-7d9f8c6b5-ccccc", "app"), at(0), at(24), 0.2, steady(mi)),
+		container(in("api-7d9f8c6b5-ddddd", "app"), at(20), at(24), 0.4, steady(mi)),
 		container(in("report-29453760-x7k2p", "app"), at(4), at(4.5), 1, steady(800*mi)),
 		container(in("report-29454000-mq4zt", "app"), at(8), at(9), 1, steady(100*mi)),
 	)
@@ -89,7 +93,8 @@ func day(at func(hours float64) time.Time) []livetest.Series {
 func TestRealPrometheus(t *testing.T) {
 	end := time.Now().Truncate(time.Minute)
 	series := day(func(hours float64) time.Time { return end.Add(time.Duration((hours - 24) * float64(time.Hour))) })
-	set := load(t, workload("Deployment", "web")+workload("StatefulSet", "db")+workload("CronJob", "report")+workload("DaemonSet", "new"))
+	set := load(t, workload("Deployment", "web")+workload("StatefulSet", "db")+workload("CronJob", "report")+workload("DaemonSet", "new")+
+		workload("Deployment", "api")+"---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: api}, spec: {scaleTargetRef: {kind: Deployment, name: api}}}")
 	read := func(url string, matchers ...string) (*Result, error) {
 		client, err := Connect(Server{URL: url, Matchers: matchers})
 		if err != nil {
@@ -102,7 +107,7 @@ func TestRealPrometheus(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(result.Usages) != 3 || result.Silent != 1 || result.Strays != 1 {
+	if len(result.Usages) != 4 || result.Silent != 1 || result.Strays != 1 {
 		t.Fatalf("got %d Usages, %d silent containers and %d strays", len(result.Usages), result.Silent, result.Strays)
 	}
 	for _, u := range result.Usages {
@@ -110,14 +115,16 @@ func TestRealPrometheus(t *testing.T) {
 			t.Errorf("%s: %v", u.Name, problems)
 		}
 	}
-	web, db, report := result.Usages[0].Spec, result.Usages[1].Spec, result.Usages[2].Spec
+	web, api, db, report := result.Usages[0].Spec, result.Usages[1].Spec, result.Usages[2].Spec, result.Usages[3].Spec
 	const hour = time.Hour
 	got := fmt.Sprintln(web.Target, web.Clock, web.Threads, web.CPU.At(2*hour), web.CPU.At(23*hour), web.Memory.At(2*hour),
 		web.Memory.At(15*hour-2*time.Minute), web.Memory.At(15*hour), web.Hidden) +
+		fmt.Sprintln(api.Target, api.SpreadOver, api.CPU.At(hour), api.CPU.At(23*hour)) +
 		fmt.Sprintln(db.Target, db.CPU.At(3*hour), db.Memory.At(5*hour), db.Memory.At(7*hour), db.Hidden) +
 		fmt.Sprintln(report.Target, report.Clock == "", report.Memory.Peak(), report.Exit.After)
 	// Prometheus 3 leaves out the sample at a window's very start, so times may differ by a minute or so.
 	want := fmt.Sprintln("Deployment/web run 2 200m 1500m 200Mi 300Mi 1020Mi", near(web.Hidden, "14h59m 15h MemoryLimit")) +
+		fmt.Sprintln("Deployment/api 2 300m 500m") +
 		fmt.Sprintln("StatefulSet/db 500m 700Mi 400Mi", near(db.Hidden, "6h 9h NoData", "18h 18h4m OOMKilled", "22h 24h Throttled")) +
 		fmt.Sprintln("CronJob/report true 800Mi", min(max(report.Exit.After, usage.Duration(30*time.Minute)), usage.Duration(32*time.Minute)))
 	if got != want {

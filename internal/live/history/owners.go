@@ -92,7 +92,21 @@ func ownersOf(set *object.Set) map[string]*owners {
 		add(p.Ref, controller, p.Template.Spec)
 		all[p.Ref.Namespace].pods = append(all[p.Ref.Namespace].pods, p)
 	}
+	for _, a := range set.Autoscalers {
+		scaled := a.Obj.Spec.ScaleTargetRef
+		if o := all[a.Ref.Namespace]; o != nil {
+			o.share(object.Controller{Kind: scaled.Kind, Name: scaled.Name})
+		}
+	}
 	return all
+}
+
+func (o *owners) share(workload object.Controller) {
+	if t := o.known[workload]; t != nil {
+		for _, c := range t.containers {
+			c.shared = !c.finite
+		}
+	}
 }
 
 // eachWorkload visits owners before what they own.
