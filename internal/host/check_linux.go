@@ -9,6 +9,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/engine"
 	"podfit/internal/host/bundle"
 )
 
@@ -19,7 +20,7 @@ type template struct {
 }
 
 // oneOfEach picks one of each workload's pods that may run, or one of each shape during a rollout.
-func oneOfEach(pods []*cluster.Pod, hasUsage HasUsage) (samples []template) {
+func (h *host) oneOfEach(pods []*cluster.Pod) (samples []template) {
 	type key struct {
 		top   diag.Ref
 		shape *cluster.Shape
@@ -28,16 +29,16 @@ func oneOfEach(pods []*cluster.Pod, hasUsage HasUsage) (samples []template) {
 	for _, p := range pods {
 		if k := (key{p.Top(), p.Shape}); p.Status.Active() && !seen[k] {
 			seen[k] = true
-			samples = append(samples, templateOf(p, hasUsage))
+			samples = append(samples, h.templateOf(p))
 		}
 	}
 	return samples
 }
 
-func templateOf(p *cluster.Pod, hasUsage HasUsage) template {
+func (h *host) templateOf(p *cluster.Pod) template {
 	t := template{Pod: p}
-	for i := range cluster.Containers(p.Shape.Spec) {
-		if !hasUsage(p, i) {
+	for i, c := range cluster.Containers(p.Shape.Spec) {
+		if _, source := h.demands.Of(p, c.Name); source != engine.Written {
 			t.imaged = append(t.imaged, i)
 		}
 	}
@@ -60,12 +61,11 @@ func (h *host) bundleOf(t template) *bundle.Pod {
 	}
 }
 
-func (h *host) checkAll(samples []template) error {
-	var errs diag.Errors
+func (h *host) checkAll(samples []template) (errs diag.Errors) {
 	for _, t := range samples {
 		errs = append(errs, h.check(t)...)
 	}
-	return errs.Err()
+	return errs
 }
 
 // check finds all that is wrong with a pod and can be known without its images.

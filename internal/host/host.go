@@ -30,9 +30,6 @@ type Options struct {
 	Recorder *record.Recorder
 }
 
-// HasUsage reports whether a Usage was written for a pod's container, by its index in cluster.Containers.
-type HasUsage func(p *cluster.Pod, container int) bool
-
 // Runtime is an engine.Runtime that must be closed.
 type Runtime interface {
 	engine.Runtime

@@ -6,8 +6,7 @@ import (
 	"context"
 	"errors"
 
-	"podfit/internal/cluster"
-	"podfit/internal/object"
+	"podfit/internal/plan"
 )
 
 var errNotLinux = errors.New("podfit run needs Linux, whose kernel enforces the limits; " +
@@ -16,7 +15,7 @@ var errNotLinux = errors.New("podfit run needs Linux, whose kernel enforces the 
 // ThisMachine measures what is free here.
 func ThisMachine() (Machine, error) { return Machine{}, errNotLinux }
 
-// Open readies this machine to run a cluster's pods.
-func Open(context.Context, Machine, *cluster.Cluster, *object.Set, HasUsage, Options) (Runtime, error) {
+// Open readies this machine to run a plan's pods.
+func Open(context.Context, Machine, *plan.Plan, Options) (Runtime, error) {
 	return nil, errNotLinux
 }

@@ -4,8 +4,14 @@ import (
 	"fmt"
 	"runtime"
 
+	corev1 "k8s.io/api/core/v1"
+	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
+
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/kubelet"
+	"podfit/internal/nodespec"
+	"podfit/internal/object"
 )
 
 // Machine is what a run may use of this machine.
@@ -17,11 +23,19 @@ type Machine struct {
 	Memory cluster.Bytes
 }
 
-// DefaultNode returns the node to use when none is given, in the syntax of --nodes. It gets
-// half of the free memory, so pods meet its limit long before the machine itself runs out.
-func (m Machine) DefaultNode() string {
+// DefaultNodes returns the one node to use when none is given. It gets half of the
+// free memory, so pods meet its limit long before the machine itself runs out.
+func (m Machine) DefaultNodes(settings *object.Item[kubeletv1beta1.KubeletConfiguration]) ([]object.Item[corev1.Node], error) {
 	const step = 64 << 20
-	return fmt.Sprintf("1:cpu=%s,memory=%s,arch=%s", m.CPU, max(m.Memory/2/step*step, step), runtime.GOARCH)
+	config, err := kubelet.ConfigOf(settings)
+	if err != nil {
+		return nil, err
+	}
+	group, err := nodespec.Parse(fmt.Sprintf("1:cpu=%s,memory=%s,arch=%s", m.CPU, max(m.Memory/2/step*step, step), runtime.GOARCH))
+	if err != nil {
+		return nil, err
+	}
+	return nodespec.Nodes([]nodespec.Group{group}, config, nil)
 }
 
 // Fits refuses nodes that the machine cannot back, since what they showed would not be true.

@@ -34,8 +34,12 @@ func TestShiftedOOMScoresKeepTheirOrder(t *testing.T) {
 
 func TestMachineBacksOnlyWhatItHas(t *testing.T) {
 	m := Machine{CPUs: []int{2, 3}, CPU: 2000, Memory: 5<<30 + 12345}
-	if got := m.DefaultNode(); !strings.HasPrefix(got, "1:cpu=2,memory=2560Mi,") {
-		t.Errorf("the default node is %s", got)
+	defaults, err := m.DefaultNodes(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if size := defaults[0].Obj.Status.Capacity; size.Cpu().String() != "2" || size.Memory().String() != "2560Mi" {
+		t.Errorf("the default node has %v", size)
 	}
 	for _, c := range []struct {
 		count             int

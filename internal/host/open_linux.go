@@ -11,23 +11,23 @@ import (
 	"sync"
 	"time"
 
-	"podfit/internal/cluster"
 	"podfit/internal/engine"
 	"podfit/internal/host/bundle"
 	"podfit/internal/host/cgroup"
 	"podfit/internal/host/keeper"
 	"podfit/internal/kubelet"
-	"podfit/internal/object"
+	"podfit/internal/plan"
 )
 
 // host is the Runtime. Only the engine's goroutine touches it; each container's own sends it reports.
 type host struct {
 	Options
-	tree   *cgroup.Tree
-	cpus   cpuPool
-	images *images
-	data   *bundle.Data
-	redact *strings.Replacer
+	tree    *cgroup.Tree
+	cpus    cpuPool
+	images  *images
+	data    *bundle.Data
+	demands *engine.Demands
+	redact  *strings.Replacer
 	// network is nil unless pods share this machine's.
 	network  *bundle.HostNetwork
 	oomFloor int
@@ -35,18 +35,23 @@ type host struct {
 	nodes  []*node
 	serial int
 
-	start      time.Time
-	nextSample time.Duration
-	reports    chan report
+	start        time.Time
+	ticksAtStart map[int]ticks
+	nextSample   time.Duration
+	reports      chan report
 	// closing ends the sending of reports.
 	closing chan struct{}
 }
 
-// Open readies this machine to run a cluster's pods. It refuses what cannot be run
+// Open readies this machine to run a plan's pods. It refuses what cannot be run
 // safely before it changes anything, and has the images at hand before the clock starts.
-func Open(ctx context.Context, m Machine, c *cluster.Cluster, set *object.Set, hasUsage HasUsage, opts Options) (Runtime, error) {
+func Open(ctx context.Context, m Machine, preview *plan.Plan, opts Options) (Runtime, error) {
+	demands, err := engine.MatchUsage(preview)
+	if err != nil {
+		return nil, err
+	}
 	h := &host{
-		Options: opts, cpus: cpuPool{left: slices.Clone(m.CPUs)}, data: bundle.NewData(set),
+		Options: opts, cpus: cpuPool{left: slices.Clone(m.CPUs)}, data: bundle.NewData(preview.Set), demands: demands,
 		reports: make(chan report, 256), closing: make(chan struct{}),
 	}
 	h.redact, h.images = h.data.Redactor(), &images{ctx: ctx, Options: &h.Options}
@@ -56,18 +61,17 @@ func Open(ctx context.Context, m Machine, c *cluster.Cluster, set *object.Set, h
 		resolv, _ := os.ReadFile("/etc/resolv.conf")
 		h.network = &bundle.HostNetwork{Hosts: hosts, ResolvConf: resolv}
 	}
-	samples := oneOfEach(c.Pods, hasUsage)
-	if err := errors.Join(h.checkAll(samples), m.Fits(c.Nodes)); err != nil {
+	samples := h.oneOfEach(preview.Cluster.Pods)
+	if err := h.checkAll(samples).With(m.Fits(preview.Cluster.Nodes)).Err(); err != nil {
 		return nil, err
 	}
-	var err error
 	if h.tree, err = cgroup.Open(); err != nil {
 		return nil, err
 	}
 	if err := h.prepare(samples); err != nil {
 		return nil, errors.Join(err, h.Close(nil))
 	}
-	h.start = time.Now()
+	h.start, h.ticksAtStart = time.Now(), readTicks()
 	return h, nil
 }
 
@@ -86,6 +90,7 @@ func (h *host) prepare(samples []template) (err error) {
 
 func (h *host) Close(hurry <-chan struct{}) error {
 	close(h.closing)
+	h.noteRivals()
 	var stopping sync.WaitGroup
 	for _, n := range h.nodes {
 		for _, p := range n.pods {
@@ -116,14 +121,15 @@ func (h *host) Close(hurry <-chan struct{}) error {
 
 // stop ends a pod as the kubelet does: sidecars last, in reverse order, all within one grace period.
 func (p *pod) stop() {
-	deadline := time.Now().Add(p.grace)
+	grace := kubelet.Grace(p.Shape.Spec)
+	deadline := time.Now().Add(grace)
 	var others, sidecars []*run
 	for _, r := range slices.Backward(p.runs) {
 		if r != nil && r.container.Role == engine.Sidecar {
 			sidecars = append(sidecars, r)
 		} else if r != nil {
 			others = append(others, r)
-			r.stop(p.grace)
+			r.stop(grace)
 		}
 	}
 	for _, r := range others {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"podfit/internal/cluster"
 	"podfit/internal/engine"
@@ -33,7 +32,6 @@ type pod struct {
 	template template
 	// bundle is nil if no container runs an image.
 	bundle *bundle.Pod
-	grace  time.Duration
 	// runs has each container's current run, or nil.
 	runs []*run
 }
@@ -95,11 +93,7 @@ func (h *host) pod(p *engine.Pod) *pod {
 
 func (h *host) AddPod(p *engine.Pod) (err error) {
 	n := h.node(p.Node)
-	own := &pod{
-		Pod: p, node: n, runs: make([]*run, len(p.Containers)),
-		template: templateOf(p.Pod, func(_ *cluster.Pod, i int) bool { return p.Containers[i].Source == engine.Written }),
-		grace:    time.Duration(ptr.Deref(p.Shape.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)) * time.Second,
-	}
+	own := &pod{Pod: p, node: n, runs: make([]*run, len(p.Containers)), template: h.templateOf(p.Pod)}
 	// Open saw only the pods of the plan. A quota may have kept others back until now.
 	if err := h.check(own.template).Err(); err != nil {
 		return err

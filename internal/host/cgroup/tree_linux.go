@@ -127,8 +127,7 @@ func (t *Tree) Close() error {
 }
 
 func sweep(parent string) error {
-	err := lease.Sweep(parent, Prefix, remove)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := lease.Sweep(parent, Prefix, remove); err != nil {
 		return fmt.Errorf("removing the cgroups of an earlier run: %w", err)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/user"
 	"path/filepath"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
@@ -73,6 +74,7 @@ func (s *Store) Get(ctx context.Context, text string, policy corev1.PullPolicy, 
 	if policy == corev1.PullNever {
 		return nil, errors.New("it is not in podfit's cache, and imagePullPolicy is Never")
 	}
+	useInvokersCredentials()
 	img, err := remote.Image(ref, remote.WithContext(ctx), remote.WithPlatform(platform),
 		remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("podfit"))
 	if err != nil {
@@ -83,6 +85,18 @@ func (s *Store) Get(ctx context.Context, text string, policy corev1.PullPolicy, 
 		return nil, err
 	}
 	return added, relink(link, filepath.Base(filepath.Dir(added.Rootfs)))
+}
+
+// useInvokersCredentials has podfit under sudo log in to registries as the user who typed the command.
+func useInvokersCredentials() {
+	invoker, err := user.Lookup(os.Getenv("SUDO_USER"))
+	if err != nil || os.Getenv("SUDO_USER") == "" || os.Getenv("DOCKER_CONFIG") != "" {
+		return
+	}
+	dir := filepath.Join(invoker.HomeDir, ".docker")
+	if _, err := os.Stat(filepath.Join(dir, "config.json")); err == nil {
+		os.Setenv("DOCKER_CONFIG", dir)
+	}
 }
 
 func explainPull(ref name.Reference, err error) error {

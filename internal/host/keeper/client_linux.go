@@ -74,10 +74,7 @@ const dirPrefix = "run-"
 
 // Sweep removes the folders that dead runs left in parent.
 func Sweep(parent string) error {
-	if err := lease.Sweep(parent, dirPrefix, os.RemoveAll); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return nil
+	return lease.Sweep(parent, dirPrefix, os.RemoveAll)
 }
 
 type duplex struct {

@@ -25,7 +25,7 @@ type Trace struct {
 	workload  diag.Ref
 	container string
 
-	// Bucket i has the samples taken about i widths after a start.
+	// Bucket i has the samples of the width that ends i widths after a start, give or take half a second.
 	buckets []bucket
 	width   time.Duration
 	threads int
@@ -34,13 +34,15 @@ type Trace struct {
 }
 
 type bucket struct {
-	samples            int
-	cores              float64
+	samples int
+	cores   float64
+	// memory is the highest sample, which was taken at memoryAt.
 	memory             cluster.Bytes
+	memoryAt           time.Duration
 	throttled, atLimit bool
 }
 
-// maxBuckets is even. When they run out, each two become one.
+// When the buckets run out, each two become one.
 const maxBuckets = 1200
 
 // Sample is what a container used in the moments before a time since its start.
@@ -73,17 +75,20 @@ func (r *Recorder) Begin(workload diag.Ref, container string) *Trace {
 }
 
 func (b *bucket) merge(other bucket) {
-	b.samples, b.cores, b.memory = b.samples+other.samples, b.cores+other.cores, max(b.memory, other.memory)
+	if other.memory > b.memory || b.samples == 0 {
+		b.memory, b.memoryAt = other.memory, other.memoryAt
+	}
+	b.samples, b.cores = b.samples+other.samples, b.cores+other.cores
 	b.throttled, b.atLimit = b.throttled || other.throttled, b.atLimit || other.atLimit
 }
 
 // Add takes one sample.
 func (t *Trace) Add(s Sample) {
-	index := func() int { return int((s.At + t.width/2) / t.width) }
+	index := func() int { return int((s.At + t.width - time.Second/2) / t.width) }
 	for index() >= maxBuckets {
-		halved := make([]bucket, (len(t.buckets)+1)/2)
+		halved := make([]bucket, len(t.buckets)/2+1)
 		for i, b := range t.buckets {
-			halved[i/2].merge(b)
+			halved[(i+1)/2].merge(b)
 		}
 		t.buckets, t.width = halved, 2*t.width
 	}
@@ -91,7 +96,7 @@ func (t *Trace) Add(s Sample) {
 		t.buckets = append(t.buckets, bucket{})
 	}
 	atLimit := s.MemoryLimit > 0 && s.Memory >= s.MemoryLimit-s.MemoryLimit/20
-	t.buckets[index()].merge(bucket{1, s.Cores, s.Memory, s.Throttled, atLimit})
+	t.buckets[index()].merge(bucket{1, s.Cores, s.Memory, s.At, s.Throttled, atLimit})
 	// The slack keeps the noise in one busy thread from counting as a second.
 	t.threads = max(t.threads, int(math.Ceil(s.Cores+s.HeldCores-0.15)))
 }
@@ -134,7 +139,7 @@ func (t *Trace) spec() usage.Spec {
 		at, before := usage.Duration(time.Duration(i)*t.width), usage.Duration(time.Duration(max(i-1, 0))*t.width)
 		milli := min(math.Round(1000*b.cores/float64(b.samples)), float64(1000*s.Threads))
 		s.CPU = append(s.CPU, usage.Point[usage.MilliCPU]{At: at, Value: usage.MilliCPU(milli)})
-		s.Memory = append(s.Memory, usage.Point[usage.Bytes]{At: at, Value: usage.Bytes(b.memory+mebibyte-1) / mebibyte * mebibyte})
+		s.Memory = append(s.Memory, usage.Point[usage.Bytes]{At: usage.Duration(b.memoryAt.Round(100 * time.Millisecond)), Value: usage.Bytes(b.memory+mebibyte-1) / mebibyte * mebibyte})
 		if b.throttled {
 			s.Hidden = extend(s.Hidden, usage.Hidden{From: before, To: at, Cause: usage.Throttled})
 		}

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/engine"
+	"podfit/internal/usage"
+)
+
+// RunFrame is one screen of the live view of a run.
+type RunFrame struct {
+	Now time.Duration
+	// For is 0 for a run that lasts until it is stopped.
+	For    time.Duration
+	Pods   []*engine.Pod
+	Events []engine.Event
+	// Lines is the height of the terminal.
+	Lines int
+}
+
+// RunFrameEvents is how many of the latest events a frame has room for.
+const RunFrameEvents = 5
+
+// Text writes the frame. Lines may be too long for the terminal, which should cut them.
+func (f *RunFrame) Text(p *Printer) {
+	clock := usage.Duration(f.Now.Truncate(time.Second)).String()
+	if f.For > 0 {
+		clock += " of " + usage.Duration(f.For).String()
+	}
+	p.Line(Strong, "Running for %s, with %s. Ctrl-C stops.", clock, Count(len(f.Pods), "pod"))
+	p.Blank()
+
+	rows := f.rows()
+	const otherLines = 7
+	room := max(f.Lines-len(f.Events)-otherLines, 1)
+	if len(rows) > room { // like top, keep what is worth seeing
+		slices.SortStableFunc(rows, func(a, b *engine.Container) int {
+			return cmp.Or(cmp.Compare(b.Restarts, a.Restarts), cmp.Compare(b.Now.Cores, a.Now.Cores))
+		})
+	}
+	t := &Table{Headings: []string{"POD", "STATE", ">CPU", "REQ/LIMIT", ">THROTTLED", ">MEMORY", "REQ/LIMIT", ">RESTARTS"}}
+	for _, c := range rows[:min(len(rows), room)] {
+		addRunRow(t, c, max(p.Width-68, 12))
+	}
+	p.Table(t)
+	if hidden := len(rows) - room; hidden > 0 {
+		p.Line(Faint, "  ... and %s", Count(hidden, "more container"))
+	}
+	p.Blank()
+	for _, e := range f.Events {
+		p.RunEvent(e)
+	}
+}
+
+func (f *RunFrame) rows() (rows []*engine.Container) {
+	for _, pod := range f.Pods {
+		for _, c := range pod.Containers {
+			if c.Role != engine.Init || c.Phase != engine.Done {
+				rows = append(rows, c)
+			}
+		}
+	}
+	return rows
+}
+
+func addRunRow(t *Table, c *engine.Container, nameWidth int) {
+	name := []rune(c.Pod.Name)
+	if len(c.Pod.Containers) > 1 {
+		name = append(name, []rune("/"+c.Spec.Name)...)
+	}
+	if len(name) > nameWidth { // the end is what tells replicas apart
+		name = slices.Concat(name[:nameWidth/2-1], []rune("…"), name[len(name)-(nameWidth+1)/2:])
+	}
+	state, tone := c.Phase.String(), Plain
+	switch {
+	case c.Pod.Status == cluster.Pending:
+		state, tone = c.Pod.Status.String(), Caution
+	case c.Pod.Terminating:
+		state, tone = "Stopping", Caution
+	case c.Phase == engine.BackingOff:
+		state, tone = "BackOff", Bad
+	}
+	cpu, memory, throttled := "-", "-", "-"
+	if c.Phase == engine.Running && c.Now.Memory > 0 {
+		cpu = strconv.Itoa(int(c.Now.Cores*1000+0.5)) + "m"
+		memory = cluster.Approximate(corev1.ResourceMemory, int64(c.Now.Memory))
+	}
+	if c.Total.Periods > 0 {
+		throttled = fmt.Sprintf("%.0f%%", 100*c.Total.ThrottledShare())
+	}
+	row := t.Add(string(name), state, cpu, bounds(c.Spec, corev1.ResourceCPU), throttled, memory, bounds(c.Spec, corev1.ResourceMemory), strconv.Itoa(c.Restarts))
+	row[1].Tone, row[3].Tone, row[6].Tone = tone, Faint, Faint
+	if c.Total.ThrottledShare() >= 0.25 {
+		row[4].Tone = Caution
+	}
+	if limit := c.Cgroup.Memory; limit > 0 && c.Now.Memory >= limit-limit/10 {
+		row[5].Tone = Caution
+	}
+	if c.OOMKills > 0 {
+		row[7].Tone = Bad
+	}
+}
+
+// bounds reads 100m/2, or 64Mi/- with no limit.
+func bounds(c *corev1.Container, name corev1.ResourceName) string {
+	text := func(list corev1.ResourceList) string {
+		if q, ok := list[name]; ok {
+			return q.String()
+		}
+		return "-"
+	}
+	return text(c.Resources.Requests) + "/" + text(c.Resources.Limits)
+}
+
+// RunEvent writes an event on one line, as it happens.
+func (p *Printer) RunEvent(e engine.Event) {
+	subject, tone := cmp.Or(e.Pod, e.Node), Plain
+	if e.Pod == "" && e.Workload != nil {
+		subject = e.Workload.Ref.String()
+	}
+	switch e.Reason {
+	case engine.ReasonOOMKilled, engine.ReasonEvicted, engine.ReasonRejected, engine.ReasonFailed, engine.ReasonJobFailed:
+		tone = Bad
+	case engine.ReasonBackOff, engine.ReasonFailedScheduling, engine.ReasonNodePressure, engine.ReasonPreempted:
+		tone = Caution
+	}
+	p.Line(tone, "%6.1fs  %-10s %s", e.At.Seconds(), e.Reason, strings.TrimSuffix(subject+": "+strings.TrimSpace(e.Message), ": "))
+}
