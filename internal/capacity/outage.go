@@ -130,15 +130,16 @@ type Worst struct {
 }
 
 // Lose tries the outages that the values of --lose stand for on a plan fresh
-// from plan.Build, and leaves it as the worst of them does.
-func Lose(p *plan.Plan, texts []string) (*Worst, error) {
+// from plan.Build, and leaves it as the worst of them does. progress, if not nil,
+// is called from several goroutines.
+func Lose(p *plan.Plan, texts []string, progress func(done, total int)) (*Worst, error) {
 	all, err := scenarios(p.Cluster, texts)
 	if err != nil {
 		return nil, err
 	}
 	harms := make([][]int, len(all))
 	if len(all) > 1 {
-		weigh(p, all, harms)
+		weigh(p, all, harms, progress)
 	}
 	worst := 0
 	w := &Worst{Tried: len(all)}
@@ -159,7 +160,7 @@ func Lose(p *plan.Plan, texts []string) (*Worst, error) {
 const outagesPerPlan = 200
 
 // weigh tries each outage and undoes it. Further workers build their own copy of the plan.
-func weigh(p *plan.Plan, all []Outage, harms [][]int) {
+func weigh(p *plan.Plan, all []Outage, harms [][]int, progress func(done, total int)) {
 	opts := p.Options
 	opts.Progress = nil
 	var next atomic.Int64
@@ -172,7 +173,9 @@ func weigh(p *plan.Plan, all []Outage, harms [][]int) {
 			}
 			undo := own.Cluster.Checkpoint()
 			harms[i] = b.lose(o).harm()
-			undo()
+			if undo(); progress != nil {
+				progress(int(i), len(all))
+			}
 		}
 	}
 	var wg sync.WaitGroup

@@ -57,7 +57,7 @@ func (s *search) run() (Option, error) {
 	t := s.at(count)
 	o := Option{
 		Type: s.nodeType, Count: count, Floor: min(floor, count), Exhaustive: exhaustive,
-		Blockers: s.distinct(t.blockers), Zones: t.zones, Usage: t.usage, caveats: t.caveats,
+		Blockers: s.distinct(t.blockers), Zones: t.zones, Usage: t.usage, caveats: t.caveats, asked: s.question,
 	}
 	if count > s.least {
 		o.Binding = s.shortfall(s.at(count - 1))
@@ -109,7 +109,8 @@ func (s *search) scan(floor, enough, pods int) (best int, exhaustive bool) {
 	best = enough
 	for count, spent := enough-1, 0; count >= floor; count-- {
 		if s.trials[count] == nil {
-			if spent += pods + count; spent > scanBudget {
+			// A single try far above the floor would prove next to nothing.
+			if spent += pods + count; spent > scanBudget || 4*pods > scanBudget && count > floor {
 				return best, false
 			}
 		}

@@ -71,7 +71,11 @@ type Option struct {
 	Usage []Usage
 
 	caveats []diag.Finding
+	asked   *question
 }
+
+// Plan builds the plan with Count new nodes.
+func (o *Option) Plan() (*plan.Plan, error) { return o.asked.build(o.Count) }
 
 // Works reports whether Count meets the whole goal.
 func (o *Option) Works() bool { return len(o.Blockers) == 0 }

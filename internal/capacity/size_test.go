@@ -85,6 +85,13 @@ func TestSize(t *testing.T) {
 	}
 }
 
+func TestOptionGivesItsPlan(t *testing.T) {
+	o := size(load("1:"+small, deployment("web", 12, cpu("1"))), Goal{}, small).Options[0]
+	if p := must(o.Plan()); len(p.Cluster.Nodes) != 3 || p.Failed() {
+		t.Errorf("the plan has %d nodes:\n%s", len(p.Cluster.Nodes), picture(p))
+	}
+}
+
 func TestRanking(t *testing.T) {
 	set := load("", deployment("web", 6, cpu("2")))
 	for _, want := range []string{

@@ -71,15 +71,20 @@ func (q *question) excuse(t *trial, last bool) (some bool) {
 	return some
 }
 
-// try plans the input with count new nodes, exactly as plan --nodes would, and tests the goal.
-func (q *question) try(count int) (*trial, error) {
+// build plans the input with count new nodes, exactly as plan --nodes would.
+func (q *question) build(count int) (*plan.Plan, error) {
 	nodes, err := nodespec.Nodes([]nodespec.Group{{Count: count, Type: q.nodeType}}, q.kubelet, q.neighbours)
 	if err != nil {
 		return nil, err
 	}
 	set := *q.set
 	set.Nodes = slices.Concat(set.Nodes, nodes)
-	p, err := plan.Build(&set, q.opts)
+	return plan.Build(&set, q.opts)
+}
+
+// try tests the goal with count new nodes.
+func (q *question) try(count int) (*trial, error) {
+	p, err := q.build(count)
 	if err != nil {
 		return nil, err
 	}
@@ -166,6 +171,9 @@ func (j *judge) surge(w *workload.Workload, pods int) {
 func (j *judge) checkSurvival() {
 	b := baselineOf(j.plan)
 	for _, o := range outages(j.plan.Cluster, j.goal.Survive) {
+		if !slices.ContainsFunc(o.Nodes, func(n *cluster.Node) bool { return slices.ContainsFunc(n.Pods, roams) }) {
+			continue
+		}
 		undo := j.plan.Cluster.Checkpoint()
 		j.note(Survival, o.Name, b.lose(o).Stranded)
 		undo()

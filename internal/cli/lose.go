@@ -26,8 +26,9 @@ func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult) (broken bool,
 	if r.Plan.Blind() {
 		return false, errors.New("--lose needs the right to list all nodes and pods; leave it out, or use a context that has that right")
 	}
-	defer startProgress(cmd, "Losing nodes").stop()
-	worst, err := capacity.Lose(r.Plan, l.texts)
+	progress := startProgress(cmd, "Trying outages")
+	defer progress.stop()
+	worst, err := capacity.Lose(r.Plan, l.texts, progress.update)
 	if err != nil {
 		return false, err
 	}
