@@ -72,7 +72,7 @@ func Reaches(findings []diag.Finding, severity diag.Severity) bool {
 type adviser struct {
 	*plan.Plan
 	opts Options
-	// ignored has the text of each object's IgnoreAnnotation.
+	// ignored has the text of each object's diag.IgnoreAnnotation.
 	ignored    map[diag.Ref]string
 	largestCPU cluster.MilliCPU
 	budget     budget

@@ -143,6 +143,30 @@ var catalogue = []Rule{
 	},
 	{
 		UnknownID, diag.Info, "An annotation silences an id that does not exist",
-		"It has no effect. Correct the id in " + IgnoreAnnotation + ".",
+		"It has no effect. Correct the id in " + diag.IgnoreAnnotation + ".",
+	},
+	{
+		"usage-unmatched", diag.Info, "Recorded history matches no container",
+		"The workload or container that it measured is no longer in the input, so the history is not used.",
+	},
+	{
+		"usage-few-threads", diag.Warning, "A Usage wants more CPU than its threads can use",
+		"A thread uses at most one core. Raise threads, or lower cpu.",
+	},
+	{
+		"usage-init-never-ends", diag.Warning, "An init container's Usage has no exit",
+		"The init container runs for ever, so the pod's other containers never start. Add exit to the Usage.",
+	},
+	{
+		"usage-hidden", diag.Info, "Measured usage understates demand",
+		"Throttling, a limit, a kill or a gap in the data hid part of what the container wanted.",
+	},
+	{
+		"cronjob-not-due", diag.Info, "A CronJob does not fire in the time covered",
+		"Its first run comes after the end. Lengthen --for.",
+	},
+	{
+		"autoscaler-no-request", diag.Warning, "An autoscaler cannot work out utilization",
+		"Utilization is a share of the request, so every container needs one for that resource. Set it.",
 	},
 }

@@ -44,9 +44,11 @@ func (a *adviser) stuckRollout(w *workload.Workload) {
 	pod := w.Pods[at]
 	a.add(note{id: RolloutBlocked, severity: diag.Critical, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
 		outcome, remedy := a.explain(obstacle{pod.Refusal, pod})
-		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", count(w.Outdated(), "old pod"), outcome), remedy}
+		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", count(w.Outdated(), "old pod"), outcome), ""}
 		if mustSurge(w) && a.wouldRollInPlace(w) {
 			text.fix = stopFirst(w) + ", or " + remedy
+		} else {
+			text.fix = "make the new pod ask for less, or " + remedy
 		}
 		return text
 	}})
@@ -61,8 +63,7 @@ func (a *adviser) wouldRollInPlace(w *workload.Workload) (done bool) {
 			}
 		}
 		cluster.Assign(a.Cluster, &w.Strategy, workload.Strategy{MaxUnavailable: intstr.FromInt32(1)})
-		w.Reconcile(a.Cluster, t)
-		done = !t.met() && w.Outdated() == 0
+		done = t.roll(w)
 	})
 	return done
 }
@@ -74,8 +75,7 @@ func (a *adviser) nextRollout(w *workload.Workload) {
 	}
 	restart := func(t *trial) (blocked bool) {
 		w.Restart(a.Cluster)
-		w.Reconcile(a.Cluster, t)
-		return t.met() && w.Outdated() > 0
+		return !t.roll(w)
 	}
 	blocked := false
 	if a.try(func(t *trial) { blocked = restart(t) }); !blocked {
@@ -98,11 +98,8 @@ func (a *adviser) nextRollout(w *workload.Workload) {
 // surgeFits is the quick answer for a Deployment. If one more replica fits, and
 // each old pod leaves room that a new one can use, the rollout goes through.
 func (a *adviser) surgeFits(w *workload.Workload) (fits bool) {
-	leavesNoRoom := func(p *cluster.Pod) bool {
-		n := p.Host()
-		return p.Input != nil && n != nil && (n.Cordoned || n.Used.Requests.CPU > n.Allocatable.CPU || n.Used.Requests.Memory > n.Allocatable.Memory)
-	}
-	if w.Ref.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, leavesNoRoom) {
+	shape, _ := a.ShapeOf(w)
+	if w.Ref.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, func(old *cluster.Pod) bool { return !leavesRoom(old, shape) }) {
 		return false
 	}
 	a.try(func(t *trial) {
@@ -110,6 +107,17 @@ func (a *adviser) surgeFits(w *workload.Workload) (fits bool) {
 		fits = !t.met()
 	})
 	return fits
+}
+
+// leavesRoom reports whether a new pod could take an old one's place. Only a pod that podfit did not place can be where its twin may not go.
+func leavesRoom(old *cluster.Pod, fresh *cluster.Shape) bool {
+	n := old.Host()
+	if old.Input == nil || n == nil {
+		return true
+	}
+	needs, frees := &fresh.Load.Requests, &old.Shape.Load.Requests
+	return !n.Cordoned && cluster.Untolerated(fresh.Spec.Tolerations, n.Taints) == nil &&
+		needs.CPU <= frees.CPU+n.Allocatable.CPU-n.Used.Requests.CPU && needs.Memory <= frees.Memory+n.Allocatable.Memory-n.Used.Requests.Memory
 }
 
 func whyNoneStops(w *workload.Workload) string {
@@ -130,7 +138,10 @@ func stopFirst(w *workload.Workload) string {
 }
 
 func strategyPos(w *workload.Workload) diag.Pos {
-	if w.Ref.Kind == workload.Deployment {
+	switch {
+	case !mustSurge(w):
+		return w.At("spec.template")
+	case w.Ref.Kind == workload.Deployment:
 		return w.At("spec.strategy.rollingUpdate.maxUnavailable")
 	}
 	return w.At("spec.updateStrategy.rollingUpdate.maxSurge")

@@ -2,10 +2,8 @@ package advise
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
-	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,25 +11,8 @@ import (
 	"podfit/internal/object"
 )
 
-// IgnoreAnnotation lists, with commas, the ids not to report for the object that has it.
-const IgnoreAnnotation = "podfit/ignore"
-
-// IDs splits a list of ids at commas and white space.
-func IDs(annotation string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(annotation, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-}
-
-func lists(annotation, id string) bool {
-	for listed := range IDs(annotation) {
-		if listed == id {
-			return true
-		}
-	}
-	return false
-}
-
 func (a *adviser) silenced(id string, ref diag.Ref) bool {
-	return slices.Contains(a.opts.Ignore, id) || len(a.ignored) > 0 && lists(a.ignored[ref], id)
+	return slices.Contains(a.opts.Ignore, id) || len(a.ignored) > 0 && diag.Lists(a.ignored[ref], id)
 }
 
 func (a *adviser) readSilences() {
@@ -76,18 +57,18 @@ func silences[T any, P interface {
 
 // silence records the annotation in the metadata beneath path, and points out an id that would silence nothing.
 func (a *adviser) silence(source *object.Source, path string, annotations map[string]string) {
-	text, ok := annotations[IgnoreAnnotation]
+	text, ok := annotations[diag.IgnoreAnnotation]
 	if !ok {
 		return
 	}
 	a.ignored[source.Ref] += "," + text
-	for id := range IDs(text) {
+	for id := range diag.IDs(text) {
 		if Known(id) || source.FromCluster {
 			continue
 		}
 		a.add(note{id: UnknownID, severity: diag.Info, object: source.Ref, like: id, word: func() advice {
-			message := fmt.Sprintf("%s names %q, which is not the id of a finding", IgnoreAnnotation, id)
-			return advice{source.At(path + "metadata.annotations[" + IgnoreAnnotation + "]"), message, Suggest(id)}
+			message := fmt.Sprintf("%s names %q, which is not the id of a finding", diag.IgnoreAnnotation, id)
+			return advice{source.At(path + "metadata.annotations[" + diag.IgnoreAnnotation + "]"), message, Suggest(id)}
 		}})
 	}
 }

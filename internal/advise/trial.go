@@ -54,6 +54,26 @@ func (t *trial) Delete(pod *cluster.Pod) {
 	t.Cluster.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
 }
 
+// roll takes a rollout as far as it goes, and reports whether that is the end.
+// A new pod that found no room tries again once old ones have gone.
+func (t *trial) roll(w *workload.Workload) (finished bool) {
+	for placed := true; placed; {
+		t.obstacle, placed = obstacle{}, false
+		w.Reconcile(t.Cluster, t)
+		for _, pod := range w.Pods {
+			if pod.Status != cluster.Pending || pod.Unmade {
+				continue
+			}
+			if t.Place(pod, true) {
+				placed = true
+			} else {
+				t.fail(obstacle{pending: pod})
+			}
+		}
+	}
+	return !t.met() || w.Outdated() == 0 && t.serving(w)
+}
+
 func (t *trial) fail(o obstacle) {
 	if !t.met() {
 		t.obstacle = o

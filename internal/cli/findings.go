@@ -23,7 +23,7 @@ type findingsFlags struct {
 func (f *findingsFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
 	cmd.Flags().Var(&f.failOn, "fail-on", "also exit 1 on a finding this severe or worse: info, warning or error")
-	cmd.Flags().Var(&f.ignore, "ignore", "leave out the findings with these ids; for one object, annotate it with "+advise.IgnoreAnnotation)
+	cmd.Flags().Var(&f.ignore, "ignore", "leave out the findings with these ids; for one object, annotate it with "+diag.IgnoreAnnotation)
 	var ids []string
 	for _, rule := range advise.Catalogue() {
 		ids = append(ids, cobra.CompletionWithDesc(rule.ID, rule.Title))
@@ -78,7 +78,7 @@ func (f *idsFlag) Type() string   { return "ids" }
 func (f *idsFlag) String() string { return strings.Join(*f, ",") }
 
 func (f *idsFlag) Set(text string) error {
-	for id := range advise.IDs(text) {
+	for id := range diag.IDs(text) {
 		if !advise.Known(id) {
 			return fmt.Errorf("no finding has the id %q; %s", id, advise.Suggest(id))
 		}

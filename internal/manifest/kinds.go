@@ -107,7 +107,7 @@ func (l *loader) otherKind(p *piece, e *envelope) {
 		return
 	}
 	l.b.Skip(printable(e.kind))
-	if makesPods(e) {
+	if makesPods(e) && !diag.Lists(string(e.metadata.get("annotations").get(diag.IgnoreAnnotation).text()), "not-modelled") {
 		src := object.Source{Ref: l.ref(e), Pos: l.pos(p.line), FromCluster: e.fromCluster()}
 		if src.FromCluster && e.metadata.get("namespace") == nil {
 			src.Ref.Namespace = ""
