@@ -33,8 +33,9 @@ type Eviction struct {
 	Place, Of int
 	// After is the pod that goes just before, or nil.
 	After *cluster.Pod
-	// Excess is how far the pod may pass its request.
-	Excess cluster.Bytes
+	// Excess is how far the pod may pass its request, unless it is Unlimited.
+	Excess    cluster.Bytes
+	Unlimited bool
 }
 
 // ContainerView is one container's part of a NodeView. They are in the order of cluster.Containers.
@@ -127,7 +128,7 @@ func (v *NodeView) container(spec *corev1.Container, once bool, pool int) Contai
 func (v *NodeView) rank() {
 	order := evictionOrder(v.Size, v.Node.Pods)
 	at := slices.IndexFunc(order, func(c kubelet.Candidate) bool { return c.Pod == v.Pod })
-	if v.Eviction = (Eviction{Place: at + 1, Of: len(order)}); at >= 0 {
+	if v.Eviction = (Eviction{Place: at + 1, Of: len(order), Unlimited: memoryBound(v.Config, v.Pod.Shape) == 0}); at >= 0 {
 		v.Eviction.Excess = max(order[at].Use-order[at].Request, 0)
 	}
 	if at > 0 {

@@ -30,3 +30,10 @@ func TestSureCPU(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInitContainerWithNoLimitDoesNotLetThePodGrow(t *testing.T) {
+	p := planOf(t, node("big", "cpu: 4, memory: 8Gi")+pod("p", initContainer(""), limited)+pod("q", "", "resources: {requests: {memory: 1Gi}, limits: {memory: 2Gi}}"))
+	if got := ViewOf(p, p.Kubelet, p.Cluster.Pods[0]).Eviction; got != (Eviction{Place: 2, Of: 2, After: p.Cluster.Pods[1]}) {
+		t.Errorf("got %+v", got)
+	}
+}

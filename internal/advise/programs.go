@@ -76,7 +76,7 @@ func workersOverLimit(container string, setting settings.Setting, g kubelet.Cgro
 		workers = min(workers, float64(nodeCores))
 	}
 	if workers > cores {
-		runs := time.Duration(float64(g.Quota) / workers)
+		runs := g.Burn(workers)
 		message += fmt.Sprintf("; when all are busy they run for %s and stall for %s of every %s", Millis(runs), Millis(g.Period-runs), Millis(g.Period))
 	}
 	fewer := settings.Setting{Kind: setting.Kind, Value: parallelFor(setting.Kind, cores)}
@@ -85,7 +85,7 @@ func workersOverLimit(container string, setting settings.Setting, g kubelet.Cgro
 
 // Millis writes a short time, such as 20 ms or 12.5 ms.
 func Millis(d time.Duration) string {
-	return fmt.Sprintf("%g ms", float64(d.Round(100*time.Microsecond).Microseconds())/1000)
+	return fmt.Sprintf("%g ms", float64(d.Microseconds())/1000)
 }
 
 // emptyDirs stays quiet about a volume with no sizeLimit, which promises nothing.

@@ -61,11 +61,25 @@ func memoryLimit(pod *cluster.Pod) cluster.Bytes {
 	return cluster.BytesOf(pod.Shape.Limits[corev1.ResourceMemory])
 }
 
+// memoryBound is the most that a started pod can use, or 0 if nothing bounds it.
+// An init container with no limit lifts the pod's, but not those of the others.
+func memoryBound(config kubelet.Config, s *cluster.Shape) cluster.Bytes {
+	whole, sum := config.PodCgroup(s).Memory, cluster.BytesOf(s.Spec.Overhead[corev1.ResourceMemory])
+	for _, c := range running(s.Spec) {
+		limit := config.ContainerCgroup(s, c).Memory
+		if limit == 0 {
+			return whole
+		}
+		sum = min(sum+limit, cluster.Ceiling)
+	}
+	return min(sum, cmp.Or(whole, sum))
+}
+
 // evictionOrder ranks a node's pods as if each had grown to its memory limit, or without one to the whole node.
 func evictionOrder(k *kubelet.Node, pods []*cluster.Pod) []kubelet.Candidate {
 	grown := make([]kubelet.Candidate, len(pods))
 	for i, pod := range pods {
-		grown[i] = kubelet.Candidate{Pod: pod, Use: cmp.Or(k.PodCgroup(pod.Shape).Memory, k.AllocatableMemory)}
+		grown[i] = kubelet.Candidate{Pod: pod, Use: cmp.Or(memoryBound(k.Config, pod.Shape), k.AllocatableMemory)}
 	}
 	return kubelet.Rank(corev1.ResourceMemory, grown)
 }
@@ -78,7 +92,7 @@ func (a *adviser) firstToGo(n *cluster.Node) string {
 	}
 	first := order[0]
 	why := bytes(max(first.Use-first.Request, 0)) + " over its request"
-	if k.PodCgroup(first.Pod.Shape).Memory == 0 {
+	if memoryBound(k.Config, first.Pod.Shape) == 0 {
 		why = "which has no limit"
 	}
 	return fmt.Sprintf("; if the pods grow that far, the first evicted is %s, %s", first.Pod.Key(), why)

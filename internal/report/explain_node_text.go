@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -90,8 +89,8 @@ func (v *NodeView) eviction() string {
 	}
 	text += ", if memory runs short with each pod at its limit."
 	switch {
-	case v.Cgroup.Memory == 0:
-		return text + " With no limit on the whole pod, it can pass its request by any amount."
+	case e.Unlimited:
+		return text + " Lacking a limit, it can pass its request by any amount."
 	case e.Excess == 0:
 		return text + " It cannot pass its request, so any pod that does goes first."
 	}
@@ -118,7 +117,7 @@ func (v *NodeView) cpu(c *advise.ContainerView) string {
 	if v.Neighbours {
 		sure := "Sure of " + coresText(c.Sure) + " when all here are busy"
 		if request := c.Spec.Resources.Requests.Cpu(); !request.IsZero() && c.Sure > 1.1*request.AsApproximateFloat64() {
-			sure += ", and of about " + request.String() + " once the node is full"
+			sure += ", falling to about " + request.String() + " as the node fills"
 		}
 		text = append(text, sure+".")
 	}
@@ -148,7 +147,7 @@ func stall(g kubelet.Cgroup, cpus int) string {
 		}
 		subject = strconv.Itoa(threads) + " busy threads run for %s, then stall for %s."
 	}
-	runs := g.Quota / time.Duration(threads)
+	runs := g.Burn(float64(threads))
 	return fmt.Sprintf(subject, advise.Millis(runs), advise.Millis(g.Period-runs))
 }
 
