@@ -147,7 +147,11 @@ func (p *Printer) limit(indent string, l *capacity.Limit, left string) {
 		p.Text(Plain, indent+"Fix: ", r.Fix)
 	}
 	for _, r := range l.Reasons {
-		text := fmt.Sprintf("%s: %s", Count(r.Nodes, "node"), strings.TrimPrefix(r.Text, "node(s) "))
+		where := Count(r.Nodes, "node")
+		if len(l.Reasons) == 1 {
+			where = "every node"
+		}
+		text := where + ": " + strings.TrimPrefix(r.Text, "node(s) ")
 		if r.Resource != "" && r.Resource != corev1.ResourcePods {
 			text += fmt.Sprintf(" (needs %s, at most %s %s)", cluster.Approximate(r.Resource, r.Needs), cluster.Approximate(r.Resource, r.MostFree), left)
 		}
