@@ -38,6 +38,8 @@ func (o *output) Set(format string) error {
 		return fmt.Errorf("use one of %s", strings.Join(o.formats, ", "))
 	}
 	o.format = format
+	// Each finding belongs on its own line of the input, so none is folded into another.
+	o.all = o.all || format == "sarif"
 	return nil
 }
 
@@ -57,6 +59,10 @@ func write[Doc any](cmd *cobra.Command, o *output, r result[Doc]) error {
 		return report.WriteYAML(w, r.Document())
 	case "markdown":
 		return markdown.Write(w, report.Outline(report.Style{All: o.all}, r.Text))
+	case "html":
+		return writeHTML(cmd, o, r)
+	case "sarif":
+		return writeSARIF(cmd, r)
 	}
 	p := o.printer(w)
 	r.Text(p)

@@ -37,7 +37,7 @@ bad input. With files over a cluster, only what the change causes counts.`,
 	}
 	c.lose.register(cmd)
 	c.findings.register(cmd)
-	c.out.register(cmd)
+	c.out.register(cmd, "html", "sarif")
 	c.in.register(cmd)
 	return cmd
 }
@@ -56,7 +56,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := c.write(cmd, r); err != nil {
+	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}
 	return failIf(failed || broken || c.findings.fail(r.Findings))

@@ -49,7 +49,7 @@ Pending or Rejected at the end, 2 for bad input.`,
 	flags.Lookup("for").DefValue = ""
 	flags.Var(&c.assume, "usage", "what a container with no Usage consumes: its requests, or more and more up to its limits")
 	flags.StringVar(&c.start, "start", "", "the wall-clock `time` at which to start, for CronJobs (default: the history's, else 2026-06-01T00:00:00Z)")
-	c.out.register(cmd)
+	c.out.register(cmd, "html", "sarif")
 	c.in.register(cmd)
 	c.history.register(cmd)
 	return cmd

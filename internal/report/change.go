@@ -144,5 +144,5 @@ func quantitiesIn(a *cluster.Amounts, names []corev1.ResourceName) Quantities {
 	return out
 }
 
-// touches reports whether a pod's workload is in the files or affected by them. A nil Change touches nothing.
-func (c *Change) touches(p *cluster.Pod) bool { return c != nil && c.concerns[p.Top()] }
+// Touches reports whether a pod's workload is in the files or affected by them. A nil Change touches nothing.
+func (c *Change) Touches(p *cluster.Pod) bool { return c != nil && c.concerns[p.Top()] }

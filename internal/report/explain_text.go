@@ -11,6 +11,8 @@ import (
 
 	"podfit/internal/admit"
 	"podfit/internal/cluster"
+	"podfit/internal/kubeversion"
+	"podfit/internal/plan"
 	"podfit/internal/schedule"
 )
 
@@ -21,13 +23,18 @@ func (r *ExplainResult) Text(p *Printer) {
 		r.History.text(p, r.Pod)
 	}
 	p.Findings(r.Findings)
-	p.arithmetic(r.Pod)
-	p.Heading("QoS class")
-	p.Textf(Plain, "  ", "%s: %s.", r.Pod.Shape.QOS, admit.WhyQOS(r.Pod.Shape.Spec, r.Plan.Version))
+	p.Reasoning(r.Pod, r.Plan.Version)
 	r.writeNodes(p)
 	if r.NodeView != nil {
 		r.NodeView.text(p)
 	}
+}
+
+// Reasoning writes how a pod's request adds up, and why it has its QoS class.
+func (p *Printer) Reasoning(pod *cluster.Pod, version kubeversion.Version) {
+	p.arithmetic(pod)
+	p.Heading("QoS class")
+	p.Textf(Plain, "  ", "%s: %s.", pod.Shape.QOS, admit.WhyQOS(pod.Shape.Spec, version))
 }
 
 func (r *ExplainResult) writeOutcome(p *Printer) {
@@ -43,12 +50,17 @@ func (r *ExplainResult) writeOutcome(p *Printer) {
 		where = " on " + node
 	}
 	p.Textf(ToneOf(pod.Status), "", "%s is %s%s.", who, pod.Status, where)
+	p.Circumstances(pod, r.Plan.Remedy)
+}
+
+// Circumstances writes why a pod has its status. It asks for a remedy only if the pod will not run.
+func (p *Printer) Circumstances(pod *cluster.Pod, remedyOf func(*cluster.Pod) plan.Remedy) {
 	if pod.Message != "" {
 		p.Text(Plain, "  ", pod.Message)
 	}
 	switch {
 	case stuck(pod):
-		remedy := r.Plan.Remedy(pod)
+		remedy := remedyOf(pod)
 		if remedy.Fix != "" {
 			remedy.Fix += at(remedy.Pos)
 		}

@@ -57,8 +57,8 @@ type Quota struct {
 
 // Shows reports whether a pod is listed.
 func (r *PlanResult) Shows(p *cluster.Pod) bool {
-	return p.Status != cluster.Absent && (r.Namespace == "" || p.Shape.Namespace == r.Namespace || r.Change.touches(p)) &&
-		(!r.changeOnly || r.Change.touches(p))
+	return p.Status != cluster.Absent && (r.Namespace == "" || p.Shape.Namespace == r.Namespace || r.Change.Touches(p)) &&
+		(!r.changeOnly || r.Change.Touches(p))
 }
 
 func (r *PlanResult) showsNamespace(name string) bool {

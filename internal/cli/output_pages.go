@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"podfit/internal/diag"
+	"podfit/internal/report"
+	"podfit/internal/report/html"
+	"podfit/internal/report/sarif"
+)
+
+type textResult interface{ Text(*report.Printer) }
+
+func writeHTML(cmd *cobra.Command, o *output, r textResult) error {
+	page := html.Page{Command: cmd.Name(), Sections: report.Outline(report.Style{All: o.all, Roomy: true}, r.Text)}
+	switch r := r.(type) {
+	case *report.PlanResult:
+		page.Scene = html.PlanScene(r)
+	case *report.SimulationResult:
+		page.Scene = html.RunScene(r)
+	}
+	return page.Write(cmd.OutOrStdout())
+}
+
+func writeSARIF(cmd *cobra.Command, r textResult) error {
+	alerts, ok := r.(interface{ Alerts() []diag.Finding })
+	if !ok {
+		return fmt.Errorf("`%s` has no SARIF; use -o json", cmd.CommandPath())
+	}
+	files, filesErr := cmd.Flags().GetStringArray("filename")
+	dir, dirErr := os.Getwd()
+	if err := errors.Join(filesErr, dirErr); err != nil {
+		return err
+	}
+	return sarif.Write(cmd.OutOrStdout(), sarif.Run{Version: version(), Dir: dir, Inputs: files, Alerts: alerts.Alerts()})
+}

@@ -1,0 +1,145 @@
+package html
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/report"
+)
+
+// Scene is what the page's script draws. Pods are columns of indexes into
+// tables of what they share, so that its size follows the number of shapes.
+type Scene struct {
+	// Title heads the nodes.
+	Title string `json:"title"`
+	// Resources gives the order of every list of amounts.
+	Resources []resource       `json:"resources"`
+	Nodes     []node           `json:"nodes"`
+	Pods      podColumns       `json:"pods"`
+	Owners    []owner          `json:"owners"`
+	Shapes    []shape          `json:"shapes"`
+	Statuses  []status         `json:"statuses"`
+	Notes     [][]report.Block `json:"notes"`
+	Charts    *charts          `json:"charts,omitzero"`
+}
+
+type resource struct {
+	Name corev1.ResourceName `json:"name"`
+	// Unit is millicores, bytes or count.
+	Unit string `json:"unit"`
+}
+
+type node struct {
+	Name string `json:"name"`
+	// Tags are its zone, its type and whatever keeps pods away.
+	Tags        []string `json:"tags,omitzero"`
+	Lost        bool     `json:"lost,omitzero"`
+	Capacity    []int64  `json:"capacity"`
+	Allocatable []int64  `json:"allocatable"`
+	Requests    []int64  `json:"requests"`
+	Limits      []int64  `json:"limits"`
+}
+
+type podColumns struct {
+	Name   []string `json:"name"`
+	Owner  []int    `json:"owner"`
+	Shape  []int    `json:"shape"`
+	Status []int    `json:"status"`
+	Note   []int    `json:"note"`
+	// Node is -1 for a pod on no known node.
+	Node []int `json:"node"`
+}
+
+// owner is a workload, or bare pods of one shape. Each has a colour.
+type owner struct {
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind,omitzero"`
+	Name      string `json:"name,omitzero"`
+	// Muted owners are those that a change leaves alone.
+	Muted bool `json:"muted,omitzero"`
+}
+
+type shape struct {
+	QOS      corev1.PodQOSClass `json:"qos"`
+	Requests []int64            `json:"requests"`
+	// Capped tells whether the limit binds the whole pod.
+	Capped    []bool           `json:"capped"`
+	Reasoning []report.Section `json:"reasoning"`
+}
+
+type status struct {
+	Name   string      `json:"name"`
+	Tone   report.Tone `json:"tone"`
+	Placed bool        `json:"placed"`
+}
+
+// PlanScene shows the nodes and pods of a plan.
+func PlanScene(r *report.PlanResult) *Scene {
+	pods := slices.DeleteFunc(slices.Clone(r.Plan.Cluster.Pods), func(p *cluster.Pod) bool { return !r.Shows(p) })
+	c := newCast(r.Plan, r.Nodes(), pods)
+	c.scene.Title = "Nodes"
+	for _, pod := range pods {
+		c.add(pod, r.Change != nil && !r.Change.Touches(pod), nil)
+	}
+	return c.finish()
+}
+
+// resourcesOf lists those worth a view: what the nodes' table shows, what a pod without a node asks for, and pod slots.
+func resourcesOf(nodes []*cluster.Node, pods []*cluster.Pod) (resources []resource) {
+	sum := report.NodeSum{Allocatable: cluster.Amounts{CPU: 1, Memory: 1}}
+	for _, n := range nodes {
+		sum.Allocatable.Add(&n.Allocatable)
+		sum.Requests.Add(&n.Used.Requests)
+	}
+	for _, p := range pods {
+		if p.Status == cluster.Pending {
+			sum.Requests.Add(&p.Shape.Load.Requests)
+		}
+	}
+	// Every node and shape has an amount of each.
+	const most = 12
+	names := sum.Resources()
+	for _, name := range append(names[:min(len(names), most)], corev1.ResourcePods) {
+		unit := "count"
+		if name == corev1.ResourceCPU {
+			unit = "millicores"
+		} else if cluster.InBytes(name) {
+			unit = "bytes"
+		}
+		resources = append(resources, resource{name, unit})
+	}
+	return resources
+}
+
+func (s *Scene) amounts(a cluster.Amounts) []int64 {
+	values := make([]int64, len(s.Resources))
+	for i, r := range s.Resources {
+		values[i] = a.Get(r.Name)
+	}
+	return values
+}
+
+func (s *Scene) addNode(n *cluster.Node) {
+	drawn := node{
+		Name: report.Clean(n.Name), Lost: n.Gone, Capacity: s.amounts(cluster.AmountsOf(n.Object.Status.Capacity)),
+		Allocatable: s.amounts(n.Allocatable), Requests: s.amounts(n.Used.Requests), Limits: s.amounts(n.Limits()),
+	}
+	tags := []string{n.Object.Labels[corev1.LabelTopologyZone], n.Object.Labels[corev1.LabelInstanceTypeStable]}
+	if n.Cordoned {
+		tags = append(tags, "cordoned")
+	}
+	for _, taint := range n.Taints {
+		if !n.Cordoned || taint.Key != corev1.TaintNodeUnschedulable {
+			tags = append(tags, strings.TrimPrefix(taint.ToString(), "node.kubernetes.io/"))
+		}
+	}
+	for _, tag := range tags {
+		if tag != "" {
+			drawn.Tags = append(drawn.Tags, report.Clean(tag))
+		}
+	}
+	s.Nodes = append(s.Nodes, drawn)
+}
