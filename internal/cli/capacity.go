@@ -11,8 +11,6 @@ import (
 	"podfit/internal/report"
 )
 
-func init() { commands = append(commands, newCapacity) }
-
 type capacityCommand struct {
 	in      input
 	out     output

@@ -22,6 +22,11 @@ func writeHTML(cmd *cobra.Command, o *output, r textResult) error {
 		page.Scene = html.PlanScene(r)
 	case *report.SimulationResult:
 		page.Scene = html.RunScene(r)
+	case *report.SizeResult:
+		var err error
+		if page.Scene, err = html.SizeScene(r); err != nil {
+			return err
+		}
 	}
 	return page.Write(cmd.OutOrStdout())
 }

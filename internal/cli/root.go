@@ -18,8 +18,23 @@ import (
 // errFailed ends a command that has printed its answer, and the answer is no.
 var errFailed = errors.New("some pod does not run")
 
-// commands are the constructors of the subcommands.
-var commands = []func() *cobra.Command{newPlan, newExplain, newDescribe}
+// The help lists commands in the order in which they are added.
+func init() { cobra.EnableCommandSorting = false }
+
+func addCommands(root *cobra.Command) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Will it fit, and why:", newPlan(), newExplain(), newDescribe())
+	group("How much room is there:", newCapacity(), newSize())
+	group("What happens over time:", newSimulate(), newRun())
+	group("Read a cluster:", newTop(), newSnapshot())
+	root.AddCommand(newVersion(), newKeeper())
+}
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
@@ -35,44 +50,51 @@ Exit status: 0 if every pod runs, 1 if some pod does not, 2 for bad input.`,
 
   # Why is this pod Pending, or on that node?
   podfit explain Deployment/web -f manifests/ --nodes 3:cpu=4,memory=16Gi`,
-		SilenceErrors: true, SilenceUsage: true,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.SetVersionTemplate(versionText())
+	addCommands(root)
 	return root
 }
 
 // Main runs podfit with the arguments after the program's name, and returns its exit status.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return MainAs(ctx, string(direct), args, stdin, stdout, stderr)
+}
+
+// MainAs is Main for an executable of some name, which may be that of a kubectl plugin.
+func MainAs(ctx context.Context, program string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	name, args := invocationOf(program, args)
 	root := newRoot()
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args if given nil
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root) // after SetOut, which its commands read only once
+	name.apply(root)
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFailed):
 		return 1
 	default:
-		printError(stderr, err)
+		printError(stderr, err, name.respeller(root))
 		return 2
 	}
 }
 
-func printError(w io.Writer, err error) {
+func printError(w io.Writer, err error, respell func(string) string) {
 	if all, ok := errors.AsType[diag.Errors](err); ok {
 		for _, e := range all {
-			fmt.Fprintln(w, report.Clean(e.Error()))
+			fmt.Fprintln(w, report.Clean(respell(e.Error())))
 		}
 		return
 	}
 	lead := "podfit: "
-	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSpace(respell(err.Error())), "\n") {
 		fmt.Fprintln(w, lead+report.Clean(strings.ReplaceAll(line, "\t", "  ")))
 		lead = ""
 	}

@@ -22,8 +22,6 @@ import (
 	"podfit/internal/usage"
 )
 
-func init() { commands = append(commands, newRun, newKeeper) }
-
 type runCommand struct {
 	in          input
 	out         output
@@ -71,7 +69,7 @@ or evicted, 2 for bad input or if the run could not be made.`,
 	flags.Lookup("for").DefValue = ""
 	c.node.register(cmd)
 	flags.Lookup("cgroup").Usage = "follow a node of this cgroup `version`: with v1, an OOM kill takes one process and not the whole container"
-	c.out.register(cmd)
+	c.out.register(cmd, "html", "sarif")
 	c.in.register(cmd)
 	var ofCluster cobra.Command
 	new(liveFlags).register(&ofCluster)

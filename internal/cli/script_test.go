@@ -16,9 +16,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in the transcripts")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"podfit": func() { os.Exit(Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) },
-	})
+	main := func() { os.Exit(MainAs(context.Background(), os.Args[0], os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+	testscript.Main(m, map[string]func(){"podfit": main, "kubectl-podfit": main, "kubectl_complete-podfit": main})
 }
 
 // TestScripts runs the transcripts. Each has the shipped examples in its folder,

@@ -14,8 +14,6 @@ import (
 	"podfit/internal/usage"
 )
 
-func init() { commands = append(commands, newSimulate) }
-
 type simulateCommand struct {
 	in      input
 	out     output

@@ -14,8 +14,6 @@ import (
 	"podfit/internal/report"
 )
 
-func init() { commands = append(commands, newSize) }
-
 type sizeCommand struct {
 	in                          input
 	out                         output
@@ -54,7 +52,7 @@ Exit status: 0 if some type works, 1 if none does, 2 for bad input.`,
 	flags.StringVar(&c.rollouts, "rollouts", "", "leave room for the surge pods of `one|all` workloads at a time")
 	flags.Lookup("rollouts").NoOptDefVal = string(capacity.OneAtATime)
 	flags.BoolVar(&c.goal.Replace, "replace", false, "replace the existing nodes instead of adding to them")
-	c.out.register(cmd)
+	c.out.register(cmd, "html")
 	c.in.register(cmd)
 	return cmd
 }

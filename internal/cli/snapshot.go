@@ -14,8 +14,6 @@ import (
 	"podfit/internal/report"
 )
 
-func init() { commands = append(commands, newSnapshot) }
-
 type snapshotCommand struct {
 	live      liveFlags
 	history   historyFlags

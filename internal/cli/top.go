@@ -16,8 +16,6 @@ import (
 	"podfit/internal/top"
 )
 
-func init() { commands = append(commands, newTop) }
-
 type topCommand struct {
 	in                        input
 	out                       output

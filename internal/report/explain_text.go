@@ -31,7 +31,7 @@ func (r *ExplainResult) Text(p *Printer) {
 }
 
 // Reasoning writes how a pod's request adds up, and why it has its QoS class.
-func (p *Printer) Reasoning(pod *cluster.Pod, version kubeversion.Version) {
+func (p *Printer) Reasoning(pod *cluster.Pod, version kubeversion.Minor) {
 	p.arithmetic(pod)
 	p.Heading("QoS class")
 	p.Textf(Plain, "  ", "%s: %s.", pod.Shape.QOS, admit.WhyQOS(pod.Shape.Spec, version))

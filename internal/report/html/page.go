@@ -83,14 +83,11 @@ func (v *view) addAssets(charts bool) {
 	style, script := join("page.css", "scene.css"), join("common.js", "nodes.js", "overview.js", "panel.js", "charts.js", "main.js")
 	if charts {
 		style, script = join("uplot/uPlot.min.css")+style, join("uplot/uPlot.iife.min.js")+script
-		v.Licence = ChartLicence()
+		v.Licence = join("uplot/LICENSE")
 	}
 	v.Style, v.Script = template.CSS(style), template.JS(script)
 	v.Policy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", digest(style), digest(script))
 }
-
-// ChartLicence is the licence of uPlot, which draws the charts.
-func ChartLicence() string { return join("uplot/LICENSE") }
 
 func join(names ...string) (text string) {
 	for _, name := range names {

@@ -87,6 +87,18 @@ func PlanScene(r *report.PlanResult) *Scene {
 	return c.finish()
 }
 
+// SizeScene shows the cluster with the best option's nodes in it.
+func SizeScene(r *report.SizeResult) (*Scene, error) {
+	best := &r.Options[0]
+	p, err := best.Plan()
+	if err != nil {
+		return nil, err
+	}
+	s := PlanScene(&report.PlanResult{Plan: p})
+	s.Title = report.Clean("With " + report.Count(best.Count, "new node") + " of " + best.Type.Text)
+	return s, nil
+}
+
 // resourcesOf lists those worth a view: what the nodes' table shows, what a pod without a node asks for, and pod slots.
 func resourcesOf(nodes []*cluster.Node, pods []*cluster.Pod) (resources []resource) {
 	sum := report.NodeSum{Allocatable: cluster.Amounts{CPU: 1, Memory: 1}}
