@@ -44,7 +44,7 @@ func BenchmarkFill5000Nodes(b *testing.B) {
 func BenchmarkSurvey1000Nodes(b *testing.B) {
 	set := load("1000:cpu=16,memory=64Gi,zones=3", mixed(27_000)...)
 	for b.Loop() {
-		if rooms := Survey(build(set), false); rooms[0].Additional == 0 {
+		if rooms := Survey(build(set), "", false); rooms[0].Additional == 0 {
 			b.Fatal("no room")
 		}
 	}

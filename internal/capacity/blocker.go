@@ -81,10 +81,11 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 			verdict = b.curable == 0 // it waits for an earlier pod of its StatefulSet
 		case len(j.added) < j.variety():
 			verdict = j.hopeless[b.subject()]
-		case !known:
-			verdict = pod.Status == cluster.Pending && fitsNowhere(j.plan, pod)
-			if verdicts[key] = verdict; verdict && b.Pods == 0 {
-				b.emptyNodes(j.plan, pod)
+		case !known && pod.Status == cluster.Pending:
+			var reasons []Reason
+			reasons, verdict = fitsNowhere(j.plan, pod)
+			if verdicts[key] = verdict; len(reasons) > 0 && b.Pods == 0 {
+				b.restate(reasons)
 			}
 		}
 		if b.Pods++; verdict {
@@ -111,41 +112,41 @@ func (j *judge) blockerFor(test Test, outage string, pod *cluster.Pod) Blocker {
 	return b
 }
 
-// fitsNowhere reports whether every node would turn the pod down even with all that can move gone from it.
-func fitsNowhere(p *plan.Plan, pod *cluster.Pod) bool {
+// fitsNowhere reports whether every node would turn the pod down even with all
+// that can move gone from it, and if so why. A shortage is against that much room.
+func fitsNowhere(p *plan.Plan, pod *cluster.Pod) (reasons []Reason, nowhere bool) {
 	if pod.Direct != "" {
-		return true
+		return nil, true
 	}
 	for _, a := range p.Scheduler.Assess(pod) {
-		if !slices.ContainsFunc(a.Causes, func(c schedule.Cause) bool {
-			if c.Resource == "" {
-				return rules[c.Reason].fixed
+		barred := false
+		for _, cause := range a.Causes {
+			needs, room := pod.Shape.Load.Requests.Get(cause.Resource), mostRoom(a.Node, cause.Resource)
+			if !rules[cause.Reason].fixed && needs <= room {
+				continue
 			}
-			return pod.Shape.Load.Requests.Get(c.Resource) > mostRoom(a.Node, c.Resource)
-		}) {
-			return false
+			i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Cause == cause })
+			if i < 0 {
+				i, reasons = len(reasons), append(reasons, Reason{Count: schedule.Count{Cause: cause}, Needs: needs})
+			}
+			reasons[i].Nodes++
+			reasons[i].MostFree, barred = max(reasons[i].MostFree, room), true
+		}
+		if !barred {
+			return nil, false
 		}
 	}
-	return true
+	return reasons, true
 }
 
-// emptyNodes restates the shortages against the most that each node could ever offer.
-func (b *Blocker) emptyNodes(p *plan.Plan, pod *cluster.Pod) {
-	b.Emptied = true
-	for _, a := range p.Scheduler.Assess(pod) {
-		for i := range b.Limit.Reasons {
-			if r := &b.Limit.Reasons[i]; r.Resource != "" && slices.Contains(a.Causes, r.Cause) {
-				r.MostFree = max(r.MostFree, mostRoom(a.Node, r.Resource))
-			}
-		}
+// restate drops the reasons that come only of nodes being full, which say nothing about the type.
+func (b *Blocker) restate(reasons []Reason) {
+	slices.SortStableFunc(reasons, func(x, y Reason) int { return y.Nodes - x.Nodes })
+	counts := make([]schedule.Count, len(reasons))
+	for i, r := range reasons {
+		counts[i] = r.Count
 	}
-	// That nodes are merely full of other pods says nothing about the type.
-	b.Limit.Reasons = slices.DeleteFunc(b.Limit.Reasons, func(r Reason) bool { return r.Resource != "" && r.Needs <= r.MostFree })
-	var counts []schedule.Count
-	for _, r := range b.Limit.Reasons {
-		counts = append(counts, r.Count)
-	}
-	b.Limit.By = mainCause(counts)
+	b.Emptied, b.Limit.Reasons, b.Limit.By = true, reasons, mainCause(counts)
 }
 
 func mostRoom(n *cluster.Node, name corev1.ResourceName) int64 {

@@ -51,7 +51,7 @@ func TestMore(t *testing.T) {
 		if r.Additional != c.want || r.Limit.By != c.by || placed != c.want {
 			t.Errorf("%s: %d more (%d on nodes), limited by %s; want %d, limited by %s", c.name, r.Additional, placed, r.Limit.By, c.want, c.by)
 		}
-		if row := Survey(p, false)[0]; row.Additional != c.want || row.Limit.By != c.by {
+		if row := Survey(p, "", false)[0]; row.Additional != c.want || row.Limit.By != c.by {
 			t.Errorf("%s: the survey has %d more, limited by %s", c.name, row.Additional, row.Limit.By)
 		}
 		if picture(p) != before {

@@ -86,7 +86,7 @@ func TestMoreAgreesWithScalingUp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set := drawCluster(t)
 		p := build(set)
-		for _, row := range Survey(p, false) {
+		for _, row := range Survey(p, "", false) {
 			r := More(p, row.Target, false)
 			if row.Additional != r.Additional || row.Limit.By != r.Limit.By {
 				t.Fatalf("%s: the survey has %d by %s, but placing gives %d by %s", r.Ref(), row.Additional, row.Limit.By, r.Additional, r.Limit.By)

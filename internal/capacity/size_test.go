@@ -66,6 +66,7 @@ func TestSize(t *testing.T) {
 
 		{"too large", "", small, Goal{}, []string{web(8), deployment("big", 2, cpu("5"))}, "2, but placement of 2 big: cpu"},
 		{"too large beside a DaemonSet", "", small, Goal{}, []string{daemonSet("logs", cpu("1")), deployment("big", 1, cpu("4"))}, "1, but placement of 1 big: cpu"},
+		{"no one node has both", "1:cpu=1,memory=1Gi,gpu=1", small, Goal{}, []string{web(5), deployment("train", 1, "limits: {cpu: 2, nvidia.com/gpu: 1}")}, "1, but placement of 1 train: cpu"},
 		{"a selector", "", small, Goal{}, []string{web(1, "nodeSelector: {disk: ssd}")}, "1, but placement of 1 web: node affinity"},
 		{"quota", "", small, Goal{}, []string{web(12), quota("pods: 8")}, "2, but placement of 4 web: quota"},
 		{"a quota that more nodes would pass", "", small, Goal{}, []string{web(20, apart("web", hostname)), daemonSet("logs", ""), quota("pods: 40")}, "20"},

@@ -10,14 +10,18 @@ import (
 	"podfit/internal/plan"
 )
 
-// Survey gives the room for each workload and each bare pod, as if it alone grew.
-// It leaves out where the replicas go, and all of Limit but By.
-func Survey(p *plan.Plan, preempt bool) (rooms []Room) {
+// Survey gives the room for each workload and each bare pod, as if it alone
+// grew, in one namespace or with "" in all. It leaves out where the replicas go,
+// and all of Limit but By.
+func Survey(p *plan.Plan, namespace string, preempt bool) (rooms []Room) {
 	lowest := int32(math.MaxInt32)
 	for _, pod := range p.Cluster.Pods {
 		lowest = min(lowest, pod.Shape.Priority)
 	}
 	for _, t := range targets(p) {
+		if namespace != "" && t.Ref().Namespace != namespace {
+			continue
+		}
 		r, stuck := begin(p, t)
 		if sum, ok := reckon(p, t, r.Shape); ok && stuck == nil && (!preempt || r.Shape.Priority <= lowest) {
 			r.Additional, r.Limit.By = sum.copies, sum.by

@@ -11,7 +11,6 @@ import (
 	"podfit/internal/nodespec"
 	"podfit/internal/object"
 	"podfit/internal/plan"
-	"podfit/internal/workload"
 )
 
 // question is one type of node to size, and what has been learnt about it.
@@ -100,7 +99,7 @@ func (q *question) try(count int) (*trial, error) {
 		j.checkSurvival()
 	}
 	if j.passing() {
-		j.zones, j.usage, j.caveats = countZones(j.added), usageOf(p.Cluster, j.added), p.Caveats()
+		j.zones, j.usage, j.caveats = countZones(j.added), usageOf(p.Cluster, j.added), slices.Concat(j.survivalCaveats(), p.Caveats())
 	}
 	return j.trial, nil
 }
@@ -111,6 +110,8 @@ type judge struct {
 	*trial
 	plan  *plan.Plan
 	added []*cluster.Node
+	// gone and displaced gather the pods of all the outages.
+	gone, displaced []*cluster.Pod
 }
 
 func (j *judge) passing() bool { return j.shortfall(j.trial) == nil }
@@ -119,66 +120,4 @@ func (j *judge) passing() bool { return j.shortfall(j.trial) == nil }
 // nodes is enough, except in the probe, which is there to find all that are hopeless.
 func (j *judge) settled() bool {
 	return len(j.added) != j.variety() && slices.ContainsFunc(j.blockers, func(b Blocker) bool { return !b.idle && j.unexcused(b) })
-}
-
-// checkRollouts places each workload's surge pods beside its running ones.
-func (j *judge) checkRollouts() {
-	c := j.plan.Cluster
-	defer c.Checkpoint()()
-	for _, w := range j.plan.Workloads.All {
-		surge, _ := w.Bounds()
-		if surge = min(surge, w.Replicas); surge == 0 || w.Strategy.Recreate || w.Strategy.Hold || slices.ContainsFunc(w.Pods, waiting) {
-			continue
-		}
-		if w.Ref.Kind == workload.DaemonSet || j.goal.Rollouts == OneAtATime {
-			undo := c.Checkpoint()
-			j.surge(w, surge)
-			undo()
-		} else {
-			j.surge(w, surge)
-		}
-		if j.settled() {
-			return
-		}
-	}
-}
-
-func (j *judge) surge(w *workload.Workload, pods int) {
-	slots := make([]workload.Slot, pods)
-	if w.Ref.Kind == workload.DaemonSet { // sooner or later it surges on every node
-		slots = nil
-		for _, pod := range w.Pods {
-			if workload.IsLive(pod) {
-				slots = append(slots, workload.Slot{Pin: pod.Node})
-			}
-		}
-	}
-	w.Restart(j.plan.Cluster)
-	var failed []*cluster.Pod
-	for _, slot := range slots {
-		pod := create(j.plan, w, slot)
-		if pod.Status == cluster.Rejected || !j.plan.Place(pod, false) {
-			failed = append(failed, pod)
-		}
-		if slot.Pin != nil && pod.Status.Placed() { // its predecessor would give the quota back
-			j.plan.Cluster.Set(pod, cluster.State{})
-		}
-	}
-	j.note(Rollout, "", failed)
-}
-
-// checkSurvival loses each node or zone in turn. A pod that nothing recreates is lost at any count, and is no concern here.
-func (j *judge) checkSurvival() {
-	b := baselineOf(j.plan)
-	for _, o := range outages(j.plan.Cluster, j.goal.Survive) {
-		if !slices.ContainsFunc(o.Nodes, func(n *cluster.Node) bool { return slices.ContainsFunc(n.Pods, roams) }) {
-			continue
-		}
-		undo := j.plan.Cluster.Checkpoint()
-		j.note(Survival, o.Name, b.lose(o).Stranded)
-		undo()
-		if j.settled() {
-			return
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"podfit/internal/capacity"
+	"podfit/internal/change"
 	"podfit/internal/diag"
 	"podfit/internal/plan"
 	"podfit/internal/report"
@@ -58,15 +59,23 @@ func (c *capacityCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if len(args) > 0 {
 		err = c.one(cmd, p, ref)
 	} else {
-		progress := startProgress(cmd, "Adding replicas")
-		rooms := capacity.Survey(p, c.preempt)
-		progress.stop()
-		err = write(cmd, &c.out, &report.SurveyResult{Plan: p, Rooms: rooms, Gaps: capacity.Largest(p.Cluster), Findings: p.Caveats()})
+		err = c.all(cmd, p)
 	}
 	if err != nil {
 		return err
 	}
 	return failIf(p.Failed())
+}
+
+func (c *capacityCommand) all(cmd *cobra.Command, p *plan.Plan) error {
+	namespace := ""
+	if change.HoldsCluster(p.Set) {
+		namespace = c.in.namespace
+	}
+	progress := startProgress(cmd, "Adding replicas")
+	rooms := capacity.Survey(p, namespace, c.preempt)
+	progress.stop()
+	return write(cmd, &c.out, &report.SurveyResult{Plan: p, Rooms: rooms, Gaps: capacity.Largest(p.Cluster), Findings: p.Caveats()})
 }
 
 func (c *capacityCommand) one(cmd *cobra.Command, p *plan.Plan, ref diag.Ref) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -88,10 +89,10 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 func (c *sizeCommand) readFlags(cmd *cobra.Command, args []string) (types []nodespec.Type, err error) {
 	var errs diag.Errors
 	for _, arg := range args {
-		switch _, err := nodespec.ParseType(arg); {
+		switch _, err := os.Stat(arg); {
 		case c.rollouts != "" && (arg == string(capacity.OneAtATime) || arg == string(capacity.AllAtOnce)):
 			c.rollouts = arg // a flag whose value is optional does not take the next word
-		case err != nil && len(c.in.files) == 0 && !c.in.live.enabled:
+		case err == nil:
 			return nil, noArgs(cmd, []string{arg})
 		default:
 			c.types = append(c.types, arg)

@@ -17,7 +17,7 @@ import (
 )
 
 // Help describes the syntax in a flag's one line.
-const Help = "add nodes, as COUNT:cpu=4,memory=16Gi or COUNT:eks/m6i.xlarge; also pods=, disk=, zones=, pool=, arch=, nvidia.com/gpu=, label=K=V, taint=K=V:EFFECT (repeatable)"
+const Help = "add `COUNT:TYPE` nodes, as 3:cpu=4,memory=16Gi or 3:eks/m6i.xlarge; also pods=, disk=, zones=, pool=, arch=, nvidia.com/gpu=, label=K=V, taint=K=V:EFFECT (repeatable)"
 
 // Group is some alike nodes.
 type Group struct {
