@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -145,12 +144,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 var leafOptions = json.JoinOptions(json.WithUnmarshalers(safeQuantities), likeKubectl)
 
 func (c *checker) leaf(v raw, t reflect.Type, field string) {
-	// kubectl passes numbers through a float, which turns 3.0 into 3.
-	if v.kind() == '0' && bytes.ContainsAny(v, ".eE") {
-		if n, err := strconv.ParseFloat(string(v), 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
-			v = strconv.AppendInt(nil, int64(n), 10)
-		}
-	}
+	v = asKubectlSends(v)
 	if err := json.Unmarshal(v, reflect.New(t).Interface(), leafOptions); err != nil {
 		problem, fix := c.mismatch(v, t, err)
 		c.fail(field, problem, fix)

@@ -1,9 +1,12 @@
 package manifest
 
 import (
+	"bytes"
 	"reflect"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -41,9 +44,19 @@ func unmarshalQuantity(data []byte, q *resource.Quantity) (err error) {
 	if value := raw(data); value.kind() == '"' {
 		*q, err = quantity.Parse(string(value.text()))
 	} else if !value.isNull() {
-		*q, err = quantity.Parse(string(value))
+		*q, err = quantity.Parse(string(asKubectlSends(value)))
 	}
 	return err
+}
+
+// asKubectlSends passes a number through a float, which turns 3.0 into 3 and 5e-1 into 0.5.
+func asKubectlSends(v raw) raw {
+	if v.kind() == '0' && bytes.ContainsAny(v, ".eE") {
+		if n, err := strconv.ParseFloat(string(v), 64); err == nil {
+			return jsontext.AppendFloat(nil, n, 64)
+		}
+	}
+	return v
 }
 
 // clean decodes a value that needs neither repair nor remark, and reports

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,9 @@ import (
 const streamJSONAbove = 1 << 20
 
 var likeKubectl = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// jsonStart tells what was meant as JSON from flow-style YAML.
+var jsonStart = lazyRegexp(`^\{\s*["/]`)
 
 // document reads the next document, and consumes at least one byte.
 func (l *loader) document(w *window) {
@@ -41,7 +43,7 @@ func (l *loader) bracedDocument(w *window) {
 		f.consume(l.json.InputOffset())
 	case errors.Is(err, errTooLong):
 		l.streamJSON(w)
-	case bytes.HasPrefix(bytes.TrimSpace(w.bytes()[1:]), []byte(`"`)):
+	case jsonStart().Match(w.bytes()):
 		l.yamlDocument(w, jsonProblem(f, err))
 	default:
 		l.yamlDocument(w, nil)
@@ -146,6 +148,8 @@ func jsonProblem(f *feed, err error) *syntaxProblem {
 		p.problem, p.fix = "the JSON ends before its brackets close", "check that the file was written whole"
 	case strings.Contains(cause, "depth"):
 		return tooDeep(p.line)
+	case strings.HasPrefix(cause, "invalid character '/'"):
+		p.problem, p.fix = "invalid JSON: it cannot have comments", "remove the comment"
 	case strings.HasPrefix(cause, "invalid character"):
 		p.problem = fmt.Sprintf("invalid JSON at byte %d of the document: %s", syntax.ByteOffset+1, cause)
 	default:

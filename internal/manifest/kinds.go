@@ -116,7 +116,14 @@ func (l *loader) otherKind(p *piece, e *envelope) {
 	}
 }
 
+func (t typeMeta) noSuchType() string {
+	return fmt.Sprintf("there is no %q in %s", printable(t.kind), printable(t.apiVersion))
+}
+
 func typeProblem(t typeMeta) (field, problem, fix string) {
+	if t == (typeMeta{"v1", "Status"}) {
+		return "", "this is the API server's reply to a request, not an object", "check that the request succeeded"
+	}
 	if gone, ok := removal(t); ok {
 		return "apiVersion", fmt.Sprintf("%s %s was removed in Kubernetes %s", t.apiVersion, t.kind, gone.release), gone.fix()
 	}
@@ -125,21 +132,25 @@ func typeProblem(t typeMeta) (field, problem, fix string) {
 		return !strings.Contains(t.group(), ".") || t.group() == typeMeta{apiVersion: versionsByKind[kind]}.group()
 	}
 	if version := versionsByKind[t.kind]; version != "" && (couldBe(t.kind) || t.group() == "apps.k8s.io") {
-		return "apiVersion", fmt.Sprintf("there is no %s in %s", t.kind, printable(t.apiVersion)), "write apiVersion: " + version
+		return "apiVersion", t.noSuchType(), "write apiVersion: " + version
 	}
 	if versionsByKind[t.kind] != "" || slices.Contains(lookAlikes, t.kind) || strings.HasSuffix(t.kind, "List") {
 		return "", "", ""
 	}
 	for _, near := range diag.Near(t.kind, kindNames, 1) {
 		if couldBe(near) {
-			return "kind", fmt.Sprintf("there is no %s in %s", printable(t.kind), printable(t.apiVersion)), "write kind: " + near
+			return "kind", t.noSuchType(), "write kind: " + near
 		}
+	}
+	if !kindSyntax().MatchString(t.kind) || (t.group() == "apps" || t.group() == "batch") && t.kind != "ControllerRevision" {
+		return "kind", t.noSuchType(), "kubectl api-resources lists the kinds"
 	}
 	return "", "", ""
 }
 
 var (
-	kindNames = slices.Sorted(maps.Keys(versionsByKind))
+	kindSyntax = lazyRegexp(`^[A-Za-z][A-Za-z0-9-]*$`)
+	kindNames  = slices.Sorted(maps.Keys(versionsByKind))
 	// lookAlikes are kinds that are near one in readKinds, but no slips.
 	lookAlikes = []string{"Config", "Role", "Binding"}
 )

@@ -87,7 +87,11 @@ func TestHugeFileIsRefusedUnread(t *testing.T) {
 
 func TestTooManyNodesStopsReading(t *testing.T) {
 	input := then("", `{"apiVersion":"v1","kind":"Node","metadata":{"generateName":"n-"}}`+"\n")
-	err := Load(object.NewBuilder(), []string{"-"}, Options{Stdin: input})
+	b := object.NewBuilder()
+	if err := Load(b, []string{"-"}, Options{Stdin: input}); err != nil {
+		t.Fatal(err)
+	}
+	_, err := b.Set()
 	if want := "stdin:50001: the input has more than 50000 nodes"; err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}

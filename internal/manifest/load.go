@@ -89,7 +89,8 @@ func newLoader(b *object.Builder, opts Options) *loader {
 	return &loader{b: b, opts: opts, decoder: d, pods: podReader{decoder: d}}
 }
 
-// Load reads files, folders and "-" into b. The error is a diag.Errors.
+// Load reads files, folders and "-" into b. The error is a diag.Errors. It
+// stops early once b is full, which b.Set reports.
 func Load(b *object.Builder, paths []string, opts Options) error {
 	l := newLoader(b, opts)
 	for _, path := range paths {
@@ -101,13 +102,6 @@ func Load(b *object.Builder, paths []string, opts Options) error {
 	}
 	if len(paths) > 0 && l.objects == 0 && len(l.errs) == 0 {
 		l.failFile(strings.Join(paths, ", "), "holds no Kubernetes objects", "give -f a manifest, or a folder of them")
-	}
-	if b.Full() {
-		// The builder's refusal belongs with this run's other problems.
-		var full diag.Errors
-		if _, err := b.Set(); errors.As(err, &full) {
-			l.errs = append(l.errs, full...)
-		}
 	}
 	return l.errs.Err()
 }

@@ -125,6 +125,7 @@ func TestMeaningFollowsKubectl(t *testing.T) {
 		"{requests: {cpu: 1, <<: {cpu: 2}}}":                      "2",
 		"{requests: {<<: {cpu: 2}, cpu: 1}}":                      "1",
 		"{requests: {cpu: 0100}}":                                 "64",
+		`{"requests": {"cpu": 5e-1}}`:                             "500m",
 		"{requests: {cpu: 1e3}}":                                  "1k",
 		"{requests: {cpu: ' 1 '}}":                                "1",
 		"{requests: {cpu: 1}}\n    resources: {limits: {cpu: 2}}": "0",
@@ -133,6 +134,10 @@ func TestMeaningFollowsKubectl(t *testing.T) {
 		if got := set.Pods[0].Template.Spec.Containers[0].Resources.Requests.Cpu().String(); got != want {
 			t.Errorf("%s: cpu is %s, want %s", resources, got, want)
 		}
+	}
+	pod := mustLoad(t, strings.Replace(jsonPod("a"), `"250m"`, "5e-1", 1)).Pods[0]
+	if got := pod.Template.Spec.Containers[0].Resources.Requests.Cpu().String(); got != "500m" {
+		t.Errorf("5e-1 is %s", got)
 	}
 	set := mustLoad(t, `{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"d","labels":{"a":null}},"spec":{"paused":true},"spec":{"replicas":3.0}}`)
 	if d := set.Deployments[0].Obj; *d.Spec.Replicas != 3 || d.Spec.Paused || len(d.Labels) > 0 {

@@ -17,9 +17,11 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	errorLine     = lazyRegexp(`^(?:yaml: )?line (\d+): (.*)$`)
+	errorLine     = lazyRegexp(`^(?:yaml: )?(?:line (\d+): )?((?:found|did not|could not|mapping|block|exceeded|text after) .*)$`)
 	templateStart = lazyRegexp(`(?m)^[ \t]*(- +)?([\w./-]+: +)?\{\{`)
 	tabIndent     = lazyRegexp(`(?m)^[ -]*\t[ \t]*[^\s#]`)
+	nonBreaking   = lazyRegexp(`(?m)^[ -]*([\w./-]+:)?\x{a0}`)
+	codeFence     = lazyRegexp("(?m)^```")
 	conflictMark  = lazyRegexp(`(?m)^<<<<<<< `)
 	unknownAnchor = lazyRegexp(`^yaml: unknown anchor '(.*)' referenced`)
 )
@@ -52,8 +54,11 @@ func yamlProblem(text []byte, firstLine int, err error) *syntaxProblem {
 	if at := tabIndent().FindIndex(text); at != nil && phrase != "" {
 		return &syntaxProblem{line: lineOf(at[0]), problem: "invalid YAML: the line is indented with a tab", fix: "indent with spaces"}
 	}
-	if at := bytes.Index(text, []byte("\n\u00a0")); at >= 0 {
-		return &syntaxProblem{line: lineOf(at + 1), problem: nonBreakingProblem, fix: nonBreakingFix}
+	if at := nonBreaking().FindIndex(text); at != nil {
+		return &syntaxProblem{line: lineOf(at[0]), problem: nonBreakingProblem, fix: nonBreakingFix}
+	}
+	if at := codeFence().FindIndex(text); at != nil {
+		return &syntaxProblem{line: lineOf(at[0]), problem: "``` is a Markdown code fence", fix: "remove the fences around the manifest"}
 	}
 	if parts := unknownAnchor().FindStringSubmatch(message); parts != nil {
 		return &syntaxProblem{line: lineOf(bytes.Index(text, []byte("*"+parts[1]))),
@@ -71,7 +76,7 @@ func splitError(err error) (line int, phrase string) {
 	if parts == nil {
 		return 1, ""
 	}
-	line, _ = strconv.Atoi(parts[1])
+	line, _ = strconv.Atoi(parts[1]) // the first line goes unnamed
 	return max(line, 1), parts[2]
 }
 
@@ -96,7 +101,7 @@ type undecoded struct{}
 func (*undecoded) UnmarshalYAML(func(any) error) error { return nil }
 
 const (
-	nonBreakingProblem = "the line is indented with non-breaking spaces, as text copied from a web page can be"
+	nonBreakingProblem = "the line has non-breaking spaces, as text copied from a web page can"
 	nonBreakingFix     = "replace them with plain spaces"
 )
 
