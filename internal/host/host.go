@@ -33,6 +33,7 @@ type Options struct {
 // Runtime is an engine.Runtime that must be closed.
 type Runtime interface {
 	engine.Runtime
+	engine.Balancer
 	// Close stops the pods, each with its grace period unless hurry ends first, and removes all that the run made.
 	Close(hurry <-chan struct{}) error
 }

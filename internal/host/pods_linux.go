@@ -32,6 +32,8 @@ type pod struct {
 	template template
 	// bundle is nil if no container runs an image.
 	bundle *bundle.Pod
+	// ready is the last word of SetLoad.
+	ready int
 	// runs has each container's current run, or nil.
 	runs []*run
 }
@@ -135,7 +137,9 @@ func (n *node) update() error {
 	errs := []error{n.tiers[corev1.PodQOSBurstable].Set(limitsOf(n.Burstable))}
 	if n.Kubelet.StaticCPUs {
 		for _, r := range n.runs() {
-			errs = append(errs, r.pin())
+			if r.running { // one that is starting is pinned again when it has
+				errs = append(errs, r.pin())
+			}
 		}
 	}
 	return errors.Join(errs...)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,19 @@ type generator struct {
 	oomScore int
 	cmd      *exec.Cmd
 	stdout   io.Reader
+
+	mu   sync.Mutex
+	load load.Load
+	// stdin is nil until the generator has begun.
+	stdin io.Writer
+}
+
+func (g *generator) setLoad(l load.Load) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.load = l; g.stdin != nil {
+		_, _ = g.stdin.Write(l.Encode()) // fails only if it has exited
+	}
 }
 
 func (g *generator) start() error {
@@ -56,14 +70,16 @@ func (g *generator) place(stdin io.Writer) error {
 	if _, err := stdin.Write(g.program.Encode()); err != nil {
 		return err
 	}
-	ready := make([]byte, 1)
-	if _, err := g.stdout.Read(ready); err != nil {
+	if _, err := g.stdout.Read(make([]byte, 1)); err != nil {
 		return err
 	}
 	if err := errors.Join(setOOMScore(g.cmd.Process.Pid, g.oomScore), g.group.Add(g.cmd.Process.Pid)); err != nil {
 		return err
 	}
-	_, err := stdin.Write(ready)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.stdin = stdin
+	_, err := stdin.Write(g.load.Encode())
 	return err
 }
 

@@ -30,6 +30,17 @@ func programOf(u *usage.Spec, dirs []kubelet.EmptyDir, now time.Duration) load.P
 	return p
 }
 
+// loadOf returns a pod's part of a load that is spread over the ready pods.
+func loadOf(u *usage.Spec, ready int) load.Load {
+	switch {
+	case u.SpreadOver == 0:
+		return 1
+	case ready == 0:
+		return 0
+	}
+	return load.Load(u.SpreadOver) / load.Load(ready)
+}
+
 // usageTime returns where on its Usage a container is, given when it began.
 func usageTime(u *usage.Spec, began, now time.Duration) time.Duration {
 	if u.Clock == usage.RunClock {

@@ -23,6 +23,7 @@ type run struct {
 	pod       *pod
 	container *engine.Container
 	group     *cgroup.Group
+	process   process
 	// stops takes grace periods. done is closed at the exit.
 	stops chan time.Duration
 	done  chan struct{}
@@ -70,15 +71,33 @@ func (h *host) Start(c *engine.Container) error {
 	if r.group, err = r.pod.group.Child(r.id, limitsOf(c.Cgroup)); err != nil {
 		return fmt.Errorf("making the cgroup of container %s of pod %s: %w", c.Spec.Name, c.Pod.Key(), err)
 	}
-	var p process
 	if score := shiftOOMScore(c.OOMScoreAdj, h.oomFloor); c.Source == engine.Written {
-		p = &generator{program: programOf(c.Usage, c.Pod.Storage.EmptyDirs, h.now()), group: r.group, oomScore: score}
-	} else if p, err = h.imageProcess(r, score); err != nil {
+		r.process = &generator{
+			program: programOf(c.Usage, c.Pod.Storage.EmptyDirs, h.now()), load: loadOf(c.Usage, r.pod.ready), group: r.group, oomScore: score,
+		}
+	} else if r.process, err = h.imageProcess(r, score); err != nil {
+		return err
+	}
+	if err := r.pin(); err != nil {
 		return err
 	}
 	r.pod.runs[c.Index] = r
-	go h.supervise(r, p)
-	return r.pin()
+	go h.supervise(r)
+	return nil
+}
+
+// SetLoad makes the host an engine.Balancer.
+func (h *host) SetLoad(p *engine.Pod, ready int) {
+	own := h.pod(p)
+	own.ready = ready
+	for _, r := range own.runs {
+		if r == nil {
+			continue
+		}
+		if g, ok := r.process.(*generator); ok {
+			g.setLoad(loadOf(r.container.Usage, ready))
+		}
+	}
 }
 
 // pin does what the node's own cpuset does not.
@@ -105,7 +124,7 @@ func (r *run) stop(grace time.Duration) {
 }
 
 // supervise is a run's goroutine.
-func (h *host) supervise(r *run, p process) {
+func (h *host) supervise(r *run) {
 	send := func(news report) {
 		news.run, news.reading.at = r, h.now()
 		select {
@@ -113,7 +132,7 @@ func (h *host) supervise(r *run, p process) {
 		case <-h.closing:
 		}
 	}
-	if err := p.start(); err != nil {
+	if err := r.process.start(); err != nil {
 		close(r.done)
 		send(report{kind: engine.Exited, exitCode: startErrorCode, failure: err})
 		return
@@ -121,14 +140,14 @@ func (h *host) supervise(r *run, p process) {
 	// What the runtime used in starting the container is not the program's.
 	cpu, err := r.group.CPU()
 	send(report{kind: engine.Started, reading: reading{CPU: cpu}, fault: err})
-	go r.relayStops(p)
-	code, err := p.wait()
+	go r.relayStops()
+	code, err := r.process.wait()
 	close(r.done)
 	send(report{kind: engine.Exited, exitCode: code, fault: err})
 }
 
 // relayStops signals once, and kills at the end of the shortest grace period given.
-func (r *run) relayStops(p process) {
+func (r *run) relayStops() {
 	asked := false
 	for {
 		select {
@@ -136,10 +155,10 @@ func (r *run) relayStops(p process) {
 			return
 		case grace := <-r.stops:
 			if !asked && grace > 0 {
-				p.signal(false)
+				r.process.signal(false)
 			}
 			asked = true
-			kill := time.AfterFunc(grace, func() { p.signal(true) })
+			kill := time.AfterFunc(grace, func() { r.process.signal(true) })
 			defer kill.Stop()
 		}
 	}

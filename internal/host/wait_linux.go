@@ -48,43 +48,35 @@ func (h *host) receive(news report) (engine.Change, error) {
 		}
 		return change, r.pin()
 	}
-	err := h.finish(r, news, &change)
+	var err error
+	if news.failure != nil { // the runtime may have removed the cgroup
+		change.Message = h.redact.Replace(news.failure.Error())
+	} else {
+		change.OOM, err = r.finish(news)
+	}
 	r.container.Now, r.pod.runs[r.container.Index] = engine.Gauge{}, nil
 	return change, errors.Join(err, r.group.Remove())
 }
 
 // finish takes a run's last readings, and finds out whether it ran out of memory.
-func (h *host) finish(r *run, news report, change *engine.Change) error {
+func (r *run) finish(news report) (oom *engine.OOM, err error) {
 	kills, killsErr := r.group.OOMKills()
 	mark, markErr := r.group.PeakWorkingSet()
 	if err := errors.Join(killsErr, markErr); err != nil {
-		return err
+		return nil, err
 	}
-	memory, end := r.container.Now.Memory, record.End{After: news.reading.at - r.began, Code: news.exitCode, Stopped: r.stopped}
-	// A kill that an earlier sample saw was one that the container survived.
-	if end.OOMKilled = r.groupKilled || kills > r.oomKills && news.exitCode != 0; end.OOMKilled {
-		memory = max(memory, cluster.Bytes(mark))
-		change.OOM = r.explainOOM(memory)
-		if change.OOM.Scope == engine.ContainerScope {
-			memory = r.container.Cgroup.Memory
-		}
-		if change.OOM.Memory = memory; news.failure != nil {
-			change.ExitCode = kubelet.OOMExitCode
-		}
-	} else if news.failure != nil {
-		change.Message = h.redact.Replace(news.failure.Error())
+	memory := r.container.Now.Memory
+	if r.groupKilled || kills > r.oomKills && news.exitCode != 0 {
+		oom = r.explainOOM(max(memory, cluster.Bytes(mark)))
+		memory = oom.Memory
 	} else if memory == 0 { // it was gone before the first sample
 		memory = cluster.Bytes(mark)
 	}
-	if !r.running {
-		return nil
-	}
-	err := r.account(max(news.reading.at, r.last.at), memory)
+	err = r.account(max(news.reading.at, r.last.at), memory)
 	if r.trace != nil {
-		end.Memory = memory
-		r.trace.End(end)
+		r.trace.End(record.End{After: r.last.at - r.began, Code: news.exitCode, Stopped: r.stopped, OOMKilled: oom != nil, Memory: memory})
 	}
-	return err
+	return oom, err
 }
 
 // explainOOM works out which limit was met, from how near each cgroup came to its own.
@@ -94,9 +86,9 @@ func (r *run) explainOOM(memory cluster.Bytes) *engine.OOM {
 	own, podLimit := r.container.Cgroup.Memory, r.pod.Cgroup.Memory
 	podFull := near(cluster.Bytes(podMark), podLimit)
 	if near(memory, own) || podFull && own == podLimit && len(r.pod.Containers) == 1 {
-		return &engine.OOM{Scope: engine.ContainerScope}
+		return &engine.OOM{Scope: engine.ContainerScope, Memory: own}
 	}
-	oom, limit := &engine.OOM{Scope: engine.NodeScope}, r.pod.node.Kubelet.PodsMemory
+	oom, limit := &engine.OOM{Scope: engine.NodeScope, Memory: memory}, r.pod.node.Kubelet.PodsMemory
 	if podFull {
 		oom.Scope, limit = engine.PodScope, podLimit
 	}

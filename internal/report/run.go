@@ -122,15 +122,5 @@ func bounds(c *corev1.Container, name corev1.ResourceName) string {
 
 // RunEvent writes an event on one line, as it happens.
 func (p *Printer) RunEvent(e engine.Event) {
-	subject, tone := cmp.Or(e.Pod, e.Node), Plain
-	if e.Pod == "" && e.Workload != nil {
-		subject = e.Workload.Ref.String()
-	}
-	switch e.Reason {
-	case engine.ReasonOOMKilled, engine.ReasonEvicted, engine.ReasonRejected, engine.ReasonFailed, engine.ReasonJobFailed:
-		tone = Bad
-	case engine.ReasonBackOff, engine.ReasonFailedScheduling, engine.ReasonNodePressure, engine.ReasonPreempted:
-		tone = Caution
-	}
-	p.Line(tone, "%6.1fs  %-10s %s", e.At.Seconds(), e.Reason, strings.TrimSuffix(subject+": "+strings.TrimSpace(e.Message), ": "))
+	p.Line(eventTone(e.Reason), "%s%s: %s", eventLead(&e), subject(&e), strings.TrimSpace(e.Message))
 }

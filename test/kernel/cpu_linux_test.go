@@ -42,3 +42,19 @@ func TestTheGeneratorUsesWhatItsUsageSays(t *testing.T) {
 	between(t, "steady cores", r.of("steady").MeanCores, 0.25, 0.35)
 	between(t, "cores in bursts", r.of("bursts").MeanCores, 0.16, 0.28)
 }
+
+func TestLoadIsSpreadOverTheReadyPods(t *testing.T) {
+	r := run(t, `
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: web}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: unused}]}}
+---
+{apiVersion: podfit/v1, kind: Usage, metadata: {name: web}, spec: {target: StatefulSet/web, cpu: 400m, spreadOver: 1}}
+`, twoCPUs(t), "--for=3s").result(0)
+	between(t, "the first pod's cores", r.of("web-0").MeanCores, 0.15, 0.3)
+	between(t, "the second pod's cores", r.of("web-1").MeanCores, 0.15, 0.25)
+}

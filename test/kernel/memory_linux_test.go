@@ -72,7 +72,7 @@ func TestOOMScores(t *testing.T) {
 	t.Parallel()
 	s := run(t, generator("guaranteed", "limits: {cpu: 100m, memory: 20Mi}", "memory: 1Mi")+
 		generator("burstable", "requests: {memory: 100Mi}", "memory: 1Mi")+generator("best-effort", "", "memory: 1Mi"), oneCPU, "--for=2m").
-		await(`Started`, 3)
+		await(`Started container`, 3)
 	var got []string
 	for _, pid := range descendants(s.cmd.Process.Pid) {
 		score, err := os.ReadFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid))
@@ -93,7 +93,7 @@ func TestARecordingReplaysInSimulate(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "usage.yaml")
 	input := generator("leaky", "limits: {cpu: 100m, memory: 24Mi}", "cpu: 1, memory: [{at: 2s, value: 4Mi}, {at: 4s, value: 30Mi}]", "restartPolicy: Never")
-	measured := run(t, input, oneCPU, "--for=2m", "--record", file).result(1)
+	measured := run(t, input, oneCPU, "--record", file).result(1)
 	recorded, err := os.ReadFile(file)
 	must(t, err)
 	if text := string(recorded); !strings.Contains(text, "cause: Throttled") || !strings.Contains(text, "cause: OOMKilled") {

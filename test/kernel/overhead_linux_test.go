@@ -23,7 +23,7 @@ func BenchmarkOverhead(b *testing.B) {
 					manifest += generator(name, "limits: {cpu: 20m, memory: 32Mi}", "cpu: 0")
 				}
 			}
-			s := run(b, withImage(b, manifest), "--nodes=1:cpu=1,memory=2Gi").await(`Started`, pods)
+			s := run(b, withImage(b, manifest), "--nodes=1:cpu=1,memory=2Gi").await(`Started container`, pods)
 			own := []int{s.cmd.Process.Pid}
 			for _, pid := range descendants(s.cmd.Process.Pid) {
 				if !strings.HasPrefix(procFile(pid, "cmdline"), "/probe") {

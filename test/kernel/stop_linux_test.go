@@ -71,7 +71,7 @@ var runCgroup = regexp.MustCompile(`(` + cgroup.Prefix + `\w+)/node-`)
 // observe waits for twoPods to run, and notes what must be gone afterwards.
 func (s *session) observe() footprint {
 	s.t.Helper()
-	s.await(`Started`, 2).await(`waiting`, 1)
+	s.await(`Started container`, 2).await(`waiting`, 1)
 	f := footprint{session: s, pids: descendants(s.cmd.Process.Pid)}
 	for _, pid := range f.pids {
 		if match := runCgroup.FindStringSubmatch(procFile(pid, "cgroup")); match != nil {

@@ -18,13 +18,17 @@ const (
 // burn makes the whole process use the CPU time that the curve asks for. All
 // threads spin against the process's clock, so the cost of waking, of touching
 // memory and of the Go runtime is part of the demand, not on top of it.
-func burn(demand Curve, threads int, now func() time.Duration) {
+func (g *generator) burn() {
+	demand, threads, now := g.CPU, g.Threads, g.now
 	last, due := now(), cpuTime(processClock)
 	for {
 		t := now()
 		milli, steadyUntil := demand.follow(t)
-		cores := min(float64(milli)/1000, float64(threads))
+		cores := min(float64(milli)/1000*g.load(), float64(threads))
 		if cores == 0 {
+			if milli > 0 { // it is the load that is zero, and that may change at any time
+				steadyUntil = t + patience
+			}
 			sleep(max(steadyUntil-t, slice))
 			last = now()
 			continue
@@ -42,8 +46,9 @@ func burn(demand Curve, threads int, now func() time.Duration) {
 }
 
 // burst has this thread do some work once in every period. If it falls behind it works without a break.
-func burst(work, every time.Duration) {
-	for next := time.Now(); ; {
+func (g *generator) burst() {
+	for next, every := time.Now(), g.BurstEvery; ; {
+		work := time.Duration(float64(g.BurstWork) * g.load())
 		for end := cpuTime(threadClock) + work; cpuTime(threadClock) < end; {
 			spin()
 		}

@@ -20,7 +20,7 @@ func start(t *testing.T, p Program) (*exec.Cmd, io.Closer) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Process.Kill() })
-	if _, err := stdin.Write(append(p.Encode(), 0)); err != nil {
+	if _, err := stdin.Write(append(p.Encode(), Load(1).Encode()...)); err != nil {
 		t.Fatal(err)
 	}
 	return cmd, stdin
@@ -33,7 +33,7 @@ func TestExitsWithItsCodeOrWithItsParent(t *testing.T) {
 	}
 	orphan, stdin := start(t, Program{Threads: 1, CPU: Curve{{0, 1000}}, ExitAfter: time.Minute})
 	stdin.Close()
-	if _ = orphan.Wait(); orphan.ProcessState.ExitCode() != 2 {
+	if _ = orphan.Wait(); orphan.ProcessState.ExitCode() != abandoned {
 		t.Errorf("ended with %v", orphan.ProcessState)
 	}
 }

@@ -16,8 +16,8 @@ import (
 )
 
 // Command is the hidden subcommand that turns podfit into the generator. It reads
-// a Program from stdin, writes one byte when it is ready, and begins on reading one
-// more. It exits when stdin closes, so it never outlives the podfit that started it.
+// a Program from stdin, writes one byte when it is ready, and begins on reading its
+// first Load. It exits when stdin closes, so it never outlives the podfit that started it.
 const Command = "__load"
 
 // Never is a time that does not come.
@@ -72,47 +72,64 @@ func (c *Curve) follow(t time.Duration) (value int64, steadyUntil time.Duration)
 
 // Encode writes the program as little-endian 64-bit words. The standard encoders all need reflect.
 func (p *Program) Encode() []byte {
-	var out []byte
-	put := func(words ...int64) {
-		for _, word := range words {
-			for shift := 0; shift < 64; shift += 8 {
-				out = append(out, byte(word>>shift))
-			}
-		}
-	}
-	put(int64(p.Threads), int64(p.BurstWork), int64(p.BurstEvery), int64(p.Offset),
+	out := appendWords(nil, int64(p.Threads), int64(p.BurstWork), int64(p.BurstEvery), int64(p.Offset),
 		int64(p.ExitAfter), int64(p.ExitCode), int64(len(p.Memory)))
 	for _, curve := range append([]Curve{p.CPU}, p.Memory...) {
-		put(int64(len(curve)))
+		out = appendWords(out, int64(len(curve)))
 		for _, point := range curve {
-			put(int64(point.At), point.Value)
+			out = appendWords(out, int64(point.At), point.Value)
 		}
 	}
 	return out
 }
 
-func decode(r io.Reader) (p Program, err error) {
-	var buf [8]byte
-	word := func() (w int64) {
-		if err == nil {
-			_, err = io.ReadFull(r, buf[:])
+// Load multiplies a running generator's CPU demand, until the next.
+type Load float64
+
+// Encode writes the load as one word.
+func (l Load) Encode() []byte { return appendWords(nil, int64(math.Float64bits(float64(l)))) }
+
+func appendWords(out []byte, words ...int64) []byte {
+	for _, word := range words {
+		for shift := 0; shift < 64; shift += 8 {
+			out = append(out, byte(word>>shift))
 		}
-		for i, b := range buf {
-			w |= int64(b) << (8 * i)
-		}
-		return w
 	}
-	curve := func() (c Curve) {
-		for n := word(); n > 0 && err == nil; n-- {
-			c = append(c, Point{time.Duration(word()), word()})
-		}
-		return c
+	return out
+}
+
+// decoder keeps its first error.
+type decoder struct {
+	r   io.Reader
+	err error
+	buf [8]byte
+}
+
+func (d *decoder) word() (w int64) {
+	if d.err == nil {
+		_, d.err = io.ReadFull(d.r, d.buf[:])
 	}
-	p.Threads, p.BurstWork, p.BurstEvery = int(word()), time.Duration(word()), time.Duration(word())
-	p.Offset, p.ExitAfter, p.ExitCode = time.Duration(word()), time.Duration(word()), int(word())
-	memories := word()
-	for p.CPU = curve(); memories > 0 && err == nil; memories-- {
-		p.Memory = append(p.Memory, curve())
+	for i, b := range d.buf {
+		w |= int64(b) << (8 * i)
 	}
-	return p, err
+	return w
+}
+
+func (d *decoder) duration() time.Duration { return time.Duration(d.word()) }
+
+func (d *decoder) curve() (c Curve) {
+	for n := d.word(); n > 0 && d.err == nil; n-- {
+		c = append(c, Point{d.duration(), d.word()})
+	}
+	return c
+}
+
+func (d *decoder) program() (p Program) {
+	p.Threads, p.BurstWork, p.BurstEvery = int(d.word()), d.duration(), d.duration()
+	p.Offset, p.ExitAfter, p.ExitCode = d.duration(), d.duration(), int(d.word())
+	memories := d.word()
+	for p.CPU = d.curve(); memories > 0 && d.err == nil; memories-- {
+		p.Memory = append(p.Memory, d.curve())
+	}
+	return p
 }

@@ -27,10 +27,11 @@ func TestProgramSurvivesEncoding(t *testing.T) {
 		Memory: []Curve{{{0, 1 << 40}}, {{5, 6}, {7, 8}}}, Offset: 9, ExitAfter: Never, ExitCode: 42,
 	}
 	data := want.Encode()
-	if got, err := decode(bytes.NewReader(data)); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, %v", got, err)
+	whole, cut := decoder{r: bytes.NewReader(data)}, decoder{r: bytes.NewReader(data[:len(data)-1])}
+	if got := whole.program(); whole.err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, whole.err)
 	}
-	if _, err := decode(bytes.NewReader(data[:len(data)-1])); err == nil {
+	if cut.program(); cut.err == nil {
 		t.Error("a cut program was taken")
 	}
 }
