@@ -35,13 +35,16 @@ func (f *Faults) invalid(fix string, path *field.Path, value string, problems []
 
 var mapKey = regexp.MustCompile(`\[([^\]]*[^\]\d][^\]]*)\]`)
 
+// serverWords undoes what apimachinery has reworded since Kubernetes 1.34.
+var serverWords = strings.NewReplacer("a valid label key must", "a qualified name must", "no more than 63 bytes", "no more than 63 characters")
+
 // Refusal returns the errors as the API server words them, or nil if there are none.
 func (f *Faults) Refusal() *cluster.Refusal {
 	if len(f.errs) == 0 {
 		return nil
 	}
 	return &cluster.Refusal{
-		By: cluster.ByValidation, Text: f.errs.ToAggregate().Error(),
+		By: cluster.ByValidation, Text: serverWords.Replace(f.errs.ToAggregate().Error()),
 		Field: mapKey.ReplaceAllString(f.errs[0].Field, ".$1"), Cause: f.cause, Fix: f.fix,
 	}
 }
@@ -51,6 +54,25 @@ func (f *Faults) Name(name string) {
 	if !plainName(name) {
 		f.invalid("use lower-case letters, digits and dashes", field.NewPath("metadata", "name"), name,
 			apivalidation.NameIsDNSSubdomain(name, false))
+	}
+}
+
+// ShortName checks a name that must be one DNS label.
+func (f *Faults) ShortName(name string, path *field.Path) {
+	if !plainName(name) {
+		f.invalid("use at most 63 lower-case letters, digits and dashes", path, name, validation.IsDNS1123Label(name))
+	}
+}
+
+const fixLabel = "use at most 63 letters, digits, dashes, dots and underscores"
+
+func (f *Faults) labelKey(key string, path *field.Path) {
+	f.invalid(fixLabel, path, key, validation.IsQualifiedName(key))
+}
+
+func (f *Faults) labelValue(value string, path *field.Path) {
+	if !plainName(value) {
+		f.invalid(fixLabel, path, value, validation.IsValidLabelValue(value))
 	}
 }
 
@@ -64,7 +86,7 @@ func plainName(name string) bool {
 func (f *Faults) Labels(labels map[string]string, path *field.Path) {
 	for key, value := range labels {
 		if !plainName(key) || !plainName(value) {
-			f.Add("use at most 63 letters, digits, dashes, dots and underscores", sorted(metav1validation.ValidateLabels(labels, path))...)
+			f.Add(fixLabel, sorted(metav1validation.ValidateLabels(labels, path))...)
 			return
 		}
 	}
@@ -96,6 +118,7 @@ func (f *Faults) podSpec(d *draft, path *field.Path) {
 	if d.spec.Resources != nil {
 		f.podResources(d, path.Child("resources"))
 	}
+	f.hostPorts(d.spec, path)
 	f.placement(d.spec, path)
 }
 
@@ -105,8 +128,8 @@ func (f *Faults) container(d *draft, c *corev1.Container, names map[string]bool,
 		f.Add("name the container", field.Required(path.Child("name"), ""))
 	case names[c.Name]:
 		f.Add("give each container its own name", field.Duplicate(path.Child("name"), c.Name))
-	case !plainName(c.Name):
-		f.invalid("use lower-case letters, digits and dashes", path.Child("name"), c.Name, validation.IsDNS1123Label(c.Name))
+	default:
+		f.ShortName(c.Name, path.Child("name"))
 	}
 	names[c.Name] = true
 	if c.Image == "" {

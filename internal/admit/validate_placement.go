@@ -24,8 +24,8 @@ func sorted(errs field.ErrorList) field.ErrorList {
 	return errs
 }
 
-// oneOf checks an enumerated field.
-func oneOf[T ~string](f *Faults, path *field.Path, value T, allowed ...T) {
+// OneOf checks an enumerated field.
+func OneOf[T ~string](f *Faults, path *field.Path, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
 		f.Add("use one of the supported values", field.NotSupported(path, value, allowed))
 	}
@@ -46,7 +46,7 @@ func (f *Faults) Selector(s *metav1.LabelSelector, path *field.Path) {
 // placement checks the rules that the scheduler reads.
 func (f *Faults) placement(spec *corev1.PodSpec, path *field.Path) {
 	if spec.RestartPolicy != "" {
-		oneOf(f, path.Child("restartPolicy"), spec.RestartPolicy, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
+		OneOf(f, path.Child("restartPolicy"), spec.RestartPolicy, corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
 	}
 	f.Labels(spec.NodeSelector, path.Child("nodeSelector"))
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
@@ -77,6 +77,11 @@ func (f *Faults) nodeAffinity(a *corev1.NodeAffinity, path *field.Path) {
 		}
 		for i, term := range s.NodeSelectorTerms {
 			f.nodeTerm(term, terms.Index(i))
+			for j, expr := range term.MatchExpressions {
+				for k, value := range expr.Values {
+					f.labelValue(value, terms.Index(i).Child("matchExpressions").Index(j).Child("values").Index(k))
+				}
+			}
 		}
 	}
 	for i, term := range a.PreferredDuringSchedulingIgnoredDuringExecution {
@@ -105,6 +110,7 @@ func (f *Faults) nodeTerm(term corev1.NodeSelectorTerm, path *field.Path) {
 		default:
 			f.Add("use In, NotIn, Exists, DoesNotExist, Gt or Lt", field.Invalid(at.Child("operator"), expr.Operator, "not a valid selector operator"))
 		}
+		f.labelKey(expr.Key, at.Child("key"))
 	}
 	for i, expr := range term.MatchFields {
 		at := path.Child("matchFields").Index(i)
@@ -136,7 +142,16 @@ func (f *Faults) podAffinity(term cluster.AffinityTerm, path *field.Path) {
 	f.Selector(term.NamespaceSelector, path.Child("namespaceSelector"))
 	if term.TopologyKey == "" {
 		f.Add(fixTopologyKey, field.Required(path.Child("topologyKey"), "can not be empty"))
-		f.Add(fixTopologyKey, metav1validation.ValidateLabelName("", path.Child("topologyKey"))...)
+	}
+	f.labelKey(term.TopologyKey, path.Child("topologyKey"))
+	f.ownKeys(term.MatchLabelKeys, term.LabelSelector, path.Child("matchLabelKeys"))
+	f.ownKeys(term.MismatchLabelKeys, term.LabelSelector, path.Child("mismatchLabelKeys"))
+}
+
+// ownKeys checks the keys whose values a rule takes from the pod's own labels.
+func (f *Faults) ownKeys(keys []string, s *metav1.LabelSelector, path *field.Path) {
+	if len(keys) > 0 && s == nil {
+		f.Add("add a labelSelector", field.Forbidden(path, "must not be specified when labelSelector is not set"))
 	}
 }
 
@@ -150,7 +165,7 @@ func (f *Faults) spread(all []corev1.TopologySpreadConstraint, i int, path *fiel
 	if c.TopologyKey == "" {
 		f.Add(fixTopologyKey, field.Required(path.Child("topologyKey"), "can not be empty"))
 	}
-	oneOf(f, path.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, corev1.DoNotSchedule, corev1.ScheduleAnyway)
+	OneOf(f, path.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, corev1.DoNotSchedule, corev1.ScheduleAnyway)
 	if slices.ContainsFunc(all[i+1:], func(o corev1.TopologySpreadConstraint) bool {
 		return o.TopologyKey == c.TopologyKey && o.WhenUnsatisfiable == c.WhenUnsatisfiable
 	}) {
@@ -163,10 +178,24 @@ func (f *Faults) spread(all []corev1.TopologySpreadConstraint, i int, path *fiel
 		f.Add("remove minDomains", field.Invalid(path.Child("minDomains"), *c.MinDomains,
 			fmt.Sprintf("can only use minDomains if whenUnsatisfiable=%s, not %s", corev1.DoNotSchedule, c.WhenUnsatisfiable)))
 	}
+	policy := func(name string, p *corev1.NodeInclusionPolicy) {
+		if p != nil {
+			OneOf(f, path.Child(name), *p, corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore)
+		}
+	}
+	policy("nodeAffinityPolicy", c.NodeAffinityPolicy)
+	policy("nodeTaintsPolicy", c.NodeTaintsPolicy)
+	f.ownKeys(c.MatchLabelKeys, c.LabelSelector, path.Child("matchLabelKeys"))
 	f.Selector(c.LabelSelector, path.Child("labelSelector"))
 }
 
 func (f *Faults) toleration(t corev1.Toleration, path *field.Path) {
+	if t.Key != "" {
+		f.labelKey(t.Key, path.Child("key"))
+	}
+	if t.Operator == "" || t.Operator == corev1.TolerationOpEqual {
+		f.labelValue(t.Value, path.Child("operator"))
+	}
 	if t.Key == "" && t.Operator != corev1.TolerationOpExists {
 		f.Add("name a key, or set operator: Exists", field.Invalid(path.Child("operator"), t.Operator,
 			"operator must be Exists when `key` is empty, which means \"match all values and all keys\""))
@@ -178,9 +207,29 @@ func (f *Faults) toleration(t corev1.Toleration, path *field.Path) {
 		f.Add("remove the value", field.Invalid(path.Child("operator"), t.Value, "value must be empty when `operator` is 'Exists'"))
 	}
 	if t.Operator != "" {
-		oneOf(f, path.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)
+		OneOf(f, path.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)
 	}
 	if t.Effect != "" {
-		oneOf(f, path.Child("effect"), t.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
+		OneOf(f, path.Child("effect"), t.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
+	}
+}
+
+// hostPorts checks that no two containers take one port of the node.
+func (f *Faults) hostPorts(spec *corev1.PodSpec, path *field.Path) {
+	taken := map[string]bool{}
+	for i := range spec.Containers {
+		for j, port := range spec.Containers[i].Ports {
+			if port.HostPort == 0 {
+				continue
+			}
+			at := path.Child("containers").Index(i).Child("ports").Index(j).Child("hostPort")
+			key := fmt.Sprintf("%s/%s/%d", cmp.Or(port.Protocol, corev1.ProtocolTCP), port.HostIP, port.HostPort)
+			if taken[key] {
+				f.Add("give each port its own hostPort", field.Duplicate(at, key))
+			}
+			if taken[key] = true; spec.HostNetwork && port.HostPort != port.ContainerPort {
+				f.Add("remove hostPort; on the host's network it is the containerPort", field.Invalid(at, port.HostPort, "must match `containerPort` when `hostNetwork` is true"))
+			}
+		}
 	}
 }

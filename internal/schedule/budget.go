@@ -37,18 +37,23 @@ func (s *Scheduler) Budgets() []*Budget {
 	return s.budgets
 }
 
-// Desired is how many of its pods the budget wants healthy.
-func (b *Budget) Desired() int {
+// expected sums the replica counts of the pods' controllers. Bare pods add nothing.
+func (b *Budget) expected() (replicas int) {
 	for _, m := range b.selector.members[b.seen:] {
 		if m.owner != nil {
 			b.owners[m.owner] = true
 		}
 	}
 	b.seen = len(b.selector.members)
-	expected := 0
 	for o := range b.owners {
-		expected += o.Replicas
+		replicas += o.Replicas
 	}
+	return replicas
+}
+
+// Desired is how many of its pods the budget wants healthy.
+func (b *Budget) Desired() int {
+	expected := b.expected()
 	// A malformed percentage counts as 0.
 	if most := b.Obj.Spec.MaxUnavailable; most != nil {
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(most, expected, true)
@@ -64,6 +69,10 @@ func (b *Budget) Allowed() int {
 	if status := &b.Obj.Status; status.ObservedGeneration > 0 {
 		deficit := int(max(status.DesiredHealthy-status.CurrentHealthy, 0))
 		return max(int(status.DisruptionsAllowed)-deficit+b.Healthy-b.healthyAtStart, 0)
+	}
+	// Any budget but a plain minimum is relative to the replica count, and allows nothing without one.
+	if least := b.Obj.Spec.MinAvailable; (least == nil || least.Type == intstr.String) && b.expected() == 0 {
+		return 0
 	}
 	return max(b.Healthy-b.Desired(), 0)
 }

@@ -56,7 +56,7 @@ func read[T any](item object.Item[T], convert func(*T) *Workload) *Workload {
 		w.previous = w.template
 		return w
 	}
-	if w.Invalid = w.validate(before); w.Invalid != nil && before != nil {
+	if w.Invalid = w.validate(item.Obj, before); w.Invalid != nil && before != nil {
 		before.Source, before.Invalid = w.Source, w.Invalid
 		return before
 	}
@@ -79,7 +79,7 @@ func fromDeployment(d *appsv1.Deployment) *Workload {
 }
 
 func fromReplicaSet(rs *appsv1.ReplicaSet) *Workload {
-	w := &Workload{template: &rs.Spec.Template, selector: rs.Spec.Selector, Strategy: Strategy{Hold: true}}
+	w := &Workload{template: &rs.Spec.Template, selector: rs.Spec.Selector, Strategy: Strategy{Hold: true, MinReady: seconds(rs.Spec.MinReadySeconds)}}
 	w.Replicas = replicasOf(rs.Spec.Replicas)
 	return w
 }

@@ -66,7 +66,7 @@ func (w *Workload) reconcileOrdinals(a Actions) {
 			}
 		}
 	}
-	for ordinal := end - 1; ordinal >= s.first+s.partition && !w.Strategy.Hold; ordinal-- {
+	for ordinal := end - 1; ordinal >= s.first+max(s.partition, 0) && !w.Strategy.Hold; ordinal-- {
 		p := pods[ordinal]
 		if p.Revision != w.Current.Name && IsLive(p) {
 			if a.Delete(p); !p.Status.Active() {

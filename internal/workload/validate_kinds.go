@@ -1,0 +1,145 @@
+package workload
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/robfig/cron/v3"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"podfit/internal/admit"
+)
+
+var specPath, namePath = field.NewPath("spec"), field.NewPath("metadata", "name")
+
+// validateKind checks the fields that only one kind of workload has.
+func (w *Workload) validateKind(f *admit.Faults, written any) {
+	switch o := written.(type) {
+	case *appsv1.Deployment:
+		w.validateDeployment(f, &o.Spec.Strategy, specPath.Child("strategy"))
+	case *appsv1.DaemonSet:
+		w.validateDaemonSet(f, &o.Spec.UpdateStrategy, specPath.Child("updateStrategy"))
+	case *appsv1.StatefulSet:
+		w.validateStatefulSet(f, &o.Spec)
+	case *batchv1.Job:
+		validateJobName(f, o)
+	case *batchv1.CronJob:
+		validateCronJob(f, o)
+	}
+}
+
+// unknownStrategy is how the API server quotes a strategy whose type it does not know.
+type unknownStrategy[T any] struct {
+	Type          string
+	RollingUpdate *T
+}
+
+func quoteStrategy[S ~string, T any](kind S, rolling *T) unknownStrategy[T] {
+	return unknownStrategy[T]{string(kind), rolling}
+}
+
+const fixStrategy = "use one of the supported types"
+
+func (w *Workload) validateDeployment(f *admit.Faults, s *appsv1.DeploymentStrategy, path *field.Path) {
+	rolling := path.Child("rollingUpdate")
+	switch s.Type {
+	case appsv1.RecreateDeploymentStrategyType:
+		if s.RollingUpdate != nil {
+			f.Add("remove rollingUpdate", field.Forbidden(rolling, "may not be specified when strategy `type` is 'Recreate'"))
+		}
+	case "", appsv1.RollingUpdateDeploymentStrategyType:
+		unavailable := validateBound(f, w.Strategy.MaxUnavailable, rolling.Child("maxUnavailable"), true)
+		if surge := validateBound(f, w.Strategy.MaxSurge, rolling.Child("maxSurge"), false); !unavailable && !surge {
+			f.Add("raise one of the two", field.Invalid(rolling.Child("maxUnavailable"), w.Strategy.MaxUnavailable, "may not be 0 when `maxSurge` is 0"))
+		}
+	default:
+		f.Add(fixStrategy, field.NotSupported(path, quoteStrategy(s.Type, s.RollingUpdate), []string{"Recreate", "RollingUpdate"}))
+	}
+}
+
+func (w *Workload) validateDaemonSet(f *admit.Faults, s *appsv1.DaemonSetUpdateStrategy, path *field.Path) {
+	rolling := path.Child("rollingUpdate")
+	switch s.Type {
+	case appsv1.OnDeleteDaemonSetStrategyType:
+	case "", appsv1.RollingUpdateDaemonSetStrategyType:
+		unavailable := validateBound(f, w.Strategy.MaxUnavailable, rolling.Child("maxUnavailable"), true)
+		switch surge := validateBound(f, w.Strategy.MaxSurge, rolling.Child("maxSurge"), true); {
+		case unavailable && surge:
+			f.Add("set maxUnavailable to 0; its default is 1", field.Invalid(rolling.Child("maxSurge"), w.Strategy.MaxSurge, "may not be set when maxUnavailable is non-zero"))
+		case !unavailable && !surge:
+			f.Add("raise one of the two", field.Required(rolling.Child("maxUnavailable"), "cannot be 0 when maxSurge is 0"))
+		}
+	default:
+		f.Add(fixStrategy, field.NotSupported(path, quoteStrategy(s.Type, s.RollingUpdate), []string{"RollingUpdate", "OnDelete"}))
+	}
+}
+
+// validateBound checks maxSurge or maxUnavailable, and reports whether it is anything but 0.
+func validateBound(f *admit.Faults, bound intstr.IntOrString, path *field.Path, atMostAll bool) (nonZero bool) {
+	n, err := intstr.GetScaledValueFromIntOrPercent(&bound, 100, true)
+	switch percent := bound.Type == intstr.String; {
+	case err != nil || n < 0 && percent:
+		f.Add("write a whole number, or a percentage such as 25%", field.Invalid(path, bound, strings.Join(validation.IsValidPercent(bound.StrVal), "; ")))
+	case n > 100 && percent && atMostAll:
+		f.Add("use at most 100%", field.Invalid(path, bound, "must not be greater than 100%"))
+	default:
+		notNegative(f, n, path)
+	}
+	return n != 0 || err != nil
+}
+
+func (w *Workload) validateStatefulSet(f *admit.Faults, s *appsv1.StatefulSetSpec) {
+	switch s.PodManagementPolicy {
+	case "", appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement:
+	default:
+		f.Add("use one of the two", field.Invalid(specPath.Child("podManagementPolicy"), s.PodManagementPolicy, "must be 'OrderedReady' or 'Parallel'"))
+	}
+	switch path, update := specPath.Child("updateStrategy"), s.UpdateStrategy; update.Type {
+	case appsv1.OnDeleteStatefulSetStrategyType:
+	case "", appsv1.RollingUpdateStatefulSetStrategyType:
+		notNegative(f, w.stateful.partition, path.Child("rollingUpdate", "partition"))
+	default:
+		f.Add(fixStrategy, field.Invalid(path, quoteStrategy(update.Type, update.RollingUpdate), "must be 'RollingUpdate' or 'OnDelete'"))
+	}
+	notNegative(f, w.stateful.first, specPath.Child("ordinals", "start"))
+}
+
+const fixLongName = "shorten the name"
+
+// validateJobName checks the label, and the hostnames, that the name goes into.
+func validateJobName(f *admit.Faults, job *batchv1.Job) {
+	if len(job.Name) > validation.LabelValueMaxLength && !valueOr(job.Spec.ManualSelector, false) {
+		tooLong := fmt.Sprintf("must be no more than %d characters", validation.LabelValueMaxLength)
+		if len(job.Labels) == 0 { // it then shares its template's
+			f.Add(fixLongName, field.Invalid(field.NewPath("metadata", "labels"), job.Name, tooLong))
+		}
+		f.Add(fixLongName, field.Invalid(specPath.Child("template", "labels"), job.Name, tooLong))
+	}
+	if completions := valueOr(job.Spec.Completions, 0); completions > 0 && valueOr(job.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
+		if last := fmt.Sprintf("%s-%d", job.Name, completions-1); len(validation.IsDNS1123Label(last)) > 0 {
+			f.Add("use a short name without dots", field.Invalid(namePath, job.Name, "will not able to create pod with invalid DNS label: "+last))
+		}
+	}
+}
+
+func validateCronJob(f *admit.Faults, c *batchv1.CronJob) {
+	const fix = `write five fields, such as "0 * * * *"`
+	if path := specPath.Child("schedule"); c.Spec.Schedule == "" {
+		f.Add(fix, field.Required(path, ""))
+	} else if strings.Contains(c.Spec.Schedule, "TZ") {
+		f.Add("set timeZone", field.Invalid(path, c.Spec.Schedule, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead"))
+	} else if _, err := cron.ParseStandard(c.Spec.Schedule); err != nil {
+		f.Add(fix, field.Invalid(path, c.Spec.Schedule, err.Error()))
+	}
+	if policy := c.Spec.ConcurrencyPolicy; policy != "" {
+		admit.OneOf(f, specPath.Child("concurrencyPolicy"), policy, batchv1.AllowConcurrent, batchv1.ForbidConcurrent, batchv1.ReplaceConcurrent)
+	}
+	// The controller adds 11 characters to name each Job.
+	if most := validation.LabelValueMaxLength - 11; len(c.Name) > most {
+		f.Add(fixLongName, field.Invalid(namePath, c.Name, fmt.Sprintf("must be no more than %d characters", most)))
+	}
+}
