@@ -26,14 +26,15 @@ const (
 // Pod is a pod in podfit's JSON. These types restate the documented fields on
 // purpose: renaming one in the product must fail a test.
 type Pod struct {
-	Namespace string   `json:"namespace"`
-	Name      string   `json:"name"`
-	Owner     string   `json:"owner"`
-	Status    string   `json:"status"`
-	Node      string   `json:"node"`
-	Message   string   `json:"message"`
-	QoS       string   `json:"qos"`
-	Preempted []string `json:"preempted"`
+	Namespace string              `json:"namespace"`
+	Name      string              `json:"name"`
+	Owner     string              `json:"owner"`
+	Status    string              `json:"status"`
+	Node      string              `json:"node"`
+	Message   string              `json:"message"`
+	QoS       string              `json:"qos"`
+	Preempted []string            `json:"preempted"`
+	Requests  corev1.ResourceList `json:"requests"`
 	// Containers is filled by explain only.
 	Containers []struct {
 		Name string `json:"name"`

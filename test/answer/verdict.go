@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,9 +17,10 @@ import (
 // Case is a cluster and what Kubernetes did with each of some pods, each tried
 // alone. It is one line of a recorded file.
 type Case struct {
-	Name    string            `json:"name"`
-	Objects []json.RawMessage `json:"objects"`
-	Probes  []Probe           `json:"probes"`
+	Name      string            `json:"name"`
+	Objects   []json.RawMessage `json:"objects"`
+	Probes    []Probe           `json:"probes,omitempty"`
+	Workloads []Workload        `json:"workloads,omitempty"`
 	// Allocated holds, by node, the rows under "Allocated resources" in
 	// `kubectl describe node`, with runs of spaces folded.
 	Allocated map[string][]string `json:"allocated,omitempty"`
@@ -28,6 +30,24 @@ type Case struct {
 type Probe struct {
 	Pod  json.RawMessage `json:"pod"`
 	Want Verdict         `json:"want"`
+}
+
+// Workload is a Deployment or the like, and the API server's refusal of it, or "".
+type Workload struct {
+	Object  json.RawMessage `json:"object"`
+	Refusal string          `json:"refusal"`
+}
+
+// Compare returns how a plan of the workload alone differs, or nil.
+func (want Workload) Compare(plan Plan) error {
+	got := ""
+	if len(plan.Pods) > 0 && plan.Pods[0].Status == Rejected {
+		// A refusal of one of its pods is another matter.
+		if kind, _, _ := strings.Cut(plan.Pods[0].Owner, "/"); strings.HasPrefix(plan.Pods[0].Message, kind) {
+			got = plan.Pods[0].Message
+		}
+	}
+	return CompareRefusal(got, want.Refusal)
 }
 
 // Verdict is what Kubernetes did with one pod.

@@ -45,6 +45,9 @@ func TestAdmission(t *testing.T) {
 			if r.chance(0.2) {
 				r.spoil(&pod.Spec)
 			}
+			if r.chance(0.1) {
+				r.spoilRules(&pod.Spec)
+			}
 			r.probe(pod, r.admit(pod))
 		}
 	})

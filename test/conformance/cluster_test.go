@@ -128,8 +128,10 @@ func (r *round) clear() {
 	for _, pod := range r.pods() {
 		r.remove(pod)
 	}
-	replicaSets := controlplane.Collection(&appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: r.home}})
-	r.must(plane.Do(ctx, http.MethodDelete, replicaSets, nil, nil))
+	home := metav1.ObjectMeta{Namespace: r.home}
+	for _, made := range []controlplane.Object{&appsv1.ReplicaSet{ObjectMeta: home}, &appsv1.ControllerRevision{ObjectMeta: home}} {
+		r.must(plane.Do(ctx, http.MethodDelete, controlplane.Collection(made), nil, nil))
+	}
 	for _, object := range slices.Backward(r.created) {
 		r.must(plane.Delete(ctx, object))
 		if namespace, ok := object.(*corev1.Namespace); ok {

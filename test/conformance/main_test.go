@@ -25,6 +25,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "seed of the first round; each further round adds one")
 	rounds    = flag.Uint64("rounds", 10, "clusters to try in each suite")
+	record    = flag.Bool("record", false, "save Kubernetes' answers from every round, not only those that differ")
 	outDir    = flag.String("out", filepath.Join(os.TempDir(), "podfit-conformance"), "folder for the reproducers of differences")
 )
 

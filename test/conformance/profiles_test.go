@@ -64,7 +64,8 @@ func (g *generator) plugins() string {
 		"NodeAffinity", "PodTopologySpread", "InterPodAffinity", "ImageLocality"}
 	order := g.Perm(len(scorers))
 	one, other, weight := scorers[order[0]], scorers[order[1]], g.between(0, 9)
-	return pick(g, `{}`,
+	return pick(g, `{}`, `{postFilter: {disabled: [{name: DefaultPreemption}]}}`, `{postFilter: {disabled: [{name: "*"}]}}`,
+		`{multiPoint: {disabled: [{name: DynamicResources}]}}`,
 		fmt.Sprintf(`{score: {enabled: [{name: %s, weight: %d}]}}`, one, weight),
 		fmt.Sprintf(`{multiPoint: {enabled: [{name: %s, weight: %d}]}}`, one, weight),
 		fmt.Sprintf(`{score: {disabled: [{name: %s}], enabled: [{name: %s}]}}`, one, other),

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +35,8 @@ type round struct {
 
 	seen        tally
 	differences []difference
+	// cases holds the real answers that can be replayed without servers.
+	cases []answer.Case
 }
 
 // difference is one disagreement, with what it takes to see it again.
@@ -41,8 +44,6 @@ type difference struct {
 	err   error
 	input []json.RawMessage
 	args  []string
-	// recorded is set if the question can be kept as a recorded case.
-	recorded *answer.Case
 }
 
 var roundsPlayed int
@@ -99,11 +100,17 @@ func ask[T any](r *round, input []json.RawMessage, args []string, compare func(T
 // probe compares podfit's explanation of one more pod with a real verdict.
 func (r *round) probe(pod *corev1.Pod, want answer.Verdict) {
 	r.count(want)
-	if !ask(r, r.inputWith(pod), []string{"explain", "pod/" + pod.Name}, want.Compare) {
-		r.differences[len(r.differences)-1].recorded = &answer.Case{
-			Name: r.name(), Objects: r.input, Probes: []answer.Probe{{Pod: r.encode(pod), Want: want}},
-		}
+	c := r.currentCase()
+	c.Probes = append(c.Probes, answer.Probe{Pod: r.encode(pod), Want: want})
+	ask(r, r.inputWith(pod), []string{"explain", "pod/" + pod.Name}, want.Compare)
+}
+
+// currentCase is the case for podfit's input as it is now.
+func (r *round) currentCase() *answer.Case {
+	if len(r.cases) == 0 || !reflect.DeepEqual(r.cases[len(r.cases)-1].Objects, r.input) {
+		r.cases = append(r.cases, answer.Case{Name: r.name(), Objects: r.input})
 	}
+	return &r.cases[len(r.cases)-1]
 }
 
 func (r *round) count(v answer.Verdict) {
@@ -128,18 +135,23 @@ func (r *round) name() string {
 
 // report fails the test for each difference and leaves its reproducer.
 func (r *round) report() {
-	for i, d := range r.differences {
+	save := func(suffix string, content []byte) string {
+		path := filepath.Join(*outDir, r.name()+suffix)
 		r.must(os.MkdirAll(*outDir, 0o755))
-		base := filepath.Join(*outDir, fmt.Sprintf("%s-%d", r.name(), i))
-		r.must(os.WriteFile(base+".json", answer.List(d.input...), 0o644))
-		if d.recorded != nil {
-			var zipped bytes.Buffer
-			w := gzip.NewWriter(&zipped)
-			r.must(json.NewEncoder(w).Encode(d.recorded))
-			r.must(w.Close())
-			r.must(os.WriteFile(base+".jsonl.gz", zipped.Bytes(), 0o644))
+		r.must(os.WriteFile(path, content, 0o644))
+		return path
+	}
+	for i, d := range r.differences {
+		r.t.Errorf("%v\nsee it:  podfit %s -f %s\nreplay:  -run %s -seed %d -rounds 1",
+			d.err, strings.Join(d.args, " "), save(fmt.Sprintf("-%d.json", i), answer.List(d.input...)), r.suite(), r.seed)
+	}
+	if len(r.cases) > 0 && (*record || len(r.differences) > 0) {
+		var zipped bytes.Buffer
+		w := gzip.NewWriter(&zipped)
+		for _, c := range r.cases {
+			r.must(json.NewEncoder(w).Encode(c))
 		}
-		r.t.Errorf("%v\nsee it:  podfit %s -f %s.json\nreplay:  -run %s -seed %d -rounds 1",
-			d.err, strings.Join(d.args, " "), base, r.suite(), r.seed)
+		r.must(w.Close())
+		r.t.Logf("Kubernetes' answers are in %s", save(".jsonl.gz", zipped.Bytes()))
 	}
 }

@@ -5,7 +5,6 @@ package conformance
 import (
 	"fmt"
 	"slices"
-	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/controlplane"
-	"podfit/test/answer"
 )
 
 // workloadLabel names, on a pod, the workload that made it.
@@ -28,9 +26,22 @@ func (g *generator) workloads() (workloads []controlplane.Object) {
 		kinds = append(kinds, pick(g, replicatedKinds...))
 	}
 	for i, kind := range kinds {
-		workloads = append(workloads, g.workload(kind, g.template(fmt.Sprint("load-", i))))
+		template := g.template(fmt.Sprint("load-", i))
+		if kind == "DaemonSet" {
+			makeIndependent(&template.Spec)
+		}
+		workloads = append(workloads, g.workload(kind, template))
 	}
 	return workloads
+}
+
+// makeIndependent keeps a DaemonSet's pods, which come in no order, from depending on each other.
+func makeIndependent(spec *corev1.PodSpec) {
+	for i := range spec.TopologySpreadConstraints {
+		spec.TopologySpreadConstraints[i].NodeAffinityPolicy = nil
+	}
+	spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
+	spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
 }
 
 // template has hard rules about its own pods only, so that a pod which is
@@ -69,40 +80,13 @@ func (g *generator) workload(kind string, template corev1.PodTemplateSpec) contr
 			Replicas: replicas, Selector: selector, Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	case "DaemonSet":
-		// The controller makes these pods in no order, so they must not depend on each other.
-		for i := range template.Spec.TopologySpreadConstraints {
-			template.Spec.TopologySpreadConstraints[i].NodeAffinityPolicy = nil
-		}
-		template.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
-		template.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
 		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}
 	}
 	template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	job := &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Parallelism: replicas, Template: template}}
 	overlay(&job.Spec, pick(g, `{}`, `completions: 4`, `{completions: 6, completionMode: Indexed}`, `parallelism: null`, `suspend: true`))
+	if kind == "CronJob" {
+		return &batchv1.CronJob{ObjectMeta: meta, Spec: batchv1.CronJobSpec{Schedule: "@daily", JobTemplate: batchv1.JobTemplateSpec{Spec: job.Spec}}}
+	}
 	return job
-}
-
-// TestInvalidWorkloads covers what the API server says to a faulty workload. A
-// template is validated but not defaulted, so the rules differ from a pod's.
-func TestInvalidWorkloads(t *testing.T) {
-	eachRound(t, func(r *round) {
-		r.load(r.node("only"), r.runtimeClass())
-		for range 2 * probesPerRound {
-			template := r.template("faulty")
-			r.spoil(&template.Spec)
-			workload := r.workload(pick(r.generator, append(replicatedKinds, "DaemonSet")...), template)
-			want := r.refusal(workload, nil)
-			if want == "" {
-				continue
-			}
-			r.seen[answer.Rejected]++
-			ask(r, r.inputWith(workload), []string{"plan"}, func(plan answer.Plan) error {
-				if len(plan.Pods) == 0 || plan.Pods[0].Status != answer.Rejected {
-					return fmt.Errorf("podfit accepts %s; Kubernetes says: %s", ownerOf(workload), want)
-				}
-				return answer.CompareRefusal(plan.Pods[0].Message, want)
-			})
-		}
-	})
 }

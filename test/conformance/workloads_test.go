@@ -42,6 +42,7 @@ func TestWorkloads(t *testing.T) {
 			r.load(r.quota())
 		}
 		workloads := r.workloads()
+		r.loadClaims(workloads)
 		made := r.makePods(workloads)
 		if r.chance(0.3) {
 			r.startScheduler(r.schedulerConfig())
@@ -56,6 +57,18 @@ func TestWorkloads(t *testing.T) {
 			return nil
 		})
 	})
+}
+
+// loadClaims gives some StatefulSets the bound volumes of an earlier life, which tie their pods down.
+func (r *round) loadClaims(workloads []controlplane.Object) {
+	for _, workload := range workloads {
+		if set, ok := workload.(*appsv1.StatefulSet); ok && r.chance(0.5) {
+			set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*r.claim("data", "ReadWriteOnce", "")}
+			for ordinal := range *set.Spec.Replicas {
+				r.load(r.boundVolume(fmt.Sprintf("data-%s-%d", set.Name, ordinal)))
+			}
+		}
+	}
 }
 
 func ownerOf(workload controlplane.Object) string {
@@ -75,7 +88,9 @@ func (r *round) makePods(workloads []controlplane.Object) (made [][]*corev1.Pod)
 	}
 	controllers.Stop()
 	made = make([][]*corev1.Pod, len(workloads))
-	for _, pod := range r.pods() {
+	pods := r.pods()
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return len(a.Name) - len(b.Name) }) // db-9 before db-10
+	for _, pod := range pods {
 		i := slices.IndexFunc(workloads, func(w controlplane.Object) bool { return pod.Labels[workloadLabel] == w.GetName() })
 		if i < 0 {
 			continue

@@ -41,6 +41,11 @@ func TestProbes(t *testing.T) {
 						t.Errorf("probe %d: %v", i, err)
 					}
 				}
+				for i, workload := range c.Workloads {
+					if err := tryWorkload(t, c.Objects, workload); err != nil {
+						t.Errorf("workload %d: %v", i, err)
+					}
+				}
 				for node, rows := range c.Allocated {
 					checkAllocated(t, c.Objects, node, rows)
 				}
@@ -63,6 +68,14 @@ func tryProbe(t *testing.T, objects []json.RawMessage, probe answer.Probe) error
 		return err
 	}
 	return probe.Want.Compare(got)
+}
+
+func tryWorkload(t *testing.T, objects []json.RawMessage, want answer.Workload) error {
+	plan, err := answer.JSON[answer.Plan](t.Context(), answer.List(append(slices.Clip(objects), want.Object)...), "plan")
+	if err != nil {
+		return err
+	}
+	return want.Compare(plan)
 }
 
 func checkAllocated(t *testing.T, objects []json.RawMessage, node string, rows []string) {
