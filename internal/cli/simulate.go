@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -21,6 +22,7 @@ type simulateCommand struct {
 	assume  engine.Assumption
 	start   string
 	history historyFlags
+	node    nodeViewFlags
 }
 
 func newSimulate() *cobra.Command {
@@ -48,6 +50,7 @@ Pending or Rejected at the end, 2 for bad input.`,
 	flags.Var(&c.assume, "usage", "what a container with no Usage consumes: its requests, or more and more up to its limits")
 	flags.StringVar(&c.start, "start", "", "the wall-clock `time` at which to start, for CronJobs (default: the history's, else 2026-06-01T00:00:00Z)")
 	c.out.register(cmd, "html", "sarif")
+	c.node.register(cmd)
 	c.in.register(cmd)
 	c.history.register(cmd)
 	return cmd
@@ -78,12 +81,15 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if p.Kubelet, err = c.node.apply(p.Kubelet); err != nil {
+		return err
+	}
 	progress := startProgress(cmd, "Simulating minutes")
 	opts.Observer.Event = func(e engine.Event) { progress.update(int(e.At.Minutes()), int(opts.For.Minutes())) }
 	result, err := engine.Run(cmd.Context(), p, &sim.Runtime{}, opts)
 	progress.stop()
 	// Half a simulation would read as if nothing went wrong in the rest.
-	if err = errors.Join(err, cmd.Context().Err()); err != nil {
+	if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 		return err
 	}
 	if err := write(cmd, &c.out, &report.SimulationResult{Result: result}); err != nil {

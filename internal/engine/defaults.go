@@ -31,7 +31,7 @@ func DefaultFor(set *object.Set, start time.Time, assume Assumption) time.Durati
 		written = maxGrowth
 	}
 	for _, u := range set.Usages {
-		if spec := &u.Obj.Spec; spec.Clock == usage.RunClock {
+		if spec := &u.Obj.Spec; !spec.Start.IsZero() {
 			recorded = max(recorded, spec.End())
 		} else {
 			written = max(written, spec.End())

@@ -115,7 +115,7 @@ func (e *engine) evictOverStorage(n *Node) (evicted bool) {
 			continue
 		}
 		event := p.event(ReasonEvicted, over.Message)
-		event.Why = fmt.Sprintf("it had written %s, which is past %s; the node was not short", approx(over.Use), over.Limit)
+		event.Why = fmt.Sprintf("it had written %s, which is past %s; the node was not short", over.Use.Beside(0), over.Limit)
 		event.Fix = fmt.Sprintf("raise %s, or write less", over.Limit)
 		e.evict(p, event, false, kubelet.MinGrace)
 		evicted = true

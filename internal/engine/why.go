@@ -27,7 +27,7 @@ func (e *engine) oomEvent(c *Container, oom *OOM) Event {
 		event.Why = fmt.Sprintf("the pod's containers and files in memory together reached its limit of %s%s", p.Cgroup.Memory, whyVictim(c, oom))
 		event.Fix = "raise the pod's memory limit" + toFit(p.wants(corev1.ResourceMemory), p.Cgroup.Memory)
 	case NodeScope:
-		event.Why = fmt.Sprintf("the pods on %s reached %s before the kubelet could evict one%s", p.Node.Name, approx(p.Node.Kubelet.PodsMemory), whyVictim(c, oom))
+		event.Why = fmt.Sprintf("the pods on %s reached %s before the kubelet could evict one%s", p.Node.Name, p.Node.Kubelet.PodsMemory.Beside(c.requests.Memory), whyVictim(c, oom))
 		event.Fix = fixShortage(p, corev1.ResourceMemory)
 	}
 	return event
@@ -52,9 +52,11 @@ func toFit(wanted, limit cluster.Bytes) string {
 }
 
 func whyVictim(c *Container, oom *OOM) string {
-	text := fmt.Sprintf("; the kernel ranks by memory and oom_score_adj, and this had %s and %d", approx(oom.Memory), c.OOMScoreAdj)
-	if next := oom.RunnerUp; next != nil {
-		text += fmt.Sprintf(", ahead of %s/%s with %s and %d", next.Pod.Name, next.Spec.Name, approx(oom.RunnerUpMemory), next.OOMScoreAdj)
+	text := fmt.Sprintf("; the kernel ranks by memory and oom_score_adj, and this had %s and %d", oom.Memory.Beside(c.requests.Memory), c.OOMScoreAdj)
+	if next := oom.RunnerUp; next != nil && next.OOMScoreAdj == c.OOMScoreAdj && oom.RunnerUpMemory == oom.Memory {
+		text += fmt.Sprintf(", tied with %s/%s", next.Pod.Name, next.Spec.Name)
+	} else if next != nil {
+		text += fmt.Sprintf(", ahead of %s/%s with %s and %d", next.Pod.Name, next.Spec.Name, oom.RunnerUpMemory.Beside(c.requests.Memory), next.OOMScoreAdj)
 	}
 	return text
 }
@@ -62,7 +64,7 @@ func whyVictim(c *Container, oom *OOM) string {
 // whyEvicted names the key of the ranking that put the first pod ahead of the second.
 func whyEvicted(ranked []kubelet.Candidate) string {
 	first := ranked[0]
-	text := fmt.Sprintf("it used %s against a request of %s", approx(first.Use), first.Request)
+	text := fmt.Sprintf("it used %s against a request of %s", first.Use.Beside(first.Request), first.Request)
 	if len(ranked) == 1 {
 		return text + ", and was the only pod that could be evicted"
 	}
@@ -77,7 +79,7 @@ func whyEvicted(ranked []kubelet.Candidate) string {
 	case first.Use-first.Request == next.Use-next.Request:
 		return text + fmt.Sprintf(", and tied with %s, so a real kubelet may take either", next.Pod.Name)
 	case first.Over():
-		return text + fmt.Sprintf(", further over it than %s, next in line at %s over", next.Pod.Name, approx(next.Use-next.Request))
+		return text + fmt.Sprintf(", further over it than %s, next in line at %s over", next.Pod.Name, (next.Use-next.Request).Beside(first.Request))
 	default:
 		return text + fmt.Sprintf(", and it was nearer to its own than %s, next in line", next.Pod.Name)
 	}
@@ -101,7 +103,7 @@ func fixShortage(victim *Pod, name corev1.ResourceName) string {
 	case excess(p) <= 0:
 		return "no pod wants more than it requests: move some off this node, or lower its eviction thresholds"
 	case int64(wants) > p.Node.Allocatable.Get(name):
-		return fmt.Sprintf("cut %s use or use a larger node: it wants %s, more than the node has for pods", who, approx(wants))
+		return fmt.Sprintf("cut %s use, or move it to a larger node: it wants %s, more than this one has for pods. A limit would spare its neighbours", who, roundUp(wants))
 	default:
 		return fmt.Sprintf("raise %s %s request to %s, the most it uses, so that the scheduler leaves it room", who, name, roundUp(wants))
 	}
@@ -143,8 +145,6 @@ func roundUp(b cluster.Bytes) cluster.Bytes {
 	}
 	return (b + mi - 1) / mi * mi
 }
-
-func approx(b cluster.Bytes) string { return cluster.Approximate(corev1.ResourceMemory, int64(b)) }
 
 // explainThrottling says what the limit of a row's newest container means in time, and what limit would do.
 func (r *Row) explainThrottling() {

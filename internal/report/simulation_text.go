@@ -126,9 +126,10 @@ func (u usedRow) addCPU(t *Table) {
 }
 
 func (u usedRow) addMemory(t *Table) {
+	scale := cmp.Or(u.MemoryLimit, u.MemoryRequest)
 	cells := t.Add(u.label(), setting(corev1.ResourceMemory, u.MemoryRequest), setting(corev1.ResourceMemory, u.MemoryLimit),
-		memoryText(u.Total.MeanMemory()), memoryText(u.Total.PeakMemory), Number(u.OOMKills), Number(u.Restarts),
-		sparkline(u.Series, float64(cmp.Or(u.MemoryLimit, u.MemoryRequest)), func(s engine.Use) (float64, bool) {
+		u.Total.MeanMemory().Beside(scale), u.Total.PeakMemory.Beside(scale), Number(u.OOMKills), Number(u.Restarts),
+		sparkline(u.Series, float64(scale), func(s engine.Use) (float64, bool) {
 			return float64(s.PeakMemory), s.Seconds > 0 || s.PeakMemory > 0
 		}))
 	if u.OOMKills > 0 {
@@ -146,14 +147,27 @@ func setting[T ~int64](name corev1.ResourceName, value T) string {
 	return cluster.Approximate(name, int64(value))
 }
 
-func memoryText(b cluster.Bytes) string { return cluster.Approximate(corev1.ResourceMemory, int64(b)) }
+// peaks is the most that a node's pods requested and used.
+type peaks struct {
+	*engine.Node
+	engine.NodeSample
+}
+
+func (n peaks) addRows(t *Table) {
+	cpu := func(m cluster.MilliCPU) string {
+		return fmt.Sprintf("%s (%d%%)", cluster.Approximate(corev1.ResourceCPU, int64(m)), Percent(int64(m), int64(n.Allocatable.CPU)))
+	}
+	memory := func(b cluster.Bytes) string {
+		return fmt.Sprintf("%s (%d%%)", b.Beside(n.Memory), Percent(int64(b), int64(n.Allocatable.Memory)))
+	}
+	t.Add(n.Name, "cpu", n.Allocatable.CPU.String(), cpu(n.CPU), cpu(cluster.MilliCPU(n.Cores*1000+0.5)),
+		sparkline(n.Series, float64(n.Allocatable.CPU)/1000, func(s engine.NodeSample) (float64, bool) { return s.Cores, true }))
+	t.Add("", "memory", n.Allocatable.Memory.Beside(n.Memory), memory(n.Memory), memory(n.UsedMemory),
+		sparkline(n.Series, float64(n.Allocatable.Memory), func(s engine.NodeSample) (float64, bool) { return float64(s.UsedMemory), true }))
+}
 
 // writeNodes sets what the pods used beside what they requested, the nodes fullest of memory first.
 func (r *SimulationResult) writeNodes(p *Printer) {
-	type peaks struct {
-		*engine.Node
-		engine.NodeSample
-	}
 	var nodes []peaks
 	for _, n := range r.Nodes {
 		var top engine.NodeSample
@@ -171,15 +185,8 @@ func (r *SimulationResult) writeNodes(p *Printer) {
 		slices.SortStableFunc(nodes, func(a, b peaks) int { return cmp.Compare(fullness(b), fullness(a)) })
 	}
 	t := &Table{Headings: []string{"NODE", "RESOURCE", ">ALLOCATABLE", ">REQUESTED", ">USED", "USED OVER TIME"}}
-	of := func(name corev1.ResourceName, n peaks, amount int64) string {
-		return fmt.Sprintf("%s (%d%%)", cluster.Approximate(name, amount), Percent(amount, n.Allocatable.Get(name)))
-	}
 	for _, n := range nodes[:shown] {
-		cpu, memory := corev1.ResourceCPU, corev1.ResourceMemory
-		t.Add(n.Name, "cpu", coresUsed(float64(n.Allocatable.CPU)/1000), of(cpu, n, int64(n.CPU)), of(cpu, n, int64(n.Cores*1000+0.5)),
-			sparkline(n.Series, float64(n.Allocatable.CPU)/1000, func(s engine.NodeSample) (float64, bool) { return s.Cores, true }))
-		t.Add("", "memory", memoryText(n.Allocatable.Memory), of(memory, n, int64(n.Memory)), of(memory, n, int64(n.UsedMemory)),
-			sparkline(n.Series, float64(n.Allocatable.Memory), func(s engine.NodeSample) (float64, bool) { return float64(s.UsedMemory), true }))
+		n.addRows(t)
 	}
 	p.Heading("Nodes at their peak")
 	p.Table(t)

@@ -16,6 +16,7 @@ type foldKey struct {
 	reason    engine.Reason
 	container string
 	at        time.Duration
+	message   string
 }
 
 func keyOf(e *engine.Event) foldKey {
@@ -77,7 +78,9 @@ func (r *SimulationResult) timeline() []*fold {
 		switch n := moments[key]; {
 		case e.At == 0 && e.Reason == engine.ReasonScheduled && initial > fewPods:
 			return foldKey{reason: e.Reason}, true
-		case n <= fewTimes || e.Reason == engine.ReasonRescaled && n <= fewRescales:
+		case e.Reason == engine.ReasonStarted && n <= fewTimes && e.Workload.PeakPods <= fewPods:
+			key.at, key.message = e.At+1, e.Message // it names the devices
+		case e.At == 0 && e.Reason == engine.ReasonScheduled || n <= fewTimes || e.Reason == engine.ReasonRescaled && n <= fewRescales:
 			key.at = e.At + 1
 		}
 		return key, !e.Routine
@@ -177,7 +180,7 @@ func (f *fold) text() string {
 	if Elapsed(f.Last) != Elapsed(f.At) {
 		text += ", until " + Elapsed(f.Last)
 	} else if f.Requested != nil && !f.mixed {
-		text += fmt.Sprintf("; node requests now cpu %s, memory %s", f.Requested.CPU, memoryText(f.Requested.Memory))
+		text += fmt.Sprintf(" (node requests %s CPU, %s)", f.Requested.CPU, f.Requested.Memory.Beside(f.Requested.Memory))
 	}
 	if detail := f.detail(); detail != "" {
 		text += ": " + detail
@@ -195,6 +198,9 @@ func (f *fold) detail() string {
 	case engine.ReasonEvicted:
 		sentence, _, _ := strings.Cut(f.Message, ". ")
 		return sentence
+	case engine.ReasonRescaled:
+		size, _, _ := strings.Cut(f.final, ";")
+		return size
 	case engine.ReasonBackOff:
 		wait, _, _ := strings.Cut(strings.TrimPrefix(f.final, "back-off "), " ")
 		if f.Count > 1 {
