@@ -1,9 +1,7 @@
 package kubelet
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -18,21 +16,28 @@ type Claim struct {
 }
 
 // Divide hands out cores as the kernel's scheduler does: by share among those
-// that still want more, so that none is idle while one does. It reorders claims.
+// that still want more, so that none is idle while one does.
 func Divide(cores float64, claims []*Claim) {
-	var want, shares float64
-	for _, c := range claims {
-		c.Got = c.Want
-		want, shares = want+c.Want, shares+c.Share
+	// The level is the cores per share. What modest claims leave raises it, which may content more of them.
+	level := 0.0
+	for {
+		left, shares := cores, 0.0
+		for _, c := range claims {
+			if c.Want <= level*c.Share {
+				left -= c.Want
+			} else {
+				shares += c.Share
+			}
+		}
+		if shares == 0 || left/shares <= level {
+			break
+		}
+		level = left / shares
 	}
-	if want <= cores {
-		return
-	}
-	// The most modest go first, and what they leave raises the others' part.
-	slices.SortStableFunc(claims, func(a, b *Claim) int { return cmp.Compare(a.Want*b.Share, b.Want*a.Share) })
 	for _, c := range claims {
-		c.Got = min(c.Want, cores*c.Share/shares)
-		cores, shares = max(cores-c.Got, 0), shares-c.Share
+		if c.Got = level * c.Share; c.Got > c.Want {
+			c.Got = c.Want
+		}
 	}
 }
 

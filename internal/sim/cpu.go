@@ -4,8 +4,6 @@ import (
 	"math"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"podfit/internal/engine"
 	"podfit/internal/kubelet"
 )
@@ -13,7 +11,7 @@ import (
 // slack absorbs rounding in sums of cores.
 const slack = 1e-9
 
-// advance records what the tasks use up to a time no later than the node's next event.
+// advance meters the tasks' CPU up to a time no later than the node's next event.
 func (n *node) advance(to time.Duration) {
 	if to == n.at {
 		return
@@ -21,25 +19,18 @@ func (n *node) advance(to time.Duration) {
 	seconds := (to - n.at).Seconds()
 	n.at = to
 	contended, swing := n.contention(seconds)
-	if !contended {
-		for _, p := range n.pods {
-			for _, t := range p.tasks {
-				t.claim.Got, t.podCapped = t.cpu.after(seconds/2), false
-			}
-		}
-		n.run(seconds, false)
-		return
-	}
 	// Shares are not linear in demand, so take steps in which it moves by little.
-	steps := min(math.Ceil(swing/(0.02*n.cores())), 32)
-	for range max(int(steps), 1) {
-		step := seconds / max(steps, 1)
-		n.share(step/2, nil)
-		n.run(step, true)
+	steps := 1.0
+	if contended {
+		steps = min(max(math.Ceil(swing/(0.05*n.cores+slack)), 1), 16)
+	}
+	for range int(steps) {
+		if contended {
+			n.share(seconds/steps/2, nil)
+		}
+		n.run(seconds/steps, contended)
 	}
 }
-
-func (n *node) cores() float64 { return float64(n.Kubelet.CPU) / 1000 }
 
 // contention reports whether any task may get less than its own demand and quota
 // allow in the coming seconds, and by how many cores demand moves meanwhile.
@@ -54,94 +45,81 @@ func (n *node) contention(seconds float64) (contended bool, swing float64) {
 		contended = contended || sum.value > p.quota+slack || sum.after(seconds) > p.quota+slack
 		all.add(sum)
 	}
-	return contended || n.Kubelet.StaticCPUs || max(all.value, all.after(seconds)) > n.cores(), swing * seconds
+	return contended || n.Kubelet.StaticCPUs || all.value > n.cores || all.after(seconds) > n.cores, swing * seconds
 }
 
-// run records a span in which each task gets its claim, and moves the lines to its end.
+// run meters a span in which each task gets its claim or, with no contention, all that it wants.
 func (n *node) run(seconds float64, contended bool) {
-	periods := seconds / n.Kubelet.CFSPeriod.Seconds()
-	var bursty []*task
+	var bursts []burst
 	var busy float64
 	for _, p := range n.pods {
 		for _, t := range p.tasks {
-			got := t.claim.Got
-			busy += got
-			use := engine.Use{
-				Seconds: seconds, CPUSeconds: got * seconds, PeakCores: got,
-				ByteSeconds: t.memory.after(seconds/2) * seconds, PeakMemory: t.memory.bytes(),
+			got, throttled := t.run(seconds, contended)
+			if busy += got; t.bursty && got > 0 {
+				bursts = append(bursts, burst{t, got, throttled})
 			}
-			if !contended && t.cpu.slope != 0 {
-				use.PeakCores = got + math.Abs(t.cpu.slope)*seconds/2
-			}
-			throttled := t.podCapped || t.capped && got >= t.quota-slack
-			if throttled {
-				use.Throttled = periods
-			} else if contended {
-				use.StarvedSeconds = (t.claim.Want - got) * seconds
-			}
-			if t.Usage.Burst != nil {
-				bursty = append(bursty, t)
-			}
-			if (t.Cgroup.Quota > 0 || p.Cgroup.Quota > 0) && got > 0 && (throttled || t.Usage.Burst == nil) {
-				use.Periods = periods
-			}
-			t.move(seconds)
-			if t.memory.slope > 0 {
-				use.PeakMemory = t.memory.bytes()
-				if limit := t.Cgroup.Memory; limit > 0 {
-					use.PeakMemory = min(use.PeakMemory, limit)
-				}
-			}
-			t.Record(&use)
 		}
 	}
-	if len(bursty) > 0 {
-		n.runBursts(bursty, periods, busy)
+	for _, b := range bursts {
+		cores := b.parallel
+		if busy-b.mean+cores > n.cores {
+			n.share(0, b.task)
+			cores = b.claim.Got
+		}
+		b.run(seconds, cores)
 	}
 }
 
-func (t *task) move(seconds float64) {
-	t.cpu.move(seconds)
-	t.memory.move(seconds)
-	t.storage.move(seconds)
-	for i := range t.files {
-		t.files[i].move(seconds)
+// run returns the task's mean cores, and whether it was throttled throughout.
+func (t *task) run(seconds float64, contended bool) (got float64, throttled bool) {
+	m, want := &t.meter, t.cpu.after(seconds/2)
+	got, throttled = want, t.capped
+	peak := want + math.Abs(t.cpu.slope)*seconds/2
+	if contended {
+		got, peak = t.claim.Got, t.claim.Got
+		if throttled = t.podCapped || t.capped && got >= want-slack; !throttled && got < want {
+			m.starved += (want - got) * seconds
+		}
 	}
+	if m.got += got * seconds; peak > m.peak {
+		m.peak = peak
+	}
+	if throttled {
+		m.throttled += seconds
+	}
+	if throttled || got > 0 && !t.bursty {
+		m.active += seconds
+	}
+	t.cpu.move(seconds)
+	return got, throttled
+}
+
+// burst is a task whose CPU demand comes all at once. A saturated one is over its quota even on average.
+type burst struct {
+	*task
+	mean      float64
+	saturated bool
 }
 
 // idlePeriods is how long the kernel's period timer runs on after a burst.
 const idlePeriods = 2
 
-// runBursts records the throttling of tasks whose mean demand fits their quota
-// but whose bursts may not. Busy is the cores in use on the node.
-func (n *node) runBursts(tasks []*task, periods, busy float64) {
-	got, saturated := make([]float64, len(tasks)), make([]bool, len(tasks))
-	for i, t := range tasks {
-		got[i], saturated[i] = t.claim.Got, t.podCapped || t.capped && t.claim.Got >= t.quota-slack
+// run meters the throttling of bursts that run on so many cores until their quota is spent.
+func (b burst) run(seconds, cores float64) {
+	cgroup, spec := b.Cgroup, b.Usage.Burst
+	if b.pod.quota < b.quota {
+		cgroup = b.Pod.Cgroup
 	}
-	for i, t := range tasks {
-		cores := t.parallel
-		if busy-got[i]+cores > n.cores() {
-			n.share(0, t)
-			cores = t.claim.Got
-		}
-		if cores == 0 || got[i] == 0 {
-			continue
-		}
-		cgroup := t.Cgroup
-		if t.pod.quota < t.quota {
-			cgroup = t.Pod.Cgroup
-		}
-		b := t.Usage.Burst
-		work := time.Duration(min(float64(b.Work)*float64(t.Usage.ThreadCount()), 1<<62))
-		took, throttled := cgroup.Finish(work, cores)
-		free, _ := kubelet.Cgroup{}.Finish(work, cores)
-		t.RecordBurst(took, took-free)
-		if cgroup.Quota > 0 && !saturated[i] {
-			bursts := t.load() * periods * float64(cgroup.Period) / float64(b.Every)
-			active := min(bursts*(math.Ceil(float64(took)/float64(cgroup.Period))+idlePeriods), periods)
-			t.Record(&engine.Use{Periods: active, Throttled: min(bursts*float64(throttled), active)})
-		}
+	work := time.Duration(min(float64(spec.Work)*float64(b.Usage.ThreadCount()), 1<<62))
+	took, throttled := cgroup.Finish(work, cores)
+	free, _ := kubelet.Cgroup{}.Finish(work, cores)
+	b.RecordBurst(took, took-free)
+	if !b.saturated {
+		// perBurst is the part of the time that one period of every burst takes up.
+		perBurst := b.load() * float64(cgroup.Period) / float64(spec.Every)
+		active := min(perBurst*(math.Ceil(float64(took)/float64(cgroup.Period))+idlePeriods), 1)
+		b.meter.active += active * seconds
+		b.meter.throttled += min(perBurst*float64(throttled), active) * seconds
 	}
 }
 
@@ -149,39 +127,31 @@ func (n *node) runBursts(tasks []*task, periods, busy float64) {
 // of tiers, pods and containers. A sprinting task wants all that its threads
 // can use, as it does during a burst until its quota is spent.
 func (n *node) share(seconds float64, sprinting *task) {
-	k := n.Kubelet
-	burstable := kubelet.Claim{Share: float64(k.Share(n.Burstable))}
-	bestEffort := kubelet.Claim{Share: float64(k.Share(k.BestEffortTier()))}
-	n.top, n.burstable, n.bestEffort = append(n.top[:0], &burstable, &bestEffort), n.burstable[:0], n.bestEffort[:0]
-	pool := n.cores()
+	n.groups = [3]kubelet.Claim{burstable: {Share: float64(n.Kubelet.Share(n.Burstable))}, bestEffort: {Share: n.bestEffortShare}}
+	for i := range n.tiers {
+		n.tiers[i] = n.tiers[i][:0]
+	}
+	pool := n.cores
 	for _, p := range n.pods {
 		p.gather(seconds, sprinting)
-		if k.StaticCPUs {
+		n.tiers[p.tier] = append(n.tiers[p.tier], &p.claim)
+		if n.groups[p.tier].Want += p.claim.Want; p.tier == kubepods && n.Kubelet.StaticCPUs {
 			pool -= p.exclusiveCPUs()
 		}
-		switch p.Shape.QOS {
-		case corev1.PodQOSBurstable:
-			n.burstable, burstable.Want = append(n.burstable, &p.claim), burstable.Want+p.claim.Want
-		case corev1.PodQOSBestEffort:
-			n.bestEffort, bestEffort.Want = append(n.bestEffort, &p.claim), bestEffort.Want+p.claim.Want
-		default:
-			n.top = append(n.top, &p.claim)
+	}
+	n.tiers[kubepods] = append(n.tiers[kubepods], &n.groups[burstable], &n.groups[bestEffort])
+	n.groups[kubepods].Got = max(pool, 0)
+	for i, claims := range n.tiers {
+		if group := n.groups[i]; tier(i) != kubepods && group.Got >= group.Want {
+			for _, c := range claims {
+				c.Got = c.Want
+			}
+		} else {
+			kubelet.Divide(group.Got, claims)
 		}
 	}
-	kubelet.Divide(max(pool, 0), n.top)
-	kubelet.Divide(burstable.Got, n.burstable)
-	kubelet.Divide(bestEffort.Got, n.bestEffort)
 	for _, p := range n.pods {
-		n.siblings = n.siblings[:0]
-		for _, t := range p.tasks {
-			if t.claim.Got = t.claim.Want; t.exclusive == 0 {
-				n.siblings = append(n.siblings, &t.claim)
-			}
-		}
-		kubelet.Divide(p.claim.Got, n.siblings)
-		for _, t := range p.tasks {
-			t.podCapped = p.claim.Got >= p.quota-slack && t.claim.Got < t.claim.Want-slack
-		}
+		n.shareInside(p)
 	}
 }
 
@@ -189,14 +159,37 @@ func (n *node) share(seconds float64, sprinting *task) {
 func (p *pod) gather(seconds float64, sprinting *task) {
 	want, quota := 0.0, p.quota
 	for _, t := range p.tasks {
-		if t.claim.Want = max(t.cpu.after(seconds), 0); t == sprinting {
+		if t.claim.Want = t.cpu.after(seconds); t.claim.Want < 0 {
+			t.claim.Want = 0
+		}
+		if t == sprinting {
 			t.claim.Want, quota = t.parallel, math.Inf(1)
 		}
 		if t.exclusive == 0 {
 			want += t.claim.Want
 		}
 	}
-	p.claim.Want = min(want, quota)
+	if p.claim.Want = want; want > quota {
+		p.claim.Want = quota
+	}
+}
+
+// shareInside divides what a pod got among its containers.
+func (n *node) shareInside(p *pod) {
+	if len(p.tasks) == 1 && p.tasks[0].exclusive == 0 {
+		p.tasks[0].claim.Got = p.claim.Got
+	} else {
+		n.siblings = n.siblings[:0]
+		for _, t := range p.tasks {
+			if t.claim.Got = t.claim.Want; t.exclusive == 0 {
+				n.siblings = append(n.siblings, &t.claim)
+			}
+		}
+		kubelet.Divide(p.claim.Got, n.siblings)
+	}
+	for _, t := range p.tasks {
+		t.podCapped = p.claim.Got >= p.quota-slack && t.claim.Got < t.claim.Want-slack
+	}
 }
 
 // exclusiveCPUs counts the CPUs that the pod keeps from all others, idle or not.

@@ -4,13 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"podfit/internal/cluster"
 	"podfit/internal/engine"
 	"podfit/internal/kubelet"
 	"podfit/internal/usage"
 )
 
-// node is the kernel of one node. All its lines are as of at, and hold until next.
+// node is the kernel of one node. Its tasks' CPU lines are as of at, and nothing happens on it until next.
 type node struct {
 	*engine.Node
 	pods     []*pod
@@ -20,165 +19,73 @@ type node struct {
 	changed bool
 	place   int // in the queue
 
-	// Scratch space for sharing CPU.
-	top, burstable, bestEffort, siblings []*kubelet.Claim
+	cores, bestEffortShare float64
+	// tiers and siblings are scratch space for sharing CPU.
+	tiers    [3][]*kubelet.Claim
+	groups   [3]kubelet.Claim
+	siblings []*kubelet.Claim
 }
 
-func (n *node) pod(p *engine.Pod) *pod {
-	return n.pods[slices.IndexFunc(n.pods, func(q *pod) bool { return q.Pod == p })]
+func newNode(of *engine.Node, now time.Duration) *node {
+	k := of.Kubelet
+	return &node{Node: of, at: now, next: usage.Forever, cores: float64(k.CPU) / 1000, bestEffortShare: float64(k.Share(k.BestEffortTier()))}
 }
 
-// settle ends the tasks that are due or out of memory, and finds the node's next event.
+// pod brings a pod up to the node's time, ahead of a change that makes it due for settling.
+func (n *node) pod(of *engine.Pod) *pod {
+	p := n.pods[slices.IndexFunc(n.pods, func(p *pod) bool { return p.Pod == of })]
+	p.advance(n.at)
+	p.next = n.at
+	return p
+}
+
+// settle lets happen what is due, and finds the node's next event.
 func (n *node) settle(changes []engine.Change) []engine.Change {
 	for {
-		w := n.watch()
-		switch {
-		case w.due != nil:
-			// Even a run of no length has used its memory.
-			w.due.Record(&engine.Use{PeakMemory: w.due.memory.bytes()})
-			changes = append(changes, engine.Change{Kind: engine.Exited, Container: w.due.Container, ExitCode: w.due.exitCode})
-			w.due.end()
-		case len(w.exhausted.tasks) > 0:
-			changes = append(changes, w.exhausted.kill())
-		default:
-			if w.alarm && !n.alarmed {
-				n.alarmed, changes = true, append(changes, engine.Change{Kind: engine.Alarm, Node: n.Node})
-			}
-			n.next = w.next
-			return changes
-		}
-	}
-}
-
-// outlook is what is due on a node now, and when something is next.
-type outlook struct {
-	now, next time.Duration
-	due       *task
-	exhausted exhausted
-	alarm     bool
-}
-
-// past reports whether a line is over its limit, and else notes when it will be.
-func (o *outlook) past(l line, limit cluster.Bytes) bool {
-	if l.slope > 0 {
-		o.next = min(o.next, l.passes(limit, o.now))
-	}
-	return l.over(limit)
-}
-
-func (o *outlook) alarmPast(l line, limit cluster.Bytes) {
-	if o.past(l, limit) {
-		o.alarm = true
-	}
-}
-
-// watch looks over the node. It stops at the first cgroup that is out of memory, innermost first.
-func (n *node) watch() outlook {
-	o := outlook{now: n.at, next: usage.Forever}
-	var memory, disk line
-	for _, p := range n.pods {
-		for i, t := range p.tasks {
-			if t.until <= n.at {
-				t.read(n.at)
-			}
-			o.next = min(o.next, t.until, t.exitAt)
-			if o.past(t.memory, t.Cgroup.Memory) {
-				o.exhausted = exhausted{engine.ContainerScope, t.Cgroup.Memory, t.memory.value, p.tasks[i : i+1]}
-				return o
-			}
-			if t.exitAt <= n.at {
-				o.due = t
-				return o
-			}
-		}
-		used := p.memory()
-		if o.past(used, p.Cgroup.Memory) && len(p.tasks) > 0 {
-			o.exhausted = exhausted{engine.PodScope, p.Cgroup.Memory, used.value, p.tasks}
-			return o
-		}
-		memory.add(used)
-		disk.add(o.watchStorage(p))
-	}
-	if limit := n.Kubelet.PodsMemory - n.Kubelet.HugePages; o.past(memory, limit) {
-		o.exhausted = exhausted{engine.NodeScope, limit, memory.value, nil}
+		o := outlook{now: n.at, next: usage.Forever}
+		var memory, disk line
 		for _, p := range n.pods {
-			o.exhausted.tasks = append(o.exhausted.tasks, p.tasks...)
+			if p.next <= n.at {
+				p.advance(n.at)
+				changes = p.settle(changes)
+			}
+			behind := float64(n.at-p.at) * (1 / float64(time.Second))
+			memory.add(line{p.memory.after(behind), p.memory.slope})
+			disk.add(line{p.disk.after(behind), p.disk.slope})
+			o.next, o.alarm = min(o.next, p.next), o.alarm || p.alarm
 		}
+		if limit := n.Kubelet.PodsMemory - n.Kubelet.HugePages; o.past(memory, limit) {
+			if tasks := n.tasks(); len(tasks) > 0 {
+				changes = append(changes, exhausted{engine.NodeScope, limit, memory.value, tasks}.kill())
+				continue
+			}
+		}
+		for i, used := range [...]line{memory, disk} {
+			o.alarmPast(used, max(min(n.Monitors[i].HardLine, n.Monitors[i].SoftLine), 1))
+		}
+		if o.alarm && !n.alarmed {
+			n.alarmed, changes = true, append(changes, engine.Change{Kind: engine.Alarm, Node: n.Node})
+		}
+		n.next = o.next
+		return changes
 	}
-	for i, used := range [...]line{memory, disk} {
-		o.alarmPast(used, max(min(n.Monitors[i].HardLine, n.Monitors[i].SoftLine), 1))
-	}
-	return o
 }
 
-// watchStorage holds a pod's files against their limits, and returns what they take of the disk.
-func (o *outlook) watchStorage(p *pod) (disk line) {
-	for _, t := range p.tasks {
-		if t.storage != (line{}) {
-			o.alarmPast(t.storage, p.Storage.Containers[t.Index])
-			disk.add(t.storage)
-		}
+// tasks returns all of the node's tasks, brought up to its time.
+func (n *node) tasks() (all []*task) {
+	for _, p := range n.pods {
+		p.advance(n.at)
+		all = append(all, p.tasks...)
 	}
-	for i, dir := range p.Storage.EmptyDirs {
-		if !dir.InMemory {
-			size := p.emptyDir(i)
-			o.alarmPast(size, dir.Size)
-			disk.add(size)
-		}
-	}
-	o.alarmPast(disk, p.Storage.Pod)
-	return disk
+	return all
 }
 
-// exhausted is a cgroup that is out of memory.
-type exhausted struct {
-	scope engine.Scope
-	limit cluster.Bytes
-	used  float64
-	tasks []*task
-}
-
-// kill ends the task with the highest score, as the kernel's OOM killer does.
-func (e exhausted) kill() engine.Change {
-	var victim, runnerUp *task
-	score := func(t *task) int64 { return kubelet.Badness(t.resident(), t.OOMScoreAdj, e.limit) }
-	for _, t := range e.tasks {
-		if victim == nil || score(t) >= score(victim) {
-			victim, runnerUp = t, victim
-		} else if runnerUp == nil || score(t) >= score(runnerUp) {
-			runnerUp = t
-		}
-	}
-	// Demand that steps past a limit is never held, so the victim had no more than fitted.
-	held := victim.memory.bytes()
-	if fitted := toBytes(victim.memory.value - (e.used - float64(e.limit))); fitted > 0 && (e.scope != engine.NodeScope || held > e.limit) {
-		held = fitted
-	}
-	oom := &engine.OOM{Scope: e.scope, Memory: held}
-	if runnerUp != nil {
-		oom.RunnerUp, oom.RunnerUpMemory = runnerUp.Container, runnerUp.resident()
-	}
-	victim.Record(&engine.Use{PeakMemory: held})
-	victim.end()
-	return engine.Change{Kind: engine.Exited, Container: victim.Container, ExitCode: kubelet.OOMExitCode, OOM: oom}
-}
-
-// resident returns the task's memory without its files, which no process's score counts.
-func (t *task) resident() cluster.Bytes {
-	memory := t.memory.value
-	for _, v := range t.files {
-		if t.Pod.Storage.EmptyDirs[v.dir].InMemory {
-			memory -= v.value
-		}
-	}
-	return toBytes(memory)
-}
-
-// publish tells the engine what everything uses now.
+// publish tells the engine what everything has used, and uses now.
 func (n *node) publish() {
 	n.share(0, nil)
 	for _, p := range n.pods {
-		p.Memory = p.memory().bytes()
+		p.advance(n.at)
+		p.Memory = p.memory.bytes()
 		for dir := range p.EmptyDirUse {
 			p.EmptyDirUse[dir] = p.emptyDir(dir).bytes()
 		}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"podfit/internal/engine"
-	"podfit/internal/usage"
 )
 
 // Runtime implements engine.Runtime. The zero value is ready.
@@ -31,7 +30,7 @@ func (r *Runtime) AddNode(n *engine.Node) error {
 	for len(r.nodes) <= n.Index {
 		r.nodes = append(r.nodes, nil)
 	}
-	r.nodes[n.Index] = &node{Node: n, at: r.now, next: usage.Forever}
+	r.nodes[n.Index] = newNode(n, r.now)
 	heap.Push(&r.queue, r.nodes[n.Index])
 	return nil
 }
@@ -49,7 +48,7 @@ func (r *Runtime) touch(of *engine.Node) *node {
 // AddPod implements engine.Runtime.
 func (r *Runtime) AddPod(p *engine.Pod) error {
 	n := r.touch(p.Node)
-	n.pods = append(n.pods, newPod(p))
+	n.pods = append(n.pods, newPod(p, r.now))
 	return nil
 }
 

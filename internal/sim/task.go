@@ -6,51 +6,31 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/cluster"
 	"podfit/internal/engine"
 	"podfit/internal/kubelet"
 	"podfit/internal/usage"
 )
 
-// pod is a pod's cgroup and volumes.
-type pod struct {
-	*engine.Pod
-	tasks []*task
-	// left is what exited containers wrote to each emptyDir. The files outlive them.
-	left map[written]float64
-	// leftIn sums left by emptyDir.
-	leftIn []float64
-
-	// ready is how many pods share the workload's load, or 0 if this one gets none.
-	ready int
-	quota float64 // in cores
-	claim kubelet.Claim
-}
-
-type written struct{ container, dir int }
-
-func newPod(p *engine.Pod) *pod {
-	return &pod{
-		Pod: p, leftIn: make([]float64, len(p.Storage.EmptyDirs)),
-		quota: p.Cgroup.Cores(), claim: kubelet.Claim{Share: float64(p.Node.Kubelet.Share(p.Cgroup))},
-	}
-}
-
-// task is one run of a container.
+// task is one run of a container. What every step of its node reads comes first, to share a cache line.
 type task struct {
-	// until is when the lines below stop being true.
-	until  time.Duration
-	exitAt time.Duration
 	// cpu is the demand in cores, within threads and quota. capped says that the quota cuts it.
 	cpu    line
 	capped bool
+	// podCapped says that the pod's quota holds it back, as of the last sharing.
+	podCapped bool
+	bursty    bool
+	claim     kubelet.Claim
+	meter     meter
+	// exclusive is the number of CPUs that it has to itself.
+	exclusive float64
+
+	// until is when the lines stop being true.
+	until, exitAt time.Duration
 	// memory includes what this run has added to volumes in memory.
 	memory, storage line
 	// files is what this run has added to each volume of its Usage.
 	files []file
-
-	claim kubelet.Claim
-	// podCapped says that the pod's quota holds it back, as of the last sharing.
-	podCapped bool
 
 	*engine.Container
 	pod *pod
@@ -59,8 +39,11 @@ type task struct {
 	exitCode int
 	// parallel is the most cores that it can be on at once, and quota its limit in cores.
 	parallel, quota float64
-	// exclusive is the number of CPUs that it has to itself.
-	exclusive float64
+}
+
+// meter is the CPU that a task has had since it was last recorded. All but peak are in seconds.
+type meter struct {
+	got, starved, active, throttled, peak float64
 }
 
 type file struct {
@@ -72,7 +55,7 @@ type file struct {
 func newTask(p *pod, c *engine.Container, now time.Duration) *task {
 	k := c.Pod.Node.Kubelet
 	t := &task{
-		Container: c, pod: p, origin: now, exitAt: usage.Forever,
+		Container: c, pod: p, origin: now, exitAt: usage.Forever, bursty: c.Usage.Burst != nil,
 		parallel: min(float64(c.Usage.ThreadCount()), float64(k.CPU)/1000), quota: c.Cgroup.Cores(),
 		exclusive: exclusiveCPUs(c), claim: kubelet.Claim{Share: float64(k.Share(c.Cgroup))},
 	}
@@ -149,9 +132,34 @@ func (t *task) added(f *follower, v *file) line {
 	return size
 }
 
-// end takes the task out of its pod, and leaves its files behind.
-func (t *task) end() {
+// record tells the engine of the last seconds, and moves the lines in bytes to their end.
+func (t *task) record(seconds float64) {
+	m := t.meter
+	use := engine.Use{
+		Seconds: seconds, CPUSeconds: m.got, StarvedSeconds: m.starved, PeakCores: m.peak,
+		ByteSeconds: t.memory.after(seconds/2) * seconds, PeakMemory: toBytes(max(t.memory.value, t.memory.after(seconds))),
+	}
+	if t.Cgroup.Memory > 0 { // a kill comes a byte late
+		use.PeakMemory = min(use.PeakMemory, t.Cgroup.Memory)
+	}
+	if t.Cgroup.Quota > 0 || t.Pod.Cgroup.Quota > 0 {
+		use.Periods, use.Throttled = m.active/t.Cgroup.Period.Seconds(), m.throttled/t.Cgroup.Period.Seconds()
+	}
+	t.Record(&use)
+	t.meter = meter{}
+	t.memory.move(seconds)
+	t.storage.move(seconds)
+	for i := range t.files {
+		t.files[i].move(seconds)
+	}
+}
+
+// end takes the task out of its pod, and leaves its files behind. Held is its
+// last memory, which even a run of no length has used.
+func (t *task) end(held cluster.Bytes) {
+	t.Record(&engine.Use{PeakMemory: held})
 	p := t.pod
+	p.next = p.at
 	for _, v := range t.files {
 		if p.left == nil {
 			p.left = map[written]float64{}
@@ -161,30 +169,4 @@ func (t *task) end() {
 	}
 	p.tasks = slices.DeleteFunc(p.tasks, func(other *task) bool { return other == t })
 	t.Now = engine.Gauge{}
-}
-
-// memory returns the working set of the pod's cgroup.
-func (p *pod) memory() (sum line) {
-	for dir, left := range p.leftIn {
-		if p.Storage.EmptyDirs[dir].InMemory {
-			sum.value += left
-		}
-	}
-	for _, t := range p.tasks {
-		sum.add(t.memory)
-	}
-	return sum
-}
-
-// emptyDir returns the size of one volume.
-func (p *pod) emptyDir(dir int) line {
-	sum := line{value: p.leftIn[dir]}
-	for _, t := range p.tasks {
-		for _, v := range t.files {
-			if v.dir == dir {
-				sum.add(v.line)
-			}
-		}
-	}
-	return sum
 }

@@ -1,0 +1,168 @@
+package sim
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/cluster"
+	"podfit/internal/engine"
+	"podfit/internal/kubelet"
+	"podfit/internal/usage"
+)
+
+// pod is a pod's cgroup and volumes. Its memory and files change with no regard
+// to its neighbours, so it has a time of its own and moves on only when it must.
+type pod struct {
+	// at is the time of its own and its tasks' lines in bytes, and next when it must be settled again.
+	at, next time.Duration
+	// memory and disk are its sums, and alarm says that it is over a storage limit.
+	memory, disk line
+	alarm        bool
+
+	tier  tier
+	tasks []*task
+	quota float64 // in cores
+	claim kubelet.Claim
+
+	*engine.Pod
+	// ready is how many pods share the workload's load, or 0 if this one gets none.
+	ready int
+	// left is what exited containers wrote to each emptyDir. The files outlive them.
+	left map[written]float64
+	// leftIn sums left by emptyDir.
+	leftIn []float64
+}
+
+type written struct{ container, dir int }
+
+// tier is the cgroup that a pod's is in.
+type tier uint8
+
+const (
+	kubepods tier = iota
+	burstable
+	bestEffort
+)
+
+func newPod(of *engine.Pod, now time.Duration) *pod {
+	p := &pod{
+		Pod: of, at: now, leftIn: make([]float64, len(of.Storage.EmptyDirs)),
+		quota: of.Cgroup.Cores(), claim: kubelet.Claim{Share: float64(of.Node.Kubelet.Share(of.Cgroup))},
+	}
+	switch of.Shape.QOS {
+	case corev1.PodQOSBurstable:
+		p.tier = burstable
+	case corev1.PodQOSBestEffort:
+		p.tier = bestEffort
+	}
+	return p
+}
+
+// advance brings the pod up to its node's time, and records what its tasks have used.
+func (p *pod) advance(to time.Duration) {
+	if to == p.at {
+		return
+	}
+	seconds := (to - p.at).Seconds()
+	p.at = to
+	p.memory.move(seconds)
+	p.disk.move(seconds)
+	for _, t := range p.tasks {
+		t.record(seconds)
+	}
+}
+
+// settle ends the tasks that are due or out of memory, and finds the pod's next event.
+func (p *pod) settle(changes []engine.Change) []engine.Change {
+	for {
+		o := outlook{now: p.at, next: usage.Forever}
+		change, ended := p.endOne(&o)
+		if !ended {
+			p.watchStorage(&o)
+			p.next, p.alarm = o.next, o.alarm
+			return changes
+		}
+		changes = append(changes, change)
+	}
+}
+
+// endOne ends a task if one must go, looking at the innermost cgroups first.
+func (p *pod) endOne(o *outlook) (change engine.Change, ended bool) {
+	p.memory = line{}
+	for i, t := range p.tasks {
+		if t.until <= p.at {
+			t.read(p.at)
+		}
+		if o.past(t.memory, t.Cgroup.Memory) {
+			return exhausted{engine.ContainerScope, t.Cgroup.Memory, t.memory.value, p.tasks[i : i+1]}.kill(), true
+		}
+		if t.exitAt <= p.at {
+			t.end(t.memory.bytes())
+			return engine.Change{Kind: engine.Exited, Container: t.Container, ExitCode: t.exitCode}, true
+		}
+		o.next = min(o.next, t.until, t.exitAt)
+		p.memory.add(t.memory)
+	}
+	for dir, left := range p.leftIn {
+		if p.Storage.EmptyDirs[dir].InMemory {
+			p.memory.value += left
+		}
+	}
+	if o.past(p.memory, p.Cgroup.Memory) && len(p.tasks) > 0 {
+		return exhausted{engine.PodScope, p.Cgroup.Memory, p.memory.value, p.tasks}.kill(), true
+	}
+	return change, false
+}
+
+// watchStorage sums the pod's files on disk, and holds them against their limits.
+func (p *pod) watchStorage(o *outlook) {
+	p.disk = line{}
+	for _, t := range p.tasks {
+		if t.storage != (line{}) {
+			o.alarmPast(t.storage, p.Storage.Containers[t.Index])
+			p.disk.add(t.storage)
+		}
+	}
+	for i, dir := range p.Storage.EmptyDirs {
+		if !dir.InMemory {
+			size := p.emptyDir(i)
+			o.alarmPast(size, dir.Size)
+			p.disk.add(size)
+		}
+	}
+	o.alarmPast(p.disk, p.Storage.Pod)
+}
+
+// emptyDir returns the size of one volume.
+func (p *pod) emptyDir(dir int) line {
+	sum := line{value: p.leftIn[dir]}
+	for _, t := range p.tasks {
+		for _, v := range t.files {
+			if v.dir == dir {
+				sum.add(v.line)
+			}
+		}
+	}
+	return sum
+}
+
+// outlook collects when the next limit will be passed.
+type outlook struct {
+	now, next time.Duration
+	alarm     bool
+}
+
+// past reports whether a line is over its limit, and else notes when it will be.
+func (o *outlook) past(l line, limit cluster.Bytes) bool {
+	if l.slope > 0 {
+		o.next = min(o.next, l.passes(limit, o.now))
+	}
+	return l.over(limit)
+}
+
+func (o *outlook) alarmPast(l line, limit cluster.Bytes) {
+	if o.past(l, limit) {
+		o.alarm = true
+	}
+}
