@@ -15,6 +15,8 @@ import (
 type Options struct {
 	// For is how long to run. Zero runs until the context ends or nothing is left to happen.
 	For time.Duration
+	// EndWhenIdle also ends a run before For, once nothing is left to happen.
+	EndWhenIdle bool
 	// Start is the wall-clock time of 0s, by which CronJobs fire. Zero is DefaultStart.
 	Start time.Time
 	// Step is the first length of a Series' entries. Zero suits For.
@@ -84,7 +86,7 @@ func Run(ctx context.Context, p *plan.Plan, runtime Runtime, opts Options) (*Res
 }
 
 func (e *engine) loop(ctx context.Context) {
-	for e.err == nil && (e.opts.For > 0 || e.busy()) {
+	for e.err == nil && (e.opts.For > 0 && !e.opts.EndWhenIdle || e.busy()) {
 		until := e.timers.next()
 		if e.opts.For > 0 {
 			until = min(until, e.opts.For)
@@ -121,9 +123,10 @@ func (e *engine) apply(change Change) {
 	}
 }
 
-// busy reports whether a pod is on a node, or a controller will yet make one.
+// busy reports whether a pod is on a node, or one may yet be made or find its taint gone.
 func (e *engine) busy() bool {
-	return slices.ContainsFunc(e.nodes, func(n *Node) bool { return len(n.Hosted) > 0 || n.pressures[0].on || n.pressures[1].on }) ||
+	waiting := len(e.queue.waiting) > 0
+	return slices.ContainsFunc(e.nodes, func(n *Node) bool { return len(n.Hosted) > 0 || waiting && (n.pressures[0].on || n.pressures[1].on) }) ||
 		slices.ContainsFunc(e.result.Workloads, func(w *Workload) bool {
 			return w.cron != nil || w.notBefore > e.now || slices.ContainsFunc(w.jobs, func(j *job) bool { return j.notBefore > e.now })
 		})
