@@ -30,8 +30,9 @@ func isAlsoJSON(line raw) bool {
 	if !jsontext.Value(line).IsValid() || bytes.Contains(line, []byte(`\u`)) || bytes.Contains(line, []byte(`\/`)) {
 		return false
 	}
-	for i, end := 0, 0; i < len(line); i = end {
-		switch end = i + 1; line[i] {
+	for i := 0; i < len(line); {
+		end := i + 1
+		switch line[i] {
 		case '"':
 			end = line.stringEnd(i)
 			if colon := end + indentOf(line[end:]); line[colon] == ':' && colon-i > maxKeyLength {
@@ -42,6 +43,7 @@ func isAlsoJSON(line raw) bool {
 				return false
 			}
 		}
+		i = end
 	}
 	return true
 }

@@ -92,9 +92,10 @@ func (r raw) hasNull() bool {
 		return false
 	}
 	for i := 0; i < len(r); i++ {
-		if r[i] == '"' {
+		switch r[i] {
+		case '"':
 			i = r.stringEnd(i) - 1
-		} else if r[i] == 'n' {
+		case 'n':
 			return true
 		}
 	}

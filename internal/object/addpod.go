@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -53,13 +52,6 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 
 func isReady(c corev1.PodCondition) bool {
 	return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-}
-
-func (p *Pod) replaces() **Pod { return &p.Replaces }
-
-func (p *Pod) equal(q *Pod) bool {
-	return p.Template == q.Template && p.NodeName == q.NodeName && p.Controller == q.Controller &&
-		p.Phase == q.Phase && equality.Semantic.DeepEqual(p.Status, q.Status)
 }
 
 // notableStatus returns the part of a status that tells more than Pod's own
@@ -118,7 +110,7 @@ func resizing(wanted, actual *corev1.ResourceRequirements, allocated corev1.Reso
 	if allocated != nil && !sameResources(allocated, wanted.Requests) {
 		return true
 	}
-	return actual != nil && !(sameResources(actual.Requests, wanted.Requests) && sameResources(actual.Limits, wanted.Limits))
+	return actual != nil && (!sameResources(actual.Requests, wanted.Requests) || !sameResources(actual.Limits, wanted.Limits))
 }
 
 func sameResources(a, b corev1.ResourceList) bool {

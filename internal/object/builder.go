@@ -13,7 +13,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	schedulerv1 "k8s.io/kube-scheduler/config/v1"
@@ -226,39 +225,4 @@ func configure[T any](b *Builder, slot **Item[T], kind string, obj *T, src Sourc
 		item = merge(b, *slot, item)
 	}
 	*slot = item
-}
-
-// version is an *Item or a *Pod: one reading of a named object.
-type version[V any] interface {
-	source() *Source
-	replaces() *V
-	equal(V) bool
-}
-
-func (s *Source) source() *Source         { return s }
-func (it *Item[T]) replaces() **Item[T]   { return &it.Replaces }
-func (it *Item[T]) equal(o *Item[T]) bool { return equality.Semantic.DeepEqual(it.Obj, o.Obj) }
-
-// merge decides between two objects of one name. A file's object replaces the
-// cluster's, whichever came first. Otherwise the later wins, as with kubectl apply.
-func merge[V version[V]](b *Builder, earlier, later V) V {
-	was, now := earlier.source(), later.source()
-	switch {
-	case was.FromCluster && !now.FromCluster:
-		*later.replaces() = earlier
-		return later
-	case !was.FromCluster && now.FromCluster:
-		*earlier.replaces() = later
-		return earlier
-	}
-	if !earlier.equal(later) {
-		b.AddFinding(diag.Finding{
-			ID: "duplicate-object", Severity: diag.Warning, Object: now.Ref, Pos: now.Pos,
-			Message: fmt.Sprintf("it is also defined, differently, at %s; only this later one counts", was.Pos),
-			Fix:     "remove or rename one of the two",
-		})
-	}
-	now.Order = was.Order
-	*later.replaces() = *earlier.replaces()
-	return later
 }

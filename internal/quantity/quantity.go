@@ -76,7 +76,7 @@ func suggest(text string) string {
 }
 
 func suggestBytes(number, unit string) string {
-	if !strings.Contains("kmgtpe", unit[:1]) {
+	if !strings.ContainsAny(unit[:1], "kmgtpe") {
 		return examples
 	}
 	prefix := strings.ToUpper(unit[:1])
