@@ -29,7 +29,7 @@ func TestDocsListTheCatalogue(t *testing.T) {
 
 // Packages below this one cannot import the catalogue, and spell their ids out.
 func TestEveryIDIsInTheCatalogue(t *testing.T) {
-	tree, literal, ids := os.DirFS(".."), regexp.MustCompile(`Finding\{\s*ID: +"([^"]+)"`), 0
+	tree, literal, ids := os.DirFS(".."), regexp.MustCompile(`"([a-z-]+)",\s+(?:Severity: +)?diag\.(?:Info|Warning|Critical)`), 0
 	err := fs.WalkDir(tree, ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err

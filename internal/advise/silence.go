@@ -9,7 +9,18 @@ import (
 
 	"podfit/internal/diag"
 	"podfit/internal/object"
+	"podfit/internal/plan"
 )
+
+// Unsilenced returns another command's findings without those that their objects' annotations silence.
+func Unsilenced(p *plan.Plan, findings []diag.Finding) []diag.Finding {
+	if len(findings) == 0 {
+		return nil
+	}
+	a := &adviser{Plan: p, ignored: map[diag.Ref]string{}}
+	a.readSilences()
+	return slices.DeleteFunc(slices.Clone(findings), func(f diag.Finding) bool { return a.silenced(f.ID, f.Object) })
+}
 
 func (a *adviser) silenced(id string, ref diag.Ref) bool {
 	return slices.Contains(a.opts.Ignore, id) || len(a.ignored) > 0 && diag.Lists(a.ignored[ref], id)
@@ -36,6 +47,7 @@ func (a *adviser) readSilences() {
 	silences(a, s.Claims)
 	silences(a, s.Volumes)
 	silences(a, s.StorageClasses)
+	silences(a, s.Usages)
 	for _, pod := range s.Pods {
 		a.silence(&pod.Source, "", pod.Template.Annotations)
 	}

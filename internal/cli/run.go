@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"podfit/internal/advise"
 	"podfit/internal/engine"
 	"podfit/internal/host"
 	"podfit/internal/host/keeper"
@@ -115,6 +116,7 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 	stop.begin()
 	closeErr := runtime.Close(stop.hurry)
 	if err == nil {
+		result.Findings = advise.Unsilenced(p, result.Findings)
 		err = write(cmd, &c.out, &report.SimulationResult{Result: result, Real: true})
 	}
 	if c.record != "" { // what was measured is worth keeping even after an error

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"podfit/internal/advise"
 	"podfit/internal/engine"
 	"podfit/internal/plan"
 	"podfit/internal/report"
@@ -92,6 +93,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 		return err
 	}
+	result.Findings = advise.Unsilenced(p, result.Findings)
 	if err := write(cmd, &c.out, &report.SimulationResult{Result: result}); err != nil {
 		return err
 	}
