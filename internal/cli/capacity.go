@@ -65,7 +65,7 @@ func (c *capacityCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return failIf(p.Failed())
+	return c.in.scope(p).exit(p)
 }
 
 func (c *capacityCommand) all(cmd *cobra.Command, p *plan.Plan) error {

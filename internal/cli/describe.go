@@ -69,7 +69,7 @@ func (c *describeCommand) run(cmd *cobra.Command, args []string) error {
 	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}
-	return failIf(p.Failed())
+	return c.in.scope(p).exit(p)
 }
 
 func pickNodes(c *cluster.Cluster, names []string) ([]*cluster.Node, error) {

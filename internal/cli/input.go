@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/change"
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
 	"podfit/internal/kubeversion"
@@ -113,7 +114,10 @@ func (in *input) loadWithNodes(cmd *cobra.Command) (*object.Set, plan.Options, e
 		return nil, plan.Options{}, errNoNodes
 	}
 	if set.Reading.HidesRoom() && !in.partial {
-		return nil, plan.Options{}, errBlind(cmd, set.Reading)
+		reading := set.Reading
+		if set = change.Apart(set); set == nil {
+			return nil, plan.Options{}, errBlind(cmd, reading)
+		}
 	}
 	opts, err := in.options(set)
 	return set, opts, err

@@ -84,6 +84,10 @@ func errBlind(cmd *cobra.Command, r *object.Reading) error {
 	if gap == nil {
 		gap = r.Gap("nodes")
 	}
-	return fmt.Errorf("%s %s, so `%s` cannot know the nodes' room; plan, explain and top answer what they can",
-		gap.Resource, gap.Where(), cmd.CommandPath())
+	fix := "describe nodes with --nodes to try your own pods on them"
+	if cmd.Name() == "size" {
+		fix = "give your manifests with -f instead"
+	}
+	return fmt.Errorf("%s %s, so `%s` cannot know what the nodes hold; %s, or ask for podfit's ClusterRole",
+		gap.Resource, gap.Where(), cmd.CommandPath(), fix)
 }

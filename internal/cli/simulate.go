@@ -94,6 +94,9 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	result.Findings = advise.Unsilenced(p, result.Findings)
+	scope := c.in.scope(p)
+	result.Narrow(scope.shows)
+	result.OfChange = scope.baseline != nil
 	if err := write(cmd, &c.out, &report.SimulationResult{Result: result}); err != nil {
 		return err
 	}

@@ -26,6 +26,10 @@ type Result struct {
 	Events      []Event
 	// Findings says what was assumed, and what the run leaves out.
 	Findings []diag.Finding
+	// OfChange is set when files were applied over a cluster. A pod that was Pending there is then no failure.
+	OfChange bool
+
+	shows func(diag.Ref) bool
 }
 
 // Workload is a top owner, or a bare pod, and what became of its pods.
@@ -80,7 +84,10 @@ type NodeSample struct {
 // Failed reports whether some pod was OOM-killed or evicted, or ends up Pending or Rejected.
 func (r *Result) Failed() bool {
 	return slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Evictions > 0 || w.OOMKills() > 0 }) ||
-		slices.ContainsFunc(r.Pods, func(p *Pod) bool { return p.Status == cluster.Pending || p.Status == cluster.Rejected })
+		slices.ContainsFunc(r.Pods, func(p *Pod) bool {
+			wasPending := p.Input != nil && p.Input.FromCluster && p.Input.NodeName == ""
+			return p.Status.Fails() && !(r.OfChange && wasPending)
+		})
 }
 
 // OOMKills sums the kills of the workload's containers.

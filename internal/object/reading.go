@@ -51,7 +51,10 @@ func (r *Reading) Gap(resource string) *Gap {
 }
 
 // HidesRoom reports whether what is free on the nodes is unknown.
-func (r *Reading) HidesRoom() bool { return r.Gap("nodes") != nil || r.Gap("pods") != nil }
+func (r *Reading) HidesRoom() bool { return r != nil && slices.ContainsFunc(r.Unread, Gap.HidesRoom) }
+
+// HidesRoom reports whether the gap is one of nodes or pods.
+func (g Gap) HidesRoom() bool { return g.Resource == "nodes" || g.Resource == "pods" }
 
 // The metrics API's resources.
 const (
@@ -76,27 +79,36 @@ func (g Gap) Where() string {
 	return fmt.Sprintf("could not be listed%s (%s)", where, g.Reason)
 }
 
-// Findings says what is missing, with one finding for the kinds that are missing alike.
-func (r *Reading) Findings() (findings []diag.Finding) {
-	if r == nil {
+// PartialRead is the id of the finding that says what could not be listed.
+const PartialRead = "partial-read"
+
+// Findings says what is missing. Kinds that are missing alike share a sentence, nodes and pods first.
+func (r *Reading) Findings() []diag.Finding {
+	if !r.Partial() {
 		return nil
 	}
-	var places []string
-	resources := map[string][]string{}
-	for _, g := range r.Unread {
-		if name, _, _ := strings.Cut(g.Resource, "."); g.matters() {
-			if resources[g.Where()] = append(resources[g.Where()], name); len(resources[g.Where()]) == 1 {
-				places = append(places, g.Where())
-			}
+	f := diag.Finding{ID: PartialRead, Severity: diag.Warning, Object: diag.Ref{Kind: "Cluster"}}
+	var sentences []string
+	names := map[string][]string{}
+	for _, g := range slices.Concat(r.gaps(true), r.gaps(false)) {
+		name, _, _ := strings.Cut(g.Resource, ".")
+		if names[g.Where()] = append(names[g.Where()], name); len(names[g.Where()]) == 1 {
+			sentences = append(sentences, g.Where())
+		}
+		if g.Reason == Forbidden {
+			f.Fix = "ask for list rights on them; podfit's deploy/clusterrole.yaml has all it needs"
 		}
 	}
-	for _, where := range places {
-		f := diag.Finding{ID: "partial-read", Severity: diag.Warning, Object: diag.Ref{Kind: "Cluster"}}
-		f.Message = fmt.Sprintf("%s %s, and are left out of this answer", strings.Join(resources[where], ", "), where)
-		if strings.Contains(where, string(Forbidden)) {
-			f.Fix = "ask for list rights on them; podfit's deploy/clusterrole.yaml has all that it needs"
-		}
-		findings = append(findings, f)
+	for i, where := range sentences {
+		sentences[i] = strings.Join(names[where], ", ") + " " + where
 	}
-	return findings
+	if f.Message = strings.Join(sentences, "; ") + ". They are left out of this answer"; r.HidesRoom() {
+		f.Message += ", and no node's room is known"
+	}
+	return []diag.Finding{f}
+}
+
+// gaps returns, of those that matter, either the ones that hide the nodes' room or the rest.
+func (r *Reading) gaps(ofRoom bool) []Gap {
+	return slices.DeleteFunc(slices.Clone(r.Unread), func(g Gap) bool { return !g.matters() || g.HidesRoom() != ofRoom })
 }

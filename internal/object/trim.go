@@ -15,17 +15,8 @@ import (
 // readAnnotations are those that podfit reads, beside its own. Others can be
 // large, and last-applied-configuration can hold secrets.
 var readAnnotations = map[string]bool{
-	corev1.MirrorPodAnnotationKey:                      true,
-	corev1.PodDeletionCost:                             true,
-	corev1.BetaStorageClassAnnotation:                  true,
-	"kubernetes.io/config.source":                      true,
-	"kubernetes.io/limit-ranger":                       true,
-	"deployment.kubernetes.io/revision":                true,
-	"storageclass.kubernetes.io/is-default-class":      true,
-	"storageclass.beta.kubernetes.io/is-default-class": true,
-	"pv.kubernetes.io/bind-completed":                  true,
-	"volume.kubernetes.io/selected-node":               true,
-	"helm.sh/hook":                                     true,
+	corev1.PodDeletionCost:                        true,
+	"storageclass.kubernetes.io/is-default-class": true,
 }
 
 // KeptAnnotations returns the annotations that podfit reads. A snapshot holds these, so none may be free text.

@@ -22,11 +22,15 @@ func (p *Printer) arithmetic(pod *cluster.Pod) {
 
 	p.Heading("Requests and limits, after admission")
 	t := Table{Headings: []string{"CONTAINER", "RESOURCE", ">REQUEST", ">LIMIT", "FROM"}}
+	stored := "" // a cluster's pod does not say which of its values were defaults
+	if pod.Input != nil && pod.Input.FromCluster {
+		stored = "the cluster"
+	}
 	addRows := func(label, container string, r *corev1.ResourceRequirements, from string) {
 		for _, name := range names {
 			request, limit := quantityText(r.Requests, name), quantityText(r.Limits, name)
 			if request+limit != "" {
-				t.Add(label, string(name), cmp.Or(request, "-"), cmp.Or(limit, "-"), cmp.Or(from, originText(shape, container, name, r)))
+				t.Add(label, string(name), cmp.Or(request, "-"), cmp.Or(limit, "-"), cmp.Or(from, stored, originText(shape, container, name, r)))
 				label = ""
 			}
 		}

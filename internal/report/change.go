@@ -132,7 +132,11 @@ func resourcesOf(t *change.Total) []corev1.ResourceName {
 	all := cluster.Amounts{CPU: 1, Memory: 1}
 	all.Add(&t.Before.Requests)
 	all.Add(&t.After.Requests)
-	return all.Names()
+	names := all.Names()
+	if all.Pods > 0 { // CPU and memory lead
+		names = append(names[1:], names[0])
+	}
+	return names
 }
 
 func quantitiesIn(a *cluster.Amounts, names []corev1.ResourceName) Quantities {

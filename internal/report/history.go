@@ -130,7 +130,9 @@ func (h *History) text(p *Printer, pod *cluster.Pod) {
 			title += ", " + e.Time.Format("2006-01-02 15:04:05 MST")
 		}
 		p.Text(Caution, "  ", title)
-		if e.Message != "" {
+		if e.Message != "" && e.Message == pod.Message && e.Pod == pod.Key() {
+			p.Text(Plain, "    ", "The message is the one above.")
+		} else if e.Message != "" {
 			p.Text(Plain, "    ", e.Message)
 		}
 	}

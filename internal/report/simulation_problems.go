@@ -69,6 +69,9 @@ func (r *SimulationResult) losses() (problems []RunProblem) {
 func (r *SimulationResult) stuck() (problems []RunProblem) {
 	for _, stuck := range r.Plan.Problems() {
 		first := stuck.Pods[0]
+		if !r.Shows(first.Top()) {
+			continue
+		}
 		remedy := r.Plan.Remedy(first)
 		problem := runProblem(first.Status.String(), first.Top(), remedy.Pos, Bad, "%s", ProblemTitle(stuck))
 		problem.Message, problem.Why, problem.Fix = Gist(first.Message), strings.Join(remedy.Causes, "; "), remedy.Fix

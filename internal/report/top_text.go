@@ -43,7 +43,7 @@ func (r *TopResult) Text(p *Printer) {
 	}
 	total := top.Total(r.Rows)
 	if len(r.Rows) > 1 {
-		add(&total, Cell{"all " + Count(total.Members, r.noun()), Strong})
+		add(&total, Cell{"total", Strong})
 	}
 	p.Table(&t)
 	p.More(len(r.Rows)-shown, "row")

@@ -74,7 +74,7 @@ func (c cluster) explain(t *testing.T) {
 	ci := c.KubeconfigFor("ci")
 	podfit(t, ci, "explain pod/huge -n lab --live").expect(t, 1, "is Pending", "Unschedulable", "needs 64")
 	podfit(t, ci, "explain sts/db -n shop --live").expect(t, 0, "OOMKilled: container db", "3 restarts", "its memory limit is 1Gi")
-	podfit(t, ci, "explain pod/evicted -n lab --live").expect(t, 0, "Evicted The node was low on resource: memory.")
+	podfit(t, ci, "explain pod/evicted -n lab --live").expect(t, 0, "The node was low on resource: memory.", "reports Evicted")
 }
 
 func (c cluster) change(t *testing.T) {
@@ -85,6 +85,8 @@ func (c cluster) change(t *testing.T) {
 	podfit(t, ci, "plan --live -f", web(t, "{name: PASSWORD,", "{name: KEY,")).expect(t, 0, "4 replaced", "rollout finishes")
 	podfit(t, ci, "plan --live -f", web(t, "replicas: 4", "replicas: 6")).expect(t, 0, "2 added", "general cpu 2200m 3200m +1", "shop cpu 2100m 3100m +1")
 	podfit(t, ci, "plan --live -f", web(t, "replicas: 4", "replicas: 7")).expect(t, 1, "1 pod Rejected", "exceeded quota")
+	podfit(t, ci, "capacity --live -n shop").expect(t, 0, "web", "!agent")
+	podfit(t, ci, "describe node a1 --live -f testdata/web.yaml").expect(t, 0, "agent")
 	dump, err := c.Kubectl(t.Context(), "get", "nodes,pods,deploy,rs,sts,ds,quota,limits", "-A", "-o", "yaml")
 	must(t, err)
 	podfit(t, ci, "plan -f testdata/web.yaml -f", writeFile(t, dump)).expect(t, 0, "adds, removes and replaces no pod")
@@ -102,14 +104,15 @@ func (c cluster) partialRights(t *testing.T) {
 		podfit(t, kubeconfig, "explain deploy/web --live -o json -f", more).expect(t, 1, `"nodes": []`, "partial-read")
 		podfit(t, kubeconfig, "explain sts/db --live -n shop").expect(t, 0, "OOMKilled", "partial-read", "!all here are busy")
 		podfit(t, kubeconfig, "top pods -n shop").expect(t, 0, "db-0 cpu - 100m")
-		for _, command := range []string{"describe node", "capacity deploy/web", "simulate", "plan --lose node/a1"} {
+		for _, command := range []string{"describe node", "capacity deploy/web", "simulate"} {
 			podfit(t, kubeconfig, command+" --live -n shop").expect(t, 2, "could not be listed")
+			podfit(t, kubeconfig, command+" --live -n shop --nodes 1:cpu=4,memory=8Gi").expect(t, 0, "alone on the nodes that you described", "!a1")
 		}
 	}
 	podfit(t, c.KubeconfigFor("dev"), "plan --live").expect(t, 2, "neither nodes nor pods")
 	podfit(t, c.KubeconfigFor("dev"), "top nodes -n shop").expect(t, 2, "nodes could not be listed")
 	podfit(t, c.KubeconfigFor("viewer"), "top nodes").expect(t, 0, "Partial answer", "a1 cpu - ? ? 4", "!0%")
-	podfit(t, c.KubeconfigFor("viewer"), "plan --live -f", web(t, "cpu: 0.5", "cpu: 5")).expect(t, 1, "1 pod Pending", "!free")
+	podfit(t, c.KubeconfigFor("viewer"), "plan --live -f", web(t, "cpu: 0.5", "cpu: 5")).expect(t, 1, "1 pod Pending", "!FREE", "!at most")
 	podfit(t, c.KubeconfigFor("dev"), "plan --live --token planted").expect(t, 2, "did not accept your credentials")
 }
 
@@ -159,7 +162,8 @@ func (c cluster) history(t *testing.T) {
 	), "--query.max-samples=3000")
 	ci := c.KubeconfigFor("ci")
 	file := writeFile(t, podfit(t, ci, "snapshot --since 7d --prometheus", prometheus).expect(t, 0, "history of 1 container").stdout)
-	podfit(t, ci, "simulate --for 7d -o json -f", file).expect(t, 1, `!"reason": "OOMKilled"`) // the pod huge is Pending
+	podfit(t, ci, "simulate --for 7d -n shop -f", file).expect(t, 0, "!OOM kill", "!lab/")
+	podfit(t, ci, "simulate --for 7d -f testdata/web.yaml -f", file).expect(t, 0, "!OOM kill", "lab/huge")
 	began, err := time.Parse(time.RFC3339, regexp.MustCompile(`start: "(.*)"`).FindStringSubmatch(readFile(t, file))[1])
 	must(t, err)
 
