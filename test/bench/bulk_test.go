@@ -34,22 +34,30 @@ var bulkManagedFields = func() string {
 
 var podConditions = []string{"PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"}
 
-// bulkPod is a pod as kubectl prints it, about 6 kB. As in a real cluster, its
-// ids, times and the name of its token volume are its own.
-func bulkPod(a *app, i, node int) string {
-	started := fmt.Sprintf("2026-01-%02dT%02d:%02d:%02dZ", 1+i/86400, i/3600%24, i/60%60, i%60)
+// anyTime stands for a pod's start time. It looks like one so that YAML quotes it.
+const anyTime = "2000-01-01T00:00:00Z"
+
+// bulkTemplate is an app's pod as kubectl prints it, about 6 kB, with placeholders for bulkPod.
+func bulkTemplate(a *app) string {
 	var conditions []string
 	for _, condition := range podConditions {
-		conditions = append(conditions, fmt.Sprintf(`{"type":%q,"status":"True","lastProbeTime":null,"lastTransitionTime":%q}`, condition, started))
+		conditions = append(conditions, fmt.Sprintf(`{"type":%q,"status":"True","lastProbeTime":null,"lastTransitionTime":%q}`, condition, anyTime))
 	}
 	_, resources, _ := strings.Cut(a.spec, `"resources":`)
 	resources, _, _ = strings.Cut(resources, `}]`)
-	mount := fmt.Sprintf(`"volumeMounts":[{"name":"kube-api-access-%05x","mountPath":"/var/run/secrets/kubernetes.io/serviceaccount","readOnly":true}],`, i)
+	const mount = `"volumeMounts":[{"name":"kube-api-access-SERIAL","mountPath":"/var/run/secrets/kubernetes.io/serviceaccount","readOnly":true}],`
 	return strings.NewReplacer(
-		"APP", a.name, "SERIAL", fmt.Sprintf("%05x", i), "NODE", fmt.Sprint(node), "STARTED", started,
-		"SPEC", strings.Replace(a.spec, `"resources":`, mount+`"resources":`, 1), "MOUNT", mount, "RESOURCES", resources,
-		"CONDITIONS", strings.Join(conditions, ","), "MANAGED", bulkManagedFields, "DIGEST", fmt.Sprintf("%064x", i*7919),
+		"APP", a.name, "STARTED", anyTime, "SPEC", strings.Replace(a.spec, `"resources":`, mount+`"resources":`, 1),
+		"MOUNT", mount, "RESOURCES", resources, "CONDITIONS", strings.Join(conditions, ","), "MANAGED", bulkManagedFields,
 	).Replace(bulkPodTemplate)
+}
+
+// bulkPod gives a pod, as in a real cluster, its own ids, times and name of its token volume.
+func bulkPod(template string, i, node int) string {
+	return strings.NewReplacer(
+		"SERIAL", fmt.Sprintf("%05x", i), "NODE", fmt.Sprint(node), "DIGEST", fmt.Sprintf("c%063x", i*7919),
+		anyTime, fmt.Sprintf("2026-01-%02dT%02d:%02d:%02dZ", 1+i/86400, i/3600%24, i/60%60, i%60),
+	).Replace(template)
 }
 
 const bulkPodTemplate = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"APP-7c9f6d5b8-SERIAL","generateName":"APP-7c9f6d5b8-","namespace":"default",

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+
+	"sigs.k8s.io/yaml"
 )
 
 // A form is the way a cluster's pods are written down.
@@ -27,6 +29,8 @@ type cluster struct {
 	cramped bool
 	// ranked workloads each have one of three priorities.
 	ranked bool
+	// inYAML makes each object an item of a YAML list.
+	inYAML bool
 }
 
 // app is a set of identical pods.
@@ -34,14 +38,15 @@ type app struct {
 	name     string
 	replicas int
 	spec     string // the fields of a pod spec, as JSON without the braces
+	bulk     string // its bulkTemplate, encoded
 }
 
-// objects yields the cluster's objects as JSON, one at a time: a child's peak
+// objects yields the cluster's objects, one at a time: a child's peak
 // memory is reported as no less than its parent's, so this process stays small.
 func (c cluster) objects() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		more := true
-		emit := func(format string, args ...any) { more = more && yield(fmt.Sprintf(format, args...)) }
+		emit := func(format string, args ...any) { more = more && yield(c.encode(fmt.Sprintf(format, args...))) }
 		for i := range c.nodes {
 			emit("%s", c.node(i))
 		}
@@ -61,7 +66,7 @@ func (c cluster) objects() iter.Seq[string] {
 			bare, apps = apps, nil
 		}
 		for i, a := range shuffledReplicas(bare, random) {
-			emit("%s", c.pod(a, i))
+			more = more && yield(c.pod(a, i))
 		}
 		for _, a := range apps {
 			emit(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":%[1]q},"spec":{"replicas":%d,`+
@@ -69,6 +74,17 @@ func (c cluster) objects() iter.Seq[string] {
 				a.name, a.replicas, a.spec)
 		}
 	}
+}
+
+func (c cluster) encode(object string) string {
+	if !c.inYAML {
+		return object
+	}
+	item, err := yaml.JSONToYAML([]byte("[" + object + "]"))
+	if err != nil {
+		panic(err)
+	}
+	return string(item)
 }
 
 // node gives three sizes in three zones. One node in ten is set aside for batch work.
@@ -136,9 +152,12 @@ func (c cluster) pod(a *app, i int) string {
 	const pod = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"%[1]s-%d","labels":{"app":%[1]q}},"spec":{%[3]s}%s}`
 	switch c.form {
 	case asBarePods:
-		return fmt.Sprintf(pod, a.name, i, a.spec, "")
+		return c.encode(fmt.Sprintf(pod, a.name, i, a.spec, ""))
 	case asBulkDump:
-		return bulkPod(a, i, i%c.nodes)
+		if a.bulk == "" { // converting every pod to YAML would take minutes
+			a.bulk = c.encode(bulkTemplate(a))
+		}
+		return bulkPod(a.bulk, i, i%c.nodes)
 	}
-	return fmt.Sprintf(pod, a.name, i, fmt.Sprintf(`%s,"nodeName":"node-%d"`, a.spec, i%c.nodes), `,"status":{"phase":"Running"}`)
+	return c.encode(fmt.Sprintf(pod, a.name, i, fmt.Sprintf(`%s,"nodeName":"node-%d"`, a.spec, i%c.nodes), `,"status":{"phase":"Running"}`))
 }

@@ -15,13 +15,13 @@ import (
 const maxNodes, maxPods = 5000, 150_000
 
 var plans = []struct {
-	// file names the benchmark and its input, and sets the input's format.
+	// file names the benchmark and its input.
 	file string
 	cluster
 	// base is an earlier row, whose CPU time this one's is divided by.
 	base string
 }{
-	{file: "small.yaml", cluster: cluster{nodes: 5, pods: 50}},
+	{file: "small.yaml", cluster: cluster{nodes: 5, pods: 50, inYAML: true}},
 	{file: "tenth.json", cluster: cluster{nodes: maxNodes / 10, pods: maxPods / 10}},
 	{file: "deployments.json", cluster: cluster{nodes: maxNodes, pods: maxPods}, base: "tenth.json"},
 	{file: "cramped.json", cluster: cluster{nodes: maxNodes, pods: maxPods, cramped: true}, base: "deployments.json"},
@@ -30,7 +30,7 @@ var plans = []struct {
 	{file: "shuffled.json", cluster: cluster{form: asBarePods, nodes: maxNodes, pods: maxPods}},
 	{file: "running.json", cluster: cluster{form: asRunningPods, nodes: maxNodes, pods: maxPods}},
 	{file: "bulk.json", cluster: cluster{form: asBulkDump, nodes: maxNodes, pods: maxPods}},
-	{file: "bulk.yaml", cluster: cluster{form: asBulkDump, nodes: maxNodes, pods: maxPods}},
+	{file: "bulk.yaml", cluster: cluster{form: asBulkDump, nodes: maxNodes, pods: maxPods, inYAML: true}},
 }
 
 // BenchmarkPlan reports, beside the wall time of the whole process:

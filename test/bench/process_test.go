@@ -17,8 +17,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"sigs.k8s.io/yaml"
 )
 
 var keep = flag.String("keep", "", "folder in which to leave the generated inputs, for profiling")
@@ -38,7 +36,7 @@ func buildPodfit(tb testing.TB) string {
 	return binary
 }
 
-// writeList writes objects as one List, in JSON or YAML by the name's extension.
+// writeList writes objects as one List, in the format of the name's extension.
 // As with kubectl, the List's kind comes after its items.
 func writeList(tb testing.TB, name string, objects iter.Seq[string]) string {
 	dir := *keep
@@ -51,9 +49,7 @@ func writeList(tb testing.TB, name string, objects iter.Seq[string]) string {
 	if filepath.Ext(name) == ".yaml" {
 		w.WriteString("apiVersion: v1\nitems:\n")
 		for object := range objects {
-			item, err := yaml.JSONToYAML([]byte("[" + object + "]"))
-			must(tb, err)
-			w.Write(item)
+			w.WriteString(object)
 		}
 		w.WriteString("kind: List\n")
 	} else {

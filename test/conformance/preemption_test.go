@@ -45,6 +45,7 @@ func TestPreemption(t *testing.T) {
 		r.startScheduler(nil)
 		for preemptions, probes := 0, 0; preemptions < mostPreemptions && probes < 6; probes++ {
 			pod := r.rankedPod(pick(r.generator, 100, 300, 900, 1600, 2500, 3800), priorityNames[1:]...)
+			pod.Labels["track"] = "canary" // or a ReplicaSet would adopt it
 			r.constrain(pod, 0.2)
 			verdict := r.schedule(pod)
 			r.probe(pod, verdict)
