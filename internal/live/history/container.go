@@ -27,7 +27,7 @@ type container struct {
 	memory, cpu, throttled, killed track
 	// replicas counts the pods in cpu, if it is their sum.
 	replicas track
-	// runs has the latest run in each pod of a finite container, and heaviest the one with the most memory.
+	// runs has the latest run in each pod, and heaviest the one with the most memory.
 	runs     map[string]*run
 	heaviest *run
 }
@@ -66,11 +66,16 @@ func (t track) points(g grid, r run) []point {
 	return points
 }
 
-func (c *container) takeCPU(_ string, i int, cores float64) {
+// takeCPU takes a rate over a window of some steps. Where the window reaches
+// past the pod's life the rate reads low: right for a sum, and wrong for a pod.
+func (c *container) takeCPU(pod string, i, window int, cores float64) {
 	if c.shared {
 		c.cpu.add(i, math.Round(cores*1000))
 		c.replicas.add(i, 1)
-	} else {
+		return
+	}
+	r := c.runs[pod]
+	if r == nil || r.last-r.first < window || i < r.first || i >= r.first+window && i <= r.last {
 		c.cpu.raise(i, cores*1000)
 	}
 }
@@ -91,9 +96,6 @@ func (c *container) perPod(g grid, r run) (cpu []point, replicas int) {
 
 func (c *container) takeMemory(pod string, i int, bytes float64) {
 	c.memory.raise(i, bytes)
-	if !c.finite {
-		return
-	}
 	// A StatefulSet's pod keeps its name, so its init container has runs far apart.
 	const pause = 10
 	r := c.runs[pod]

@@ -107,7 +107,7 @@ func (r *reader) readNamespace(ctx context.Context, namespace string, o *owners)
 		take  func(c *container, pod string, i int, value float64)
 	}{
 		{memoryQuery, (*container).takeMemory},
-		{cpuQuery, (*container).takeCPU},
+		{cpuQuery, func(c *container, pod string, i int, cores float64) { c.takeCPU(pod, i, int(f.window/f.step), cores) }},
 		{throttledQuery, func(c *container, _ string, i int, _ float64) { c.throttled.raise(i, 1) }},
 		{oomQuery, func(c *container, _ string, i int, _ float64) { c.killed.raise(i, 1) }},
 	} {

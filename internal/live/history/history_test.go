@@ -117,16 +117,16 @@ func TestRealPrometheus(t *testing.T) {
 	}
 	web, api, db, report := result.Usages[0].Spec, result.Usages[1].Spec, result.Usages[2].Spec, result.Usages[3].Spec
 	const hour = time.Hour
-	got := fmt.Sprintln(web.Target, web.Clock, web.Threads, web.CPU.At(2*hour), web.CPU.At(23*hour), web.Memory.At(2*hour),
+	got := fmt.Sprintln(web.Target, web.Clock, web.Threads, web.CPU.At(0), web.CPU.At(10*hour+5*time.Minute), web.Memory.At(2*hour),
 		web.Memory.At(15*hour-2*time.Minute), web.Memory.At(15*hour), web.Hidden) +
 		fmt.Sprintln(api.Target, api.SpreadOver, api.CPU.At(hour), api.CPU.At(23*hour)) +
 		fmt.Sprintln(db.Target, db.CPU.At(3*hour), db.Memory.At(5*hour), db.Memory.At(7*hour), db.Hidden) +
-		fmt.Sprintln(report.Target, report.Clock == "", report.Memory.Peak(), report.Exit.After)
+		fmt.Sprintln(report.Target, report.Clock == "", report.CPU.At(0), report.Memory.Peak(), report.Exit.After)
 	// Prometheus 3 leaves out the sample at a window's very start, so times may differ by a minute or so.
 	want := fmt.Sprintln("Deployment/web run 2 200m 1500m 200Mi 300Mi 1020Mi", near(web.Hidden, "14h59m 15h MemoryLimit")) +
 		fmt.Sprintln("Deployment/api 2 300m 500m") +
 		fmt.Sprintln("StatefulSet/db 500m 700Mi 400Mi", near(db.Hidden, "6h 9h NoData", "18h 18h4m OOMKilled", "22h 24h Throttled")) +
-		fmt.Sprintln("CronJob/report true 800Mi", min(max(report.Exit.After, usage.Duration(30*time.Minute)), usage.Duration(32*time.Minute)))
+		fmt.Sprintln("CronJob/report true 1 800Mi", min(max(report.Exit.After, usage.Duration(30*time.Minute)), usage.Duration(32*time.Minute)))
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}

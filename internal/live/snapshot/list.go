@@ -8,6 +8,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"podfit/internal/object"
+	"podfit/internal/usage"
 )
 
 // List is a snapshot. As with kubectl, its kind comes last, so that a file that was cut short does not load.
@@ -21,12 +22,12 @@ type List struct {
 }
 
 // An empty selector or emptyDir means something, so only unset fields are left out.
-var encoding = json.JoinOptions(json.Deterministic(true), json.OmitZeroStructFields(true),
-	jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
+var encoding = json.JoinOptions(json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
 
 // Add appends an object that has been cut down. Finish reports a failure.
 func (l *List) Add(o object.Object) {
-	item, err := json.Marshal(o, encoding)
+	_, isUsage := o.(*usage.Usage) // its zeros, such as an exit code, are worth reading
+	item, err := json.Marshal(o, encoding, json.OmitZeroStructFields(!isUsage))
 	if l.Items = append(l.Items, item); err != nil {
 		l.err = err
 	}
