@@ -20,14 +20,17 @@ const (
 	Requests Assumption = iota
 	// Limits grows from the requests to the limits or, without them, to the whole node.
 	Limits
+	// Images is for a Runtime that runs such a container's own program, so that nothing is assumed.
+	Images
 )
 
-func (a Assumption) String() string { return [...]string{"requests", "limits"}[a] }
+func (a Assumption) String() string { return [...]string{"requests", "limits", "images"}[a] }
 
 // Set reads a flag.
 func (a *Assumption) Set(text string) error {
-	for _, *a = range []Assumption{Limits, Requests} {
-		if a.String() == text {
+	for _, choice := range []Assumption{Requests, Limits} {
+		if choice.String() == text {
+			*a = choice
 			return nil
 		}
 	}
@@ -60,7 +63,7 @@ func (e *engine) setDemand(c *Container) {
 		c.Usage = e.assume(c)
 	}
 	// Only a person's or a run's Usage can say that a container never exits.
-	if c.Usage.Exit != nil || c.Source == Written && c.Usage.Start.IsZero() {
+	if c.Usage.Exit != nil || c.Source == Written && c.Usage.Start.IsZero() || c.Source != Written && e.opts.Assume == Images {
 		return
 	}
 	ending := *c.Usage
@@ -80,14 +83,14 @@ func (e *engine) setDemand(c *Container) {
 func (e *engine) assume(c *Container) *usage.Spec {
 	requests := func(r corev1.ResourceRequirements) corev1.ResourceList { return r.Requests }
 	cpu, memory := cluster.MilliCPU(part(c, corev1.ResourceCPU, requests)), cluster.Bytes(part(c, corev1.ResourceMemory, requests))
-	if e.opts.Assume == Requests {
+	if e.opts.Assume != Limits || c.Role == Init {
 		return steady(cpu, memory)
 	}
 	limits := func(r corev1.ResourceRequirements) corev1.ResourceList { return r.Limits }
 	k := c.Pod.Node.Kubelet
 	cpuLimit, memoryLimit := cluster.MilliCPU(part(c, corev1.ResourceCPU, limits)), cluster.Bytes(part(c, corev1.ResourceMemory, limits))
-	if c.unbounded = c.Cgroup.Memory == 0; c.unbounded {
-		memoryLimit = max(k.Memory, k.PodsMemory) + 1<<20
+	if c.Cgroup.Memory == 0 {
+		memoryLimit, c.unbounded = max(k.Memory, k.PodsMemory)+1<<20, true
 	}
 	cpuLimit = cmp.Or(cpuLimit, k.CPU)
 	end := usage.Duration(e.opts.growth())

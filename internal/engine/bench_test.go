@@ -18,8 +18,8 @@ import (
 // fleet is 100 nodes and 3,000 pods in 300 Deployments, whose CPU and memory
 // change every five minutes. Offset is the time between one Deployment's changes
 // and the next one's, and peak the most millicores that a pod wants.
-func fleet(b *testing.B, length, offset time.Duration, peak int64) *object.Set {
-	var docs []string
+func fleet(b *testing.B, length, offset time.Duration, peak int64, more ...string) *object.Set {
+	docs := more
 	for i := range 100 {
 		docs = append(docs, node(fmt.Sprint("n", i), 16, 64000))
 	}
@@ -68,6 +68,15 @@ func BenchmarkFleet(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) { benchmark(b, fleet(b, c.length, c.offset, c.peak), c.length) })
 	}
+}
+
+// Autoscalers look at every pod every 15 seconds, whether or not anything changes.
+func BenchmarkAutoscaledFleet(b *testing.B) {
+	var autoscalers []string
+	for i := range 300 {
+		autoscalers = append(autoscalers, hpa(fmt.Sprint("web", i), "minReplicas: 8, maxReplicas: 12"))
+	}
+	benchmark(b, fleet(b, day, 0, 800, autoscalers...), day)
 }
 
 func BenchmarkCrashLoopWeek(b *testing.B) {

@@ -47,6 +47,8 @@ type Event struct {
 	Why, Fix string
 	// Requested is the node's requests after an event that changed them.
 	Requested *Requested
+	// Wait is the length of a back-off.
+	Wait time.Duration
 	// Routine marks a start that follows from the event before it, which a summary can leave out.
 	Routine bool
 	// Count is above 1 if later events like this one were folded into it. The last was at Last.

@@ -53,7 +53,7 @@ type Pod struct {
 	Memory      cluster.Bytes
 	EmptyDirUse []cluster.Bytes
 
-	created time.Duration
+	created, hosted time.Duration
 	// job is nil unless a Job made the pod.
 	job *job
 	// ending is set once the pod has been told to stop.

@@ -37,7 +37,7 @@ func (e *engine) host(p *Pod) {
 	k := n.Kubelet
 	p.UID = fmt.Sprintf("00000000-0000-4000-8000-%012x", p.Seq)
 	p.Node, p.Cgroup, p.Storage = n, k.PodCgroup(p.Shape), k.Storage(p.Shape, e.plan.Version)
-	p.EmptyDirUse = make([]cluster.Bytes, len(p.Storage.EmptyDirs))
+	p.EmptyDirUse, p.hosted = make([]cluster.Bytes, len(p.Storage.EmptyDirs)), e.now
 	grants := k.Assign(p.Shape, n.grants())
 	for i, c := range p.Containers {
 		c.Cgroup, c.OOMScoreAdj, c.Grants = k.ContainerCgroup(p.Shape, c.Spec), k.OOMScoreAdj(p.Shape, c.Spec), grants[i]
@@ -99,7 +99,7 @@ func (e *engine) started(c *Container) {
 			message += ", with " + g.String()
 		}
 		event := c.event(ReasonStarted, message)
-		event.Routine = c.hasRun || len(c.Grants) == 0 && p.Containers[0].Role == Regular
+		event.Routine = c.hasRun || len(c.Grants) == 0 && (p.Containers[0].Role == Regular || e.now == p.hosted)
 		e.log(event)
 	}
 	c.hasRun = true
@@ -206,7 +206,9 @@ func (e *engine) restart(c *Container) {
 	wait := c.backOff.Next(p.Node.Kubelet.Config, e.now-c.started)
 	c.Phase = BackingOff
 	if wait > 0 {
-		e.log(c.event(ReasonBackOff, fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s", wait, c.Spec.Name, p.Name, p.Shape.Namespace)))
+		event := c.event(ReasonBackOff, fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s", wait, c.Spec.Name, p.Name, p.Shape.Namespace))
+		event.Wait = wait
+		e.log(event)
 	}
 	e.after(wait, func() {
 		if p.ending != nil {

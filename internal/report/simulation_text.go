@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -37,9 +38,11 @@ func (r *SimulationResult) Assumed() string {
 	if len(rows) == 0 || r.Real {
 		return ""
 	}
-	who, its := rows[0].label(), "its"
+	who, its := Label(rows[0].of.Ref), "its"
 	if len(rows) > 1 {
-		who, its = who+" and "+Count(len(rows)-1, "more container"), "their"
+		who, its = fmt.Sprintf("%s, such as in %s", Count(len(rows), "container"), who), "their"
+	} else {
+		who = rowLabel(rows[0].of, rows[0].Name)
 	}
 	if r.Assume == engine.Limits {
 		return fmt.Sprintf("No Usage for %s: assumed to grow from %s requests to %[2]s limits, or without end where there are none.", who, its)
@@ -69,9 +72,18 @@ func (r *SimulationResult) writeProblems(p *Printer) {
 type usedRow struct {
 	*engine.Row
 	of *engine.Workload
+	// unique is set if no workload of another kind has the same name.
+	unique bool
 }
 
-func (u usedRow) label() string { return rowLabel(u.of, u.Name) }
+// label leaves the kind out where it can, to keep the tables narrow.
+func (u usedRow) label() string {
+	label := rowLabel(u.of, u.Name)
+	if at := strings.LastIndex(label, u.of.Ref.Kind+"/"); u.unique {
+		return label[:at] + label[at+len(u.of.Ref.Kind)+1:]
+	}
+	return label
+}
 
 // trouble ranks a row for a place in a table that is cut short.
 func (u usedRow) trouble() float64 {
@@ -79,10 +91,14 @@ func (u usedRow) trouble() float64 {
 }
 
 func (r *SimulationResult) rows() (rows []usedRow) {
+	named := map[[2]string]int{}
+	for _, w := range r.Workloads {
+		named[[2]string{w.Ref.Namespace, w.Ref.Name}]++
+	}
 	for _, w := range r.Workloads {
 		for _, row := range w.Rows {
 			if row.Hosted && (row.Role != engine.Init || row.Total.Seconds > 0 || row.OOMKills > 0) {
-				rows = append(rows, usedRow{row, w})
+				rows = append(rows, usedRow{row, w, named[[2]string{w.Ref.Namespace, w.Ref.Name}] == 1})
 			}
 		}
 	}

@@ -32,6 +32,8 @@ type fold struct {
 	final string
 	// mixed is set if the events are of several nodes.
 	mixed bool
+	// partial is set if some events were folded already, and may have had other subjects.
+	partial bool
 }
 
 // foldEvents groups events by key, in the order of each group's first. It drops those with no key.
@@ -49,7 +51,7 @@ func foldEvents(events []engine.Event, key func(*engine.Event) (foldKey, bool)) 
 			f.Count, byKey[k], folds = 0, f, append(folds, f)
 		}
 		f.Count, f.Last, f.Requested, f.final = f.Count+e.Count, max(f.Last, e.Last), e.Requested, e.Message
-		f.mixed = f.mixed || e.Node != f.Node
+		f.Wait, f.mixed, f.partial = max(f.Wait, e.Wait), f.mixed || e.Node != f.Node, f.partial || e.Count > 1
 		if e.Pod != "" {
 			f.subjects[e.Pod] = true
 		} else if e.Node != "" {
@@ -165,7 +167,9 @@ func subject(e *engine.Event) string {
 // text says who it happened to, how often, and what the reason alone does not.
 func (f *fold) text() string {
 	text := subject(&f.Event)
-	if others := len(f.subjects) - 1; others > 0 {
+	if others := len(f.subjects) - 1; others > 0 && f.partial {
+		text += " and others"
+	} else if others > 0 {
 		text += fmt.Sprintf(" and %s more", Number(others))
 	}
 	if f.Reason == engine.ReasonOOMKilled && len(f.Workload.Rows) > 1 {
@@ -180,7 +184,7 @@ func (f *fold) text() string {
 	if Elapsed(f.Last) != Elapsed(f.At) {
 		text += ", until " + Elapsed(f.Last)
 	} else if f.Requested != nil && !f.mixed {
-		text += fmt.Sprintf(" (node requests %s CPU, %s)", f.Requested.CPU, f.Requested.Memory.Beside(f.Requested.Memory))
+		text += fmt.Sprintf(" (node requests cpu %s, memory %s)", f.Requested.CPU, f.Requested.Memory.Beside(f.Requested.Memory))
 	}
 	if detail := f.detail(); detail != "" {
 		text += ": " + detail
@@ -202,7 +206,7 @@ func (f *fold) detail() string {
 		size, _, _ := strings.Cut(f.final, ";")
 		return size
 	case engine.ReasonBackOff:
-		wait, _, _ := strings.Cut(strings.TrimPrefix(f.final, "back-off "), " ")
+		wait := Elapsed(f.Wait)
 		if f.Count > 1 {
 			wait = "up to " + wait
 		}

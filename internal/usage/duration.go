@@ -74,7 +74,12 @@ func (*Duration) Type() string { return "duration" }
 func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(d.String()) }
 
 // UnmarshalJSON reads a duration. Of bare numbers it takes only 0, which needs no unit.
-func (d *Duration) UnmarshalJSON(data []byte) error { return d.Set(scalar(data)) }
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	return d.Set(scalar(data))
+}
 
 // scalar returns a JSON string's text, or any other value as it is written.
 func scalar(data []byte) string {
