@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"podfit/internal/cluster"
-	"podfit/internal/diag"
 	"podfit/internal/kubelet"
 	"podfit/internal/manifest"
 	"podfit/internal/nodespec"
@@ -35,7 +34,7 @@ func load(nodes string, documents ...string) *object.Set {
 func withNodes(set *object.Set, g nodespec.Group) *object.Set {
 	grown := *set
 	added := must(nodespec.Nodes([]nodespec.Group{g}, kubelet.Default(), set.Nodes))
-	grown.Nodes = append(set.Nodes[:len(set.Nodes):len(set.Nodes)], added...)
+	grown.Nodes = slices.Concat(set.Nodes, added)
 	return &grown
 }
 
@@ -61,8 +60,8 @@ func daemonSet(name, resources string) string {
 	return workloadOf("DaemonSet", name, "", podSpec(resources))
 }
 
-func barePod(name, resources string, more ...string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: %s}", name, podSpec(resources, more...))
+func barePod(name, resources string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: %s}", name, podSpec(resources))
 }
 
 func quota(hard string) string {
@@ -95,8 +94,6 @@ func boundVolume(in string) string {
 }
 
 const usesVolume = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
-
-func ref(kind, name string) diag.Ref { return diag.Ref{Kind: kind, Namespace: "default", Name: name} }
 
 // picture writes out every pod and quota meter, to show that a plan is as it was.
 func picture(p *plan.Plan) string {

@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	flag.Set("rapid.seed", "1") // the command line overrides it
+	must(0, flag.Set("rapid.seed", "1")) // the command line overrides it
 	os.Exit(m.Run())
 }
 

@@ -83,7 +83,7 @@ func suggest(name corev1.ResourceName, value string) string {
 		// Without a unit, 16 means Gi and 16384 means Mi.
 		big := len(m[1]) >= 4 && !strings.Contains(m[1], ".")
 		unit := strings.ToUpper(m[2][:min(len(m[2]), 1)])
-		if unit == "" || !strings.Contains("KMGT", unit) || unit == "M" && len(m[1]) < 3 || unit == "K" && !big {
+		if !strings.ContainsAny(unit, "KMGT") || unit == "M" && len(m[1]) < 3 || unit == "K" && !big {
 			if unit = "G"; big {
 				unit = "M"
 			}

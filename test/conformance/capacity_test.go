@@ -19,6 +19,7 @@ func TestCapacity(t *testing.T) {
 	const questions, mostReplicas = 3, 30
 	eachRound(t, func(r *round) {
 		r.loadRuledCluster()
+		r.useDump() // written pods would meet the policies below, which came too late for the real ones
 		if limits := r.limitRange(); r.chance(0.3) && r.refusal(limits, nil) == "" {
 			r.load(limits)
 		}
