@@ -1,0 +1,267 @@
+package formats
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+func TestHTML(t *testing.T) {
+	browser := startBrowser(t)
+	for _, c := range []struct {
+		name, command string
+		test          func(*tab)
+	}{
+		{"plan", "plan " + shop, planPage},
+		{"keyboard", "plan " + shop, keyboard},
+		{"geometry", "plan " + running, geometry},
+		{"namespace", "plan -n default " + running, oneNamespace},
+		{"change", "plan " + change, changePage},
+		{"outage", "plan " + outage, outagePage},
+		{"size", "size " + sizing, sizePage},
+		{"kills", "simulate " + kills, killsPage},
+		{"evictions", "simulate " + evictions, evictionsPage},
+		{"narrow", "simulate " + evictions, narrowAndDark},
+		{"markup", "plan " + withMarkup, markupStaysText},
+		{"markup-run", "simulate --for 1m " + withMarkup, markupStaysText},
+		{"policy", "plan " + shop, policy},
+		{"empty", "plan --nodes 1:cpu=1,memory=1Gi", func(b *tab) { b.want("main", "There are no pods to run.", "0% of 1, 1 free") }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			b := open(t, browser, podfit(t, c.command+" -o html"))
+			b.settle()
+			b.look(c.name)
+			c.test(b)
+			b.look(c.name + "-after")
+		})
+	}
+	t.Run("large", func(t *testing.T) { largePage(openLarge(t, browser)) })
+}
+
+func planPage(b *tab) {
+	b.want("h1", "2 of 8 pods will not run")
+	b.want("#answers", "Rejected: Deployment/cache", "Pending: 1 pod of StatefulSet/search")
+	b.wantCount(".bar .pod", 6)
+	b.want(".figures", "75% of 4, 1 free")
+	b.choose("memory")
+	b.want(".figures", "31% of 15.9Gi, 10.9Gi free", "limits 37%")
+
+	b.clickPod("default/web-")
+	b.want("#panel", "Scheduled on node-", "Deployment/web", "cpu: 500m = web 500m", "Burstable:")
+	b.clickPod("default/search-2")
+	b.want("#panel", "Pending", "Insufficient cpu", "Fix: add a node", "copied from the limit", "Guaranteed:", "podfit explain pod/search-2 -n default")
+
+	b.search("StatefulSet")
+	b.want("#found", "Found 3 pods and 2 nodes")
+	b.wantCount(".bar .pod:not(.dim)", 2)
+	b.wantCount("#unplaced .pod", 1)
+	b.wantCount("#details tbody", 1)
+	b.theme("dark")
+}
+
+func keyboard(b *tab) {
+	focused := func() string { return eval[string](b, `document.activeElement.ariaLabel ?? ""`) }
+	b.press("/" + kb.Tab + kb.ArrowRight)
+	b.want(".figures", "of 15.9Gi")
+	b.press(kb.Tab + kb.Tab)
+	wantAll(b.t, "the focus", focused(), "default/web-")
+	b.press(kb.End + kb.ArrowDown + kb.Enter)
+	b.want("#panel", "search-1", "on node-2")
+	b.press(kb.Escape)
+	b.wantCount("#panel", 0)
+	wantAll(b.t, "the focus", focused(), "default/search-1")
+}
+
+func geometry(b *tab) {
+	b.choose("memory")
+	for selector, want := range map[string]float64{".pod": 12.0 / 28, ".reserved": 4.0 / 28, ".limits": 1, ".overhang": 2.0 / 28} {
+		got := eval[float64](b, `$(".bar %s").getBoundingClientRect().width / $(".bar .free").getBoundingClientRect().width`, selector)
+		if math.Abs(got-want) > 0.005 {
+			b.t.Errorf("%s is %.3f of allocatable, want %.3f", selector, got, want)
+		}
+	}
+	b.want(".weightless", "No memory request")
+	b.clickPod("default/debug")
+	b.want("#panel", "BestEffort")
+	b.choose("nvidia.com/gpu")
+	b.want(".figures", "50% of 2, 1 free")
+}
+
+func oneNamespace(b *tab) {
+	b.want(".bar", "other namespaces")
+	b.wantCount(".pod", 2)
+	b.want(".figures", "42% of 28Gi")
+}
+
+func changePage(b *tab) {
+	b.want("h1", "The change does not go through")
+	b.want("#answers", "Change", "Requests by namespace")
+	b.wantCount(".pod.muted", 3)
+	b.search("web")
+	b.choose("memory")
+	b.clickPod("default/web-")
+	b.want("#panel", "memory: 512Mi")
+}
+
+func outagePage(b *tab) {
+	b.want("#answers", "Loss of node/worker-1", "Gone for good:", "Budget broken:")
+	b.want(".node.lost", "worker-1", "Lost")
+	b.search("worker-2")
+	b.wantCount(".node", 1)
+}
+
+func sizePage(b *tab) {
+	b.want("#answers", "cpu=8,memory=32Gi")
+	b.want("#nodes h2", "new node")
+	b.wantCount(".bar .pod", 7)
+	b.choose("pods")
+	b.want(".figures", "of 110")
+	b.search("search-2")
+	b.wantCount(".node", 1)
+	b.clickPod("default/search-2")
+	b.want("#panel", "Scheduled")
+}
+
+// wantMarks checks that the first memory chart has something painted in its top margin, where only marks go.
+func wantMarks(b *tab) {
+	const painted = `(c => c.getContext("2d").getImageData(60, 0, c.width - 60, 20).data.some(Boolean))(document.querySelectorAll(".chart canvas")[%d])`
+	if eval[bool](b, painted, 0) || !eval[bool](b, painted, 1) {
+		b.t.Error("the memory chart should have marks, and the CPU chart none")
+	}
+}
+
+func killsPage(b *tab) {
+	b.want("#container-charts .chart-row:first-child", "Pod/leaky", "OOM kill", "request 64Mi", "limit 128Mi")
+	wantMarks(b)
+	b.choose("memory")
+	b.clickPod("default/leaky")
+	b.want("#panel", "OOM kill", "restart", "Fix:")
+	b.search("busy")
+	b.wantCount(".chart-row", 1)
+	b.want(".chart-row", "throttled", "100%", "limit 200m")
+}
+
+func evictionsPage(b *tab) {
+	b.want("#container-charts", "Deployment/api", "eviction")
+	b.want("#node-charts", "node-1", "eviction", "allocatable")
+	wantMarks(b)
+	b.click("#unplaced .pod")
+	b.want("#panel", "Evicted", "The node was low on resource: memory")
+}
+
+func narrowAndDark(b *tab) {
+	background := func() string { return eval[string](b, `getComputedStyle(document.body).backgroundColor`) }
+	light := background()
+	b.theme("dark")
+	dark := background()
+	b.click("#theme")
+	if switched := background(); light == dark || switched != light {
+		b.t.Errorf("the background is %s in light, %s in dark, and %s after the switch", light, dark, switched)
+	}
+	b.click("#theme")
+	b.do(chromedp.EmulateViewport(390, 800))
+	b.settle()
+	if over := eval[int](b, `document.documentElement.scrollWidth - innerWidth`); over > 0 {
+		b.t.Errorf("the page is %d pixels wider than a phone", over)
+	}
+}
+
+func markupStaysText(b *tab) {
+	b.want("#answers", markupStart)
+	b.want(".node .name", markupStart, `\x1b[31m\n# h\r\u009b\u202e`)
+	b.click(".bar .pod")
+	b.want("#panel", markupStart, "<u>Kind</u>", "-n '<i>ns</i>'")
+	if n := eval[int](b, `document.querySelectorAll("img, u, a, #panel i").length + document.scripts.length`); n != 2 {
+		b.t.Errorf("the input made %d elements", n-2)
+	}
+}
+
+// policy shows that the page may load nothing, and that these tests would notice an attempt.
+func policy(b *tab) {
+	picture := "file://" + filepath.ToSlash(tempFile(b.t, "dot.svg", []byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`)))
+	if eval[bool](b, `new Promise(done => Object.assign(new Image, {onload: () => done(true), onerror: () => done(false), src: %q}))`, picture) {
+		b.t.Error("the page could load a picture")
+	}
+	b.settle()
+	wantAll(b.t, "the faults", strings.Join(b.takeFaults(), "\n"), "default-src 'none'", "request: file:")
+}
+
+// largeInput is Kubernetes' published ceiling: 5,000 nodes and 150,000 pods.
+func largeInput(t testing.TB) []string {
+	var text bytes.Buffer
+	for i := range 2000 {
+		fmt.Fprintf(&text, `---
+{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "app%[1]d", "namespace": "team%[2]d"}, "spec": {"replicas": 75,
+ "selector": {"matchLabels": {"app": "app%[1]d"}}, "template": {"metadata": {"labels": {"app": "app%[1]d"}}, "spec": {"containers": [
+  {"name": "app%[1]d", "image": "app", "resources": {"requests": {"cpu": "%[3]dm", "memory": "%[4]dMi"}, "limits": {"memory": "%[5]dMi"}}}]}}}}
+`, i, i%40, 50+i%13*50, 128+i%7*384, 512+i%7*512)
+	}
+	return []string{"-f", tempFile(t, "large.yaml", text.Bytes()), "--nodes", "3000:eks/m6i.4xlarge,zones=3", "--nodes", "2000:eks/c6i.4xlarge,zones=3"}
+}
+
+func openLarge(t testing.TB, browser context.Context) *tab {
+	page := podfit(t, "plan -o html", largeInput(t)...)
+	if perPod := len(page) / 150_000; perPod > 50 {
+		t.Errorf("the page takes %d bytes for each pod; what pods share should be written once", perPod)
+	}
+	return open(t, browser, page)
+}
+
+func largePage(b *tab) {
+	b.look("large")
+	b.want("h1", "All 150,000 pods fit on 5,000 nodes.")
+	b.wantCount(".node", 20)
+	b.click("#node-list .more")
+	b.wantCount(".node", 100)
+	b.choose("memory")
+	b.click("#overview canvas")
+	b.want("#found", "Found")
+	b.search("team39/Deployment/app1999")
+	b.want("#found", "Found 75 pods")
+	b.click(".pod:not(.dim)")
+	b.want("#panel", "Deployment/app1999 in team39", "cpu: 550m")
+	b.theme("dark")
+	b.look("large-after")
+}
+
+// BenchmarkOpenLargeReport is the time from asking for the page to its first frames.
+func BenchmarkOpenLargeReport(b *testing.B) {
+	page := openLarge(b, startBrowser(b))
+	for b.Loop() {
+		page.do(chromedp.Reload())
+		page.settle()
+	}
+}
+
+func TestRealRun(t *testing.T) {
+	if os.Getenv("PODFIT_KERNEL_TESTS") == "" {
+		t.Skip("makes cgroups; set PODFIT_KERNEL_TESTS=1 and run as root")
+	}
+	b := open(t, startBrowser(t), podfit(t, "run -f examples/run.yaml --nodes 1:cpu=1,memory=1Gi --for 8s -o html"))
+	b.settle()
+	b.look("run")
+	b.want(".masthead", "podfit run")
+	killsPage(b)
+}
+
+func TestPicture(t *testing.T) {
+	if !*update {
+		t.Skip("remakes docs/report.png; give -update")
+	}
+	b := open(t, startBrowser(t), podfit(t, "plan -o html "+shop))
+	b.do(chromedp.EmulateViewport(1500, 820))
+	b.clickPod("default/search-2")
+	eval[bool](b, `scrollTo(0, 0), true`)
+	b.settle()
+	png, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+	check(t, err)
+	check(t, os.WriteFile(filepath.Join(root, "docs", "report.png"), png, 0o644))
+}
