@@ -2,7 +2,12 @@ package report
 
 import (
 	"bufio"
+	"fmt"
 	"io"
+	"slices"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,10 +21,32 @@ var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInval
 // WriteJSON writes a document, indented.
 func WriteJSON[Doc any](w io.Writer, doc Doc) error {
 	out := bufio.NewWriterSize(w, 1<<16)
-	if err := json.MarshalEncode(jsontext.NewEncoder(out, jsonOptions, jsontext.WithIndent("  ")), doc); err != nil {
+	if err := json.MarshalEncode(jsontext.NewEncoder(escaper{out}, jsonOptions, jsontext.WithIndent("  ")), doc); err != nil {
 		return err
 	}
 	return out.Flush()
+}
+
+// escaper writes as \u escapes the characters that JSON allows but a terminal would
+// obey. They occur only inside strings, and the encoder writes whole tokens.
+type escaper struct{ io.Writer }
+
+func (e escaper) Write(text []byte) (int, error) {
+	if !slices.ContainsFunc(text, func(b byte) bool { return b >= unicode.MaxASCII }) {
+		return e.Writer.Write(text)
+	}
+	escaped := make([]byte, 0, len(text))
+	for _, r := range string(text) {
+		if r < unicode.MaxASCII || !unsafe(r) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	_, err := e.Writer.Write(escaped)
+	return len(text), err
 }
 
 // Quantities is written as an object from resource names to Kubernetes quantities.

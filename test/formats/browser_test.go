@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -151,6 +152,13 @@ func (b *tab) choose(resource string) {
 	b.click(fmt.Sprintf(`#resources label:has([value="%s"])`, resource))
 }
 
+// shortcut sends a key as a keyboard does: with its character, which the page can then keep from being typed.
+func (b *tab) shortcut(key string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key})
+	check(b.t, err)
+}
+
 func (b *tab) press(keys string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(keys))
@@ -159,9 +167,10 @@ func (b *tab) press(keys string) {
 // search types as a user would, and waits for the results.
 func (b *tab) search(text string) {
 	b.t.Helper()
-	eval[bool](b, `document.activeElement.blur(), $("#search").value = "", true`)
-	b.press("/" + text)
-	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool](fmt.Sprintf(`state.words.join(" ") === %q`, strings.ToLower(text)), chromedp.WithPollingInterval(20*time.Millisecond)))
+	eval[bool](b, `$("#search").focus(), $("#search").select(), true`)
+	b.press(text)
+	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool](fmt.Sprintf(`state.words.join(" ") === %q`, strings.ToLower(text)),
+		chromedp.WithPollingInterval(20*time.Millisecond)))
 	check(b.t, err)
 	b.settle()
 }

@@ -69,7 +69,13 @@ func planPage(b *tab) {
 
 func keyboard(b *tab) {
 	focused := func() string { return eval[string](b, `document.activeElement.ariaLabel ?? ""`) }
-	b.press("/" + kb.Tab + kb.ArrowRight)
+	b.shortcut("/")
+	if typed := eval[string](b, `document.activeElement.id + ":" + $("#search").value`); typed != "search:" {
+		b.t.Errorf("after /, the focus and the search are %q", typed)
+	}
+	b.press(kb.Tab)
+	wantAll(b.t, "the focus", focused(), "default/cache")
+	b.press(kb.Tab + kb.ArrowRight)
 	b.want(".figures", "of 15.9Gi")
 	b.press(kb.Tab + kb.Tab)
 	wantAll(b.t, "the focus", focused(), "default/web-")
@@ -103,7 +109,8 @@ func oneNamespace(b *tab) {
 
 func changePage(b *tab) {
 	b.want("h1", "The change does not go through")
-	b.want("#answers", "Change", "Requests by namespace")
+	b.want("#answers", "Change", "0 -> 4")
+	b.want("#details", "Requests by namespace")
 	b.wantCount(".pod.muted", 3)
 	b.search("web")
 	b.choose("memory")
@@ -130,29 +137,32 @@ func sizePage(b *tab) {
 	b.want("#panel", "Scheduled")
 }
 
-// wantMarks checks that the first memory chart has something painted in its top margin, where only marks go.
-func wantMarks(b *tab) {
-	const painted = `(c => c.getContext("2d").getImageData(60, 0, c.width - 60, 20).data.some(Boolean))(document.querySelectorAll(".chart canvas")[%d])`
-	if eval[bool](b, painted, 0) || !eval[bool](b, painted, 1) {
-		b.t.Error("the memory chart should have marks, and the CPU chart none")
+// wantMarks checks which of the first two charts have paint in their top margin, where only throttling, kills and evictions go.
+func wantMarks(b *tab, cpu, memory bool) {
+	const painted = `(c => c.getContext("2d").getImageData(60, 0, c.width - 60, 19).data.some(Boolean))(document.querySelectorAll(".chart canvas")[%d])`
+	for i, want := range []bool{cpu, memory} {
+		if got := eval[bool](b, painted, i); got != want {
+			b.t.Errorf("chart %d has marks: %t, want %t", i, got, want)
+		}
 	}
 }
 
 func killsPage(b *tab) {
-	b.want("#container-charts .chart-row:first-child", "Pod/leaky", "OOM kill", "request 64Mi", "limit 128Mi")
-	wantMarks(b)
+	b.want("#container-charts .chart-row:first-child", "Pod/leaky", "OOM kill", "request64Mi", "limit128Mi")
+	wantMarks(b, false, true)
 	b.choose("memory")
 	b.clickPod("default/leaky")
 	b.want("#panel", "OOM kill", "restart", "Fix:")
 	b.search("busy")
 	b.wantCount(".chart-row", 1)
-	b.want(".chart-row", "throttled", "100%", "limit 200m")
+	b.want(".chart-row", "throttled", "100%", "limit200m")
+	wantMarks(b, true, false)
 }
 
 func evictionsPage(b *tab) {
 	b.want("#container-charts", "Deployment/api", "eviction")
 	b.want("#node-charts", "node-1", "eviction", "allocatable")
-	wantMarks(b)
+	wantMarks(b, true, true)
 	b.click("#unplaced .pod")
 	b.want("#panel", "Evicted", "The node was low on resource: memory")
 }

@@ -41,7 +41,11 @@ type sarifRun struct {
 func readSARIF(t *testing.T, text []byte) (run sarifRun, results []string) {
 	t.Helper()
 	if path := os.Getenv("SARIF_SCHEMA"); path != "" {
-		check(t, validate(t, path, text, false))
+		schema, err := os.ReadFile(path)
+		check(t, err)
+		// The validator starts at draft 7, in which this schema of draft 4 means the same.
+		schema = bytes.Replace(schema, []byte("draft-04"), []byte("draft-07"), 1)
+		check(t, validate(t, tempFile(t, "sarif.json", schema), text, false))
 	}
 	var log struct {
 		Version string

@@ -11,8 +11,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -45,21 +43,10 @@ type view struct {
 	Script, Data    template.JS
 }
 
-// details are the first words of the titles of the sections that only back the answer up.
-var details = []string{"Workloads", "Quotas", "Timeline", "CPU", "Memory", "Nodes"}
-
 // Write writes the page.
 func (p *Page) Write(w io.Writer) error {
 	v := view{Command: p.Command, Verdict: p.Sections[0].Blocks[0], Remarks: p.Sections[0].Blocks[1:]}
-	for _, s := range p.Sections[1:] {
-		switch word, _, _ := strings.Cut(s.Title, " "); {
-		case word == "Nodes" && p.Scene.Charts == nil: // the bars say the same
-		case slices.Contains(details, word):
-			v.Details = append(v.Details, s)
-		default:
-			v.Answers = append(v.Answers, s)
-		}
-	}
+	v.Answers, v.Details = arrange(p.Sections[1:], p.Scene.Charts != nil)
 	data, err := json.Marshal(p.Scene, jsontext.EscapeForHTML(true))
 	if err != nil {
 		return err
@@ -67,7 +54,7 @@ func (p *Page) Write(w io.Writer) error {
 	v.Data = template.JS(data)
 	v.addAssets(p.Scene.Charts != nil)
 
-	layout, err := template.New("page.html").Funcs(template.FuncMap{"tone": toneClass, "folded": folded, "groups": groups}).ParseFS(assets, "assets/page.html")
+	layout, err := template.New("page.html").Funcs(layoutFuncs).ParseFS(assets, "assets/page.html")
 	if err != nil {
 		return err
 	}
@@ -103,35 +90,4 @@ func join(names ...string) (text string) {
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
-var toneClasses = [...]string{
-	report.Plain: "plain", report.Strong: "strong", report.Faint: "faint", report.Good: "good", report.Caution: "caution", report.Bad: "bad",
-}
-
-func toneClass(tone report.Tone) string { return toneClasses[tone] }
-
-// fold is a section's blocks, split so that a long list does not push the drawings out of sight.
-type fold struct{ Open, Closed []report.Block }
-
-func folded(blocks []report.Block) fold {
-	open := 20
-	if len(blocks) > 0 && len(blocks[0].Details) > 0 {
-		open = 4
-	}
-	if len(blocks) <= open+2 {
-		return fold{Open: blocks}
-	}
-	return fold{blocks[:open], blocks[open:]}
-}
-
-// groups keeps each row of a table with those that continue it, which the search then treats as one.
-func groups(rows [][]report.Cell) (grouped [][][]report.Cell) {
-	for _, row := range rows {
-		if first := row[0].Text; len(grouped) == 0 || first != "" && first[0] != ' ' {
-			grouped = append(grouped, nil)
-		}
-		grouped[len(grouped)-1] = append(grouped[len(grouped)-1], row)
-	}
-	return grouped
 }

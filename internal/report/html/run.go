@@ -93,8 +93,15 @@ func historyOf(pod *engine.Pod, last *engine.Event) func(*report.Printer) {
 				p.Textf(report.Plain, "", "Container %s: %s, %s.", c.Spec.Name, report.Count(c.OOMKills, "OOM kill"), report.Count(c.Restarts, "restart"))
 			}
 		}
-		if last != nil {
-			p.Event(*last)
+		if last == nil {
+			return
+		}
+		p.Textf(report.Plain, "When: ", "%s at %s", last.Reason, report.Elapsed(last.At))
+		if last.Why != "" {
+			p.Text(report.Plain, "Why: ", last.Why)
+		}
+		if last.Fix != "" {
+			p.Text(report.Plain, "Fix: ", last.Fix)
 		}
 	}
 }

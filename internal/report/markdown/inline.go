@@ -13,8 +13,7 @@ var (
 	harmless = regexp.MustCompile(`^[\pL\pN%+=/.,'"()█░▁▂▃▄▅▆▇·-]*$`)
 	// reference matches what GitHub links all the same (hosts, issues, commits), and names like Deployment/web.
 	reference = regexp.MustCompile(`(?i)www\.|gh-\d|[0-9a-f]{7}|\pL/`)
-	// opener would start a list or a rule at the start of a line.
-	opener = regexp.MustCompile(`^([-+=]+|\d+[.)]) |^[-=]{2,}$`)
+	opener    = regexp.MustCompile(`^([-+=]+|\d+[.)])$`)
 )
 
 // inline puts each word that could be more than text in a code span. A backslash
@@ -24,13 +23,10 @@ func inline(text string) string {
 		text = string(runes[:maxRunes]) + "..."
 	}
 	words := strings.Fields(text)
-	opens := opener.MatchString(strings.Join(words, " "))
 	for i, word := range words {
 		rest := strings.TrimLeft(word, `("'`)
 		core := strings.TrimRight(rest, `)"'.,:;?`)
 		switch {
-		case i == 0 && opens:
-			words[i] = code(word)
 		case word == "->":
 			words[i] = "→"
 		case !harmless.MatchString(core) || reference.MatchString(rest):
@@ -38,6 +34,14 @@ func inline(text string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// lineStart keeps text that starts a line from starting a list or a rule.
+func lineStart(text string) string {
+	if word, _, _ := strings.Cut(text, " "); opener.MatchString(word) {
+		return code(word) + text[len(word):]
+	}
+	return text
 }
 
 func code(text string) string {

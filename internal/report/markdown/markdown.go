@@ -70,14 +70,13 @@ func (d *document) section(s report.Section) {
 }
 
 func paragraph(b report.Block) string {
-	switch text := inline(b.Text); {
+	switch {
 	case b.Label != "":
-		return bold(inline(b.Label)) + " " + text
+		return bold(inline(b.Label)) + " " + inline(b.Text)
 	case len(b.Details) > 0:
-		return bold(text)
-	default:
-		return text
+		return bold(inline(b.Text))
 	}
+	return lineStart(inline(b.Text))
 }
 
 func bold(text string) string {

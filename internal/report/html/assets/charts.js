@@ -38,6 +38,17 @@ function drawMarks(plot, marks, ink) {
   ctx.restore();
 }
 
+// drawThrottling puts a band above the chart, as high as the share of periods that were throttled.
+function drawThrottling(plot, percentages, ink) {
+  const { ctx, bbox, data: [times] } = plot;
+  const [floor, height] = [bbox.top - 3 * uPlot.pxRatio, 14 * uPlot.pxRatio];
+  const x = (i) => Math.round(Math.min(Math.max(plot.valToPos(times[i], "x", true), bbox.left), bbox.left + bbox.width));
+  ctx.save();
+  ctx.fillStyle = ink;
+  percentages.forEach((part, i) => part && ctx.fillRect(x(i), floor, x(i + 1) - x(i), -Math.max((height * part) / 100, 2)));
+  ctx.restore();
+}
+
 // linesOf returns a chart's series, each with its values. They have one more than there are steps, to close the last.
 function linesOf(chart, kind, names, inks) {
   const steps = chart.used.length;
@@ -49,8 +60,8 @@ function linesOf(chart, kind, names, inks) {
     ...style,
   });
   return [
-    chart.throttled && line("throttled", chart.throttled, { scale: "share", width: 0, stroke: inks.caution, fill: translucent(inks.caution, 0.22) }, (v) => `${v}%`),
-    line("used", chart.used, { width: 2, stroke: inks.accent, fill: chart.throttled ? undefined : translucent(inks.accent, 0.14) }),
+    chart.throttled && line("throttled", chart.throttled, { scale: "share", stroke: inks.throttled, paths: () => null }, (v) => `${v}%`),
+    line("used", chart.used, { width: 2, stroke: inks.accent, fill: translucent(inks.accent, 0.14) }),
     chart.request.some(Boolean) && line(names.request, chart.request, { width: 1.5, stroke: inks.faint, dash: [3, 4] }),
     chart.limit && line(names.limit, [chart.limit], { width: 1.5, stroke: inks.bad, dash: [10, 4] }),
   ].filter(Boolean);
@@ -70,7 +81,7 @@ function drawChart(holder, { chart, kind, names, marks, inks }) {
     scales: { x: { time: false }, y: { range: (_, __, high) => [0, (high || 1) * 1.06] }, share: { range: [0, 100] } },
     axes: [{ ...axis(timeSteps, elapsed), size: 24, space: 64 }, { ...axis(kind.steps, kind.format), size: 52, space: 24 }],
     series: [{ label: kind.title, value: (_, time) => (time == null ? "" : `at ${elapsed(time)}`) }, ...lines.map(({ data, ...series }) => series)],
-    hooks: { draw: [(plot) => drawMarks(plot, marks, inks.bad)] },
+    hooks: { draw: [(plot) => drawMarks(plot, marks, inks.bad), (plot) => drawThrottling(plot, chart.throttled ?? [], inks.throttled)] },
   }, [times, ...lines.map((line) => line.data)], holder);
 }
 
@@ -100,7 +111,7 @@ function drawChartRow(row, names, inks) {
     chartSizer.observe(holder);
     return holder;
   });
-  return el("div", "chart-row", el("h3", "", row.title, ...tallies), el("div", "pair", ...holders));
+  return el("div", "chart-row", el("h3", "", row.title, ...tallies, row.cpu.throttled && el("span", "state caution", "▬ throttled")), el("div", "pair", ...holders));
 }
 
 function drawCharts() {
@@ -108,7 +119,7 @@ function drawCharts() {
   chartSizer.disconnect();
   chartsByHolder.forEach((entry) => entry.plot?.destroy());
   chartsByHolder.clear();
-  const inks = Object.fromEntries(["accent", "faint", "rule", "caution", "bad"].map((name) => [name, colour(name)]));
+  const inks = Object.fromEntries(["accent", "faint", "rule", "throttled", "bad"].map((name) => [name, colour(name)]));
   for (const [section, rows, size, noun, names] of [
     [$("#container-charts"), scene.charts.containers, 4, "container", { request: "request", limit: "limit" }],
     [$("#node-charts"), scene.charts.nodes, 2, "node", { request: "requested", limit: "allocatable" }],

@@ -3,9 +3,13 @@
 function filterDetails() {
   for (const section of document.querySelectorAll("#details section")) {
     const items = [...section.querySelectorAll("tbody, .blocks > .line, .blocks > .card")];
+    // A faint row, such as "in shop:", heads the rows below it.
+    let head;
     for (const item of items) {
-      const parts = item.querySelectorAll("td, b, span, h3");
-      item.hidden = !matches(Array.from(parts, (part) => part.textContent).join(" "));
+      const parts = Array.from(item.querySelectorAll("td, b, span, h3"), (part) => part.textContent);
+      if (item.querySelector(":scope > tr:first-child > .faint:first-child")) head = item;
+      item.hidden = !matches([head?.textContent, ...parts].join(" "));
+      if (head && !item.hidden) head.hidden = false;
     }
     section.hidden = items.every((item) => item.hidden);
     if (state.words.length) section.querySelector("details")?.setAttribute("open", "");
@@ -94,6 +98,7 @@ document.addEventListener("keydown", (event) => {
 
 state.resource = scarcest();
 $("#nodes h2").textContent = scene.title;
+$("#muted-key").hidden = !scene.owners.some((owner) => owner.muted);
 $("#resources").append(...scene.resources.map(resourceChoice));
 if (scene.nodes.length > nodesPerPage) $("#order").value = "fullest";
 search($("#search").value);

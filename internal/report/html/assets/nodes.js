@@ -117,7 +117,7 @@ function drawNodes() {
   const [requests, allocatable] = [sum("requests"), sum("allocatable")];
 
   $("#nodes").hidden = !scene.nodes.length;
-  $("#total").textContent = `${resourceAmount(requests)} of ${resourceAmount(allocatable)} requested on ${count(standing.length, "node")} (${percent(requests, allocatable)}%)`;
+  $("#total").textContent = `${resourceAmount(requests)} of ${resourceAmount(allocatable)} ${scene.resources[state.resource].name} requested on ${count(standing.length, "node")} (${percent(requests, allocatable)}%)`;
   $("#node-list").replaceChildren(paged("rows", found, nodesPerPage, "node", (i) => drawNode(i, span)));
   drawOverview(found);
   return found.length;

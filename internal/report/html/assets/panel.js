@@ -18,7 +18,10 @@ function drawBlock({ label, text, tone = 0, details = [], table }) {
 // explainCommand quotes what a shell would read as more than a word, since people paste it.
 function explainCommand(pod) {
   const quoted = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return `podfit explain ${quoted("pod/" + pods.name[pod])} -n ${quoted(ownerOf(pod).namespace)}`;
+  const { namespace, kind, name } = ownerOf(pod);
+  // explain does not know the pods that were made during a run.
+  const target = scene.charts && kind ? `${kind}/${name}` : `pod/${pods.name[pod]}`;
+  return `podfit explain ${quoted(target)} -n ${quoted(namespace)}`;
 }
 
 function openPanel(pod) {
@@ -35,12 +38,14 @@ function openPanel(pod) {
     note.length && el("div", `card ${tones[status.tone]}`, ...note.map(drawBlock)),
     ...shapeOf(pod).reasoning.flatMap((section) => [el("h3", "", section.title), ...section.blocks.map(drawBlock)]),
     el("h3", "", "More"),
-    el("p", "faint", "For each node's score and what the kernel is told, give the same input to"),
+    el("p", "faint", "For the scores and the cgroup values, give the same files and nodes to"),
     el("code", "", explainCommand(pod))));
   markOpen(pod);
   panel.hidden = false;
   panel.scrollTop = 0;
   panel.focus();
+  // The page makes room for the panel, which moves the pod.
+  $(".pod.open")?.scrollIntoView({ block: "nearest" });
 }
 
 function closePanel() {
