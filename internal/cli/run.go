@@ -62,7 +62,7 @@ or evicted, 2 for bad input or if the run could not be made.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
-	flags.Var(&c.duration, "for", "stop after this `duration` (default: at Ctrl-C, or when all pods have ended)")
+	flags.Var(&c.duration, "for", "stop after this `duration`, if the pods have not all ended by then (default: at Ctrl-C)")
 	flags.BoolVar(&c.logs, "logs", false, "show what the containers write")
 	flags.StringArrayVar(&c.images, "image", nil, "take images from a docker save archive or an OCI layout, as `[NAME=]PATH` (repeatable)")
 	flags.BoolVar(&c.hostNetwork, "host-network", false, "let the pods share this machine's network, as for a load test")
@@ -110,7 +110,8 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	result, err := engine.Run(stop.ctx, p, runtime, engine.Options{
-		For: view.duration, Start: time.Now(), Observer: engine.Observer{Event: view.event, Step: view.step},
+		For: view.duration, EndWhenIdle: true, Start: time.Now(), Step: time.Second, Assume: engine.Images,
+		Observer: engine.Observer{Event: view.event, Step: view.step},
 	})
 	view.clear()
 	stop.begin()

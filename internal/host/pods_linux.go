@@ -23,6 +23,8 @@ type node struct {
 	// tiers has the parent of each class's pods.
 	tiers map[corev1.PodQOSClass]*cgroup.Group
 	pods  []*pod
+	// sampled and nextThorough are on the run's clock.
+	sampled, nextThorough time.Duration
 }
 
 type pod struct {
@@ -32,6 +34,8 @@ type pod struct {
 	template template
 	// bundle is nil if no container runs an image.
 	bundle *bundle.Pod
+	// ownMemory is charged to no running container: files that earlier ones left in memory.
+	ownMemory cluster.Bytes
 	// ready is the last word of SetLoad.
 	ready int
 	// runs has each container's current run, or nil.

@@ -35,7 +35,7 @@ type run struct {
 	// last is the reading that was last Recorded, and window the one that Now.Cores counts from.
 	last, window reading
 	// sawKills counts the OOM kills at the last sample, and oomKills those that the container survived.
-	sawKills, oomKills uint64
+	sawKills, oomKills int64
 	// groupKilled is set once podfit has done the work of memory.oom.group.
 	groupKilled bool
 	trace       *record.Trace

@@ -1,12 +1,14 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"podfit/internal/cluster"
 	"podfit/internal/engine"
 	"podfit/internal/host/record"
+	"podfit/internal/kubelet"
 )
 
 const (
@@ -16,25 +18,39 @@ const (
 	shortestWindow = sampleEvery * 3 / 4
 )
 
-func (h *host) Sample(n *engine.Node) error {
-	own := h.node(n)
-	if err := h.sampleContainers(own); err != nil {
+// Sample is called for every point of the report's series, so it does the dear part only once in each eviction interval.
+func (h *host) Sample(of *engine.Node) error {
+	n := h.node(of)
+	if err := h.sampleContainers(n); err != nil {
 		return err
 	}
-	for _, p := range own.pods {
-		memory, err := p.group.WorkingSet()
-		if err != nil {
+	now := h.now()
+	thorough := now >= n.nextThorough
+	if thorough {
+		n.nextThorough = now.Truncate(kubelet.EvictionInterval) + kubelet.EvictionInterval
+	}
+	for _, p := range n.pods {
+		p.Memory = p.ownMemory
+		for _, c := range p.Containers {
+			p.Memory += c.Now.Memory
+		}
+		if !thorough {
+			continue
+		}
+		whole, err := p.group.WorkingSet()
+		if err = errors.Join(err, h.sampleStorage(p)); err != nil {
 			return err
 		}
-		p.Memory = cluster.Bytes(memory)
-		if err := h.sampleStorage(p); err != nil {
-			return err
-		}
+		p.ownMemory, p.Memory = max(0, p.ownMemory+cluster.Bytes(whole)-p.Memory), cluster.Bytes(whole)
 	}
 	return nil
 }
 
 func (h *host) sampleContainers(n *node) error {
+	if h.now() < n.sampled+sampleEvery/10 {
+		return nil
+	}
+	defer func() { n.sampled = h.now() }()
 	for _, r := range n.runs() {
 		if !r.running || r.exited() {
 			continue

@@ -35,4 +35,5 @@ mount --move . /
 chmod 755 . "./$PODFIT_TEST_BIN/.."
 exec chroot . sh -c 'cgroup.test && kernel.test -test.parallel=4 "$@"' sh "$@"
 END
-"$launcher" -m 3072 -t 400 -f "$bin" sh bin/inside.sh "$@"
+# The guest counts time that other programs take from it as its own, so it goes first.
+nice -n -15 "$launcher" -m 3072 -t 400 -f "$bin" sh bin/inside.sh "$@"

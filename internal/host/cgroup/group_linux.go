@@ -17,6 +17,7 @@ import (
 )
 
 // Group is one cgroup: a directory on v2, and one for each controller on v1.
+// Only one goroutine at a time may read its statistics.
 type Group struct {
 	// dirs is by v1 controller; v2's one directory is under "".
 	dirs map[string]string
@@ -24,6 +25,9 @@ type Group struct {
 	owned       []string
 	runtimePath string
 	cpusets     bool
+
+	open map[string]*os.File
+	buf  []byte
 }
 
 // Limits is what a cgroup is told. A zero field is left as it is.
@@ -158,6 +162,7 @@ func (g *Group) RuntimePath() string { return g.runtimePath }
 
 // Remove kills every process in and beneath the cgroup, and removes it.
 func (g *Group) Remove() error {
+	g.closeFiles()
 	var errs []error
 	for _, dir := range g.owned {
 		errs = append(errs, remove(dir))

@@ -1,23 +1,68 @@
 package cgroup
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"iter"
 	"math"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/opencontainers/cgroups"
-	cgroupsv1 "github.com/opencontainers/cgroups/fs"
-	"github.com/opencontainers/cgroups/fs2"
 	"github.com/opencontainers/cgroups/fscommon"
+	"golang.org/x/sys/unix"
 )
 
-// The managers' own Stats read a dozen or more files for each cgroup, which is
-// too dear to do every second. These read only the ones that podfit uses.
+// read returns a file's text, which is good until the next call. The managers' own Stats open a
+// dozen files for each cgroup, which is too dear to do every second, so the few needed stay open.
+func (g *Group) read(controller, file string) ([]byte, error) {
+	f := g.open[file]
+	if f == nil {
+		var err error
+		if f, err = cgroups.OpenFile(g.dir(controller), file, os.O_RDONLY); err != nil {
+			return nil, err
+		}
+		if g.open == nil {
+			g.open, g.buf = map[string]*os.File{}, make([]byte, 4096)
+		}
+		g.open[file] = f
+	}
+	// One read is enough: the keys that podfit wants are in the first page.
+	n, err := unix.Pread(int(f.Fd()), g.buf, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "read", Path: f.Name(), Err: err}
+	}
+	return g.buf[:n], nil
+}
+
+func (g *Group) closeFiles() {
+	for _, f := range g.open {
+		f.Close()
+	}
+	g.open = nil
+}
+
+// number reads a file that holds one or, given a key, the one after that.
+func (g *Group) number(controller, file, key string) (int64, error) {
+	text, err := g.read(controller, file)
+	return valueOf(text, key), err
+}
+
+// valueOf is 0 for a key that is absent, as the throttling counters are without bandwidth control.
+func valueOf(text []byte, key string) int64 {
+	for line := range bytes.Lines(text) {
+		if rest, ok := bytes.CutPrefix(line, []byte(key)); ok {
+			if n, err := strconv.ParseInt(string(bytes.TrimSpace(rest)), 10, 64); err == nil {
+				return n
+			}
+		}
+	}
+	return 0
+}
 
 // CPU is a cgroup's counters since it was made.
 type CPU struct {
@@ -30,93 +75,77 @@ type CPU struct {
 
 // CPU reads the counters.
 func (g *Group) CPU() (CPU, error) {
-	fields, err := words(g.dir("cpu"), "cpu.stat")
-	if err != nil {
-		return CPU{}, err
+	text, err := g.read("cpu", "cpu.stat")
+	cpu := CPU{Periods: valueOf(text, "nr_periods "), Throttled: valueOf(text, "nr_throttled ")}
+	if V2() || err != nil {
+		cpu.Used = time.Duration(valueOf(text, "usage_usec ")) * time.Microsecond
+		cpu.Held = time.Duration(valueOf(text, "throttled_usec ")) * time.Microsecond
+		return cpu, err
 	}
-	var cpu CPU
-	for i := 0; i+1 < len(fields); i += 2 {
-		n, _ := strconv.ParseInt(fields[i+1], 10, 64)
-		switch fields[i] {
-		case "usage_usec":
-			cpu.Used = time.Duration(n) * time.Microsecond
-		case "nr_periods":
-			cpu.Periods = n
-		case "nr_throttled":
-			cpu.Throttled = n
-		case "throttled_usec":
-			cpu.Held = time.Duration(n) * time.Microsecond
-		case "throttled_time":
-			cpu.Held = time.Duration(n)
-		}
-	}
-	if !V2() {
-		var ns int64
-		ns, err = fscommon.GetCgroupParamInt(g.dir("cpuacct"), "cpuacct.usage")
-		cpu.Used = time.Duration(ns)
-	}
+	cpu.Held = time.Duration(valueOf(text, "throttled_time "))
+	used, err := g.number("cpuacct", "cpuacct.usage", "")
+	cpu.Used = time.Duration(used)
 	return cpu, err
 }
 
-type memoryFiles struct{ usage, peak, limit, inactiveKey string }
+type memoryFiles struct{ usage, peak, limit, events, inactiveKey string }
 
 func memoryNames() memoryFiles {
 	if V2() {
-		return memoryFiles{"memory.current", "memory.peak", "memory.max", "inactive_file"}
+		return memoryFiles{"memory.current", "memory.peak", "memory.max", "memory.events", "inactive_file "}
 	}
-	return memoryFiles{"memory.usage_in_bytes", "memory.max_usage_in_bytes", "memory.limit_in_bytes", "total_inactive_file"}
+	return memoryFiles{"memory.usage_in_bytes", "memory.max_usage_in_bytes", "memory.limit_in_bytes", "memory.oom_control", "total_inactive_file "}
 }
 
 // WorkingSet returns the bytes in use less the inactive page cache, as the kubelet counts them.
 func (g *Group) WorkingSet() (int64, error) {
-	return lessInactive(g.dir("memory"), memoryNames().usage)
+	return g.lessInactive(memoryNames().usage)
 }
 
 // PeakWorkingSet estimates the highest working set so far, from the kernel's high-water mark.
 func (g *Group) PeakWorkingSet() (int64, error) {
-	peak, err := lessInactive(g.dir("memory"), memoryNames().peak)
+	peak, err := g.lessInactive(memoryNames().peak)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return peak, err
 	}
 	// Before Linux 5.19 v2 keeps no mark, and tells only whether the limit was reached.
-	if n, err := fscommon.GetValueByKey(g.dir("memory"), "memory.events.local", "oom"); n == 0 {
+	if n, err := g.number("memory", "memory.events.local", "oom "); n == 0 {
 		return 0, err
 	}
-	return fscommon.GetCgroupParamInt(g.dir("memory"), "memory.max")
+	return g.number("memory", "memory.max", "")
 }
 
-func lessInactive(dir, file string) (int64, error) {
-	used, err := fscommon.GetCgroupParamInt(dir, file)
+func (g *Group) lessInactive(file string) (int64, error) {
+	used, err := g.number("memory", file, "")
 	if err != nil {
 		return 0, err
 	}
-	inactive, err := fscommon.GetValueByKey(dir, "memory.stat", memoryNames().inactiveKey)
-	return max(0, used-int64(inactive)), err
+	inactive, err := g.number("memory", "memory.stat", memoryNames().inactiveKey)
+	return max(0, used-inactive), err
 }
 
 // OOMKills counts the cgroup's processes that the OOM killer took, whichever limit it acted for.
-func (g *Group) OOMKills() (uint64, error) {
-	if V2() {
-		return fs2.OOMKillCount(g.dir("memory"))
-	}
-	return cgroupsv1.OOMKillCount(g.dir("memory"))
+func (g *Group) OOMKills() (int64, error) {
+	return g.number("memory", memoryNames().events, "oom_kill ")
 }
 
 // Headroom returns what the limits on podfit's own cgroup and its ancestors leave,
 // as when it runs in a container. No limit gives +Inf cores and MaxInt64 bytes.
-func Headroom() (cores float64, bytes int64) {
+func Headroom() (cores float64, memory int64) {
 	if cores = cpuCeiling(own("cpu")); cores == 0 {
 		cores = math.Inf(1)
 	}
-	bytes = math.MaxInt64
+	memory = math.MaxInt64
 	for dir := range lineage(own("memory")) {
 		// A v2 root has neither file.
 		if limit, err := fscommon.GetCgroupParamInt(dir, memoryNames().limit); err == nil {
-			used, _ := lessInactive(dir, memoryNames().usage)
-			bytes = min(bytes, limit-used)
+			ancestor := &Group{dirs: map[string]string{"": dir, "memory": dir}}
+			used, _ := ancestor.WorkingSet()
+			ancestor.closeFiles()
+			memory = min(memory, limit-used)
 		}
 	}
-	return cores, bytes
+	return cores, memory
 }
 
 // cpuCeiling returns the lowest quota of a cgroup and its ancestors in cores, or 0 if there is none.
