@@ -62,12 +62,19 @@ func Compare(before, after *plan.Plan) *Change {
 		// Which of a workload's pods are the unlucky ones can differ between plans, so only the number counts.
 		w.Broken = beyond(old, pods, isBroken)
 		w.Unknown = len(beyond(old, pods, isUnknown))
-		if owner := after.Workloads.Find(ref); owner != nil && owner.Changed {
+		switch owner := after.Workloads.Find(ref); {
+		case owner == nil:
+			if len(old) > 0 && old[0].Input != pods[0].Input {
+				w.Replaced, w.Broken = 1, matching(pods, isBroken)
+			}
+		case owner.Changed:
 			w.roll(after, owner, old)
+		case ref.Kind == workload.DaemonSet && after.Set.Reading.Gap("nodes") != nil && before.Workloads.Find(ref) == nil:
+			w.Rollout = Unknown // it has a pod for each node, and none could be listed
 		}
 		w.Displaced = beyond(old, pods, func(p *cluster.Pod) bool { return p.Status == cluster.Preempted })
 		c.Already += len(matching(pods, isBroken)) - len(w.Broken)
-		if w.Before != w.After || w.Rollout != "" || len(w.Broken)+w.Unknown+len(w.Displaced) > 0 {
+		if w.Before != w.After || w.Rollout != "" || w.Replaced+len(w.Broken)+w.Unknown+len(w.Displaced) > 0 {
 			c.Workloads = append(c.Workloads, w)
 		}
 	}
@@ -114,7 +121,7 @@ func byOwner(p *plan.Plan) (pods map[diag.Ref][]*cluster.Pod, order []diag.Ref) 
 		pods[w.Ref], order = w.Pods, append(order, w.Ref)
 	}
 	for _, pod := range p.Cluster.Pods {
-		if pod.Owner == nil {
+		if pod.Owner == nil && pod.Status != cluster.Absent {
 			pods[pod.Top()], order = []*cluster.Pod{pod}, append(order, pod.Top())
 		}
 	}

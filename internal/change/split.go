@@ -1,16 +1,9 @@
 package change
 
 import (
-	"slices"
-
 	"podfit/internal/diag"
 	"podfit/internal/object"
 )
-
-// HoldsCluster reports whether the input has a cluster in it: a live one, a snapshot, or a dump with its pods.
-func HoldsCluster(set *object.Set) bool {
-	return set.Reading != nil || slices.ContainsFunc(set.Pods, func(p *object.Pod) bool { return p.FromCluster || p.Replaces != nil })
-}
 
 // Split parts the input into the cluster as it is and the names of what is applied to it.
 func Split(set *object.Set) (baseline *object.Set, written map[diag.Ref]bool) {

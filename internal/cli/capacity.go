@@ -7,7 +7,6 @@ import (
 
 	"podfit/internal/advise"
 	"podfit/internal/capacity"
-	"podfit/internal/change"
 	"podfit/internal/diag"
 	"podfit/internal/plan"
 	"podfit/internal/report"
@@ -70,7 +69,7 @@ func (c *capacityCommand) run(cmd *cobra.Command, args []string) (err error) {
 
 func (c *capacityCommand) all(cmd *cobra.Command, p *plan.Plan) error {
 	namespace := ""
-	if change.HoldsCluster(p.Set) {
+	if p.Set.HoldsCluster() {
 		namespace = c.in.namespace
 	}
 	progress := startProgress(cmd, "Adding replicas")

@@ -23,7 +23,7 @@ type scope struct {
 
 func (in *input) scope(p *plan.Plan) (s scope) {
 	set := p.Set
-	if !change.HoldsCluster(set) {
+	if !set.HoldsCluster() {
 		return s
 	}
 	s.namespace = in.namespace

@@ -1,6 +1,15 @@
 package object
 
-import "podfit/internal/diag"
+import (
+	"slices"
+
+	"podfit/internal/diag"
+)
+
+// HoldsCluster reports whether the input has a cluster in it: a live one, a snapshot, or a dump with its pods.
+func (s *Set) HoldsCluster() bool {
+	return s.Reading != nil || slices.ContainsFunc(s.Pods, func(p *Pod) bool { return p.FromCluster || p.Replaces != nil })
+}
 
 // Written names the objects that did not come from a cluster, and so would be
 // applied to it. Configurations, Usage and metrics only describe a cluster.

@@ -61,14 +61,25 @@ func (p *Plan) completeNode(item object.Item[corev1.Node]) *corev1.Node {
 // addExistingPods adds the pods that are there before anything is applied, and sets the new bare ones aside.
 func (p *Plan) addExistingPods() {
 	var written []*object.Pod
+	var replaced []*cluster.Pod
 	for _, in := range p.Set.Pods {
+		if workload.Reapplies(in) {
+			in = in.Replaces
+		}
 		if in.FromCluster {
 			p.addExisting(in, p.Workloads.OwnerOf(in))
-		} else {
-			written = append(written, in)
+			continue
+		}
+		// The quota's reported usage includes the pod that this one replaces.
+		if written = append(written, in); in.Replaces != nil {
+			p.addExisting(in.Replaces, nil)
+			replaced = append(replaced, p.Cluster.Pods[len(p.Cluster.Pods)-1])
 		}
 	}
 	p.Admission.TrustReportedUsage()
+	for _, pod := range replaced {
+		p.Cluster.Set(pod, cluster.State{})
+	}
 	for _, in := range written {
 		// A pod that a workload adopts must be there before its controller counts.
 		if w := p.Workloads.OwnerOf(in); w != nil || stateOf(in, nil).Status != cluster.Pending {

@@ -121,6 +121,8 @@ func (w *WorkloadChange) outcome() string {
 	switch {
 	case len(parts) > 0:
 		return parts.String()
+	case w.Replaced > 0:
+		return "is created anew, and fits"
 	case w.After < w.Before:
 		return "scales down"
 	}

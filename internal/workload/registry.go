@@ -27,6 +27,8 @@ type Registry struct {
 	// adopters are the workloads that take in orphans, by one label that their selector needs.
 	adopters map[adopterKey][]*Workload
 	identity identity
+	// holdsCluster is set if the input has a cluster's own pods.
+	holdsCluster bool
 }
 
 type adopterKey struct{ namespace, key, value string }
@@ -34,7 +36,7 @@ type adopterKey struct{ namespace, key, value string }
 // Read converts and validates the workloads in set.
 func Read(set *object.Set) *Registry {
 	r := &Registry{
-		set: set, byName: map[diag.Ref]*Workload{}, folded: map[diag.Ref]*Workload{},
+		set: set, holdsCluster: set.HoldsCluster(), byName: map[diag.Ref]*Workload{}, folded: map[diag.Ref]*Workload{},
 		replicaSets: map[*Workload][]*appsv1.ReplicaSet{}, adopters: map[adopterKey][]*Workload{},
 	}
 	readAll(r, set.Deployments, fromDeployment)
@@ -159,8 +161,11 @@ func (r *Registry) Prepare(c *cluster.Cluster, scale map[diag.Ref]int) error {
 		if w.Implied {
 			w.imply()
 		} else {
+			reported := r.runsAsReported(w) // before injected containers join the template
 			r.chooseRevision(w)
-			field = r.size(w, c)
+			if field = r.size(w, c); reported {
+				w.Replicas = min(w.Replicas, count(w.Pods, IsLive))
+			}
 		}
 		if replicas, ok := scale[w.Ref]; ok && w.Exists() {
 			w.Replicas = replicas

@@ -44,6 +44,7 @@ func cutContainers(all []corev1.Container, pod *corev1.PodSpec) []corev1.Contain
 		cut := corev1.Container{
 			Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy,
 			RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules, Env: settings.Cut(c),
+			StartupProbe: cutProbe(c.StartupProbe), ReadinessProbe: cutProbe(c.ReadinessProbe),
 		}
 		if s := c.SecurityContext; s != nil && s.Privileged != nil && *s.Privileged {
 			cut.SecurityContext = &corev1.SecurityContext{Privileged: s.Privileged} // it sees every GPU
@@ -55,12 +56,20 @@ func cutContainers(all []corev1.Container, pod *corev1.PodSpec) []corev1.Contain
 		}
 		for _, m := range c.VolumeMounts {
 			if slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name && v.EmptyDir != nil }) {
-				cut.VolumeMounts = append(cut.VolumeMounts, corev1.VolumeMount{Name: m.Name, MountPath: m.MountPath})
+				cut.VolumeMounts = append(cut.VolumeMounts, corev1.VolumeMount{Name: m.Name, MountPath: m.MountPath, ReadOnly: m.ReadOnly})
 			}
 		}
 		kept = append(kept, cut)
 	}
 	return kept
+}
+
+// cutProbe keeps only the delay, which sets the pace of a simulated rollout.
+func cutProbe(p *corev1.Probe) *corev1.Probe {
+	if p == nil || p.InitialDelaySeconds == 0 {
+		return nil
+	}
+	return &corev1.Probe{InitialDelaySeconds: p.InitialDelaySeconds}
 }
 
 func cutPodStatus(s *corev1.PodStatus) corev1.PodStatus {

@@ -75,7 +75,7 @@ func cutJobSpec(s *batchv1.JobSpec) batchv1.JobSpec {
 		Parallelism: s.Parallelism, Completions: s.Completions, CompletionMode: s.CompletionMode, Suspend: s.Suspend,
 		ActiveDeadlineSeconds: s.ActiveDeadlineSeconds, BackoffLimit: s.BackoffLimit,
 		BackoffLimitPerIndex: s.BackoffLimitPerIndex, MaxFailedIndexes: s.MaxFailedIndexes,
-		PodFailurePolicy: s.PodFailurePolicy, PodReplacementPolicy: s.PodReplacementPolicy, ManagedBy: s.ManagedBy,
+		PodFailurePolicy: s.PodFailurePolicy, PodReplacementPolicy: s.PodReplacementPolicy, SuccessPolicy: s.SuccessPolicy, ManagedBy: s.ManagedBy,
 		Selector: s.Selector, ManualSelector: s.ManualSelector, Template: cutTemplate(&s.Template),
 	}
 }

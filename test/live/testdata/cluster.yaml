@@ -65,6 +65,13 @@ spec:
       tolerations: [{operator: Exists}]
       containers: [{name: agent, image: "agent:1", resources: {requests: {cpu: 50m, memory: 100M}}}]
 ---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: idle, namespace: lab}
+spec:
+  schedule: "0 0 1 1 *"
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: c, resources: {requests: {cpu: 1}}}]}}}}
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: db, namespace: shop}
