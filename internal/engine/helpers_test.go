@@ -106,10 +106,10 @@ func (o outcome) expect(want string, reasons ...engine.Reason) {
 	}
 }
 
-func (o outcome) expectCores(pod string, container int, want float64) {
+func (o outcome) expectCores(pod string, want float64) {
 	o.t.Helper()
-	if got := o.pod(pod).Containers[container].Total.MeanCores(); math.Abs(got-want) > 0.002 {
-		o.t.Errorf("container %d of %s got %.3f cores, want %.3f", container, pod, got, want)
+	if got := o.pod(pod).Containers[0].Total.MeanCores(); math.Abs(got-want) > 0.002 {
+		o.t.Errorf("%s got %.3f cores, want %.3f", pod, got, want)
 	}
 }
 
@@ -144,8 +144,9 @@ func job(name, spec, podSpec string) string {
 	return fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {template: {spec: {%s}}, %s}}", name, podSpec, spec)
 }
 
-func cronJob(name, spec string) string {
-	return fmt.Sprintf("{apiVersion: batch/v1, kind: CronJob, metadata: {name: %s}, spec: {jobTemplate: {spec: {template: {spec: {restartPolicy: Never, %s}}}}, %s}}", name, app(""), spec)
+// cronJob is named c.
+func cronJob(spec string) string {
+	return fmt.Sprintf("{apiVersion: batch/v1, kind: CronJob, metadata: {name: c}, spec: {jobTemplate: {spec: {template: {spec: {restartPolicy: Never, %s}}}}, %s}}", app(""), spec)
 }
 
 func hpa(name, spec string) string {

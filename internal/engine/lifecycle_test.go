@@ -62,13 +62,13 @@ func TestCronJobConcurrency(t *testing.T) {
 		"concurrencyPolicy: Replace":                             "0s Scheduled c-1, 2m Scheduled c-2, 2m Deleted c-1, 4m Scheduled c-3, 4m Deleted c-2",
 		"suspend: true":                                          "",
 	} {
-		simulate(t, 290*time.Second, roomy, cronJob("c", `schedule: "*/2 * * * *", `+spec), uses("CronJob/c", "exit: {after: 3m}")).
+		simulate(t, 290*time.Second, roomy, cronJob(`schedule: "*/2 * * * *", `+spec), uses("CronJob/c", "exit: {after: 3m}")).
 			expect(want, scheduled, completed, deleted)
 	}
 }
 
 func TestCronJobTimeZone(t *testing.T) {
-	simulate(t, 24*time.Hour, roomy, cronJob("c", `schedule: "0 9 * * *", timeZone: Europe/Paris`)).
+	simulate(t, 24*time.Hour, roomy, cronJob(`schedule: "0 9 * * *", timeZone: Europe/Paris`)).
 		expect("7h Scheduled c-1, 7h30s Completed c-1", scheduled, completed)
 }
 
@@ -80,6 +80,14 @@ func TestPreemptionWaitsForItsVictim(t *testing.T) {
 	if got := o.pod("c-1").Preempted; len(got) != 1 || got[0].Name != "low-1" || o.pod("low-1").Status != cluster.Preempted {
 		t.Errorf("got victims %v", got)
 	}
+}
+
+func TestKubeletMakesRoomForACriticalPod(t *testing.T) {
+	o := simulate(t, time.Minute, node("n1", 1, 1000),
+		"{apiVersion: v1, kind: Pod, metadata: {name: old}, spec: {nodeName: n1, "+app("requests: {cpu: 1}")+"}, status: {phase: Running}}",
+		pod("agent", "nodeName: n1, priorityClassName: system-node-critical, activeDeadlineSeconds: 30, "+app("requests: {cpu: 1}")))
+	o.expect("0s Preempted old, 0s Scheduled agent, 30s Failed agent", scheduled, engine.ReasonPreempted, engine.ReasonFailed)
+	expectIn(t, o.pod("old").Message, "Preempted in order to admit critical pod")
 }
 
 func TestQuotaAdmitsAPodOnceAnotherEnds(t *testing.T) {
@@ -147,7 +155,7 @@ func TestAutoscaler(t *testing.T) {
 
 func TestFindings(t *testing.T) {
 	o := simulate(t, time.Minute, roomy, controller("Deployment", "web", "", app("")), hpa("web", "maxReplicas: 3"), uses("Deployment/web", "cpu: 2"),
-		job("j", "", "restartPolicy: Never, "+app("")), cronJob("c", `schedule: "5 * * * *"`))
+		job("j", "", "restartPolicy: Never, "+app("")), cronJob(`schedule: "5 * * * *"`))
 	var ids []string
 	for _, f := range o.Findings {
 		ids = append(ids, f.ID)
@@ -167,7 +175,7 @@ func TestPodMetricsStandInForUsage(t *testing.T) {
 	o := simulate(t, time.Second, roomy, controller("ReplicaSet", "web", "replicas: 3", app("")), member("a"), member("b"), pod("c", app("")),
 		metrics("a", "1500000000n"), metrics("b", "500m"), metrics("c", "1"), metrics("gone", "1"), uses("Pod/c", "cpu: 100m"))
 	for name, want := range map[string]float64{"a": 1.5, "b": 0.5, "web-1": 1, "c": 0.1} {
-		o.expectCores(name, 0, want)
+		o.expectCores(name, want)
 	}
 }
 
@@ -178,9 +186,9 @@ func TestBadInputIsPositioned(t *testing.T) {
 		uses("Deployment/web ap", "cpu: 1"):                                 `spec.container: Deployment/web has no container "ap"; write one of app`,
 		uses("deploy/web", "volumes: [{name: v, size: 1}]"):                 `spec.volumes[0].name: deploy/web has no emptyDir volume "v"`,
 		uses("deploy/web", "") + "\n---\n" + uses("Deployment/web app", ""): "already has a Usage, at stdin:6",
-		cronJob("c", `schedule: "61 * * * *"`):                              "spec.schedule",
-		cronJob("c", `schedule: "TZ=UTC"`):                                  "spec.schedule",
-		cronJob("c", `schedule: "@daily", timeZone: Mars/Base`):             "spec.timeZone",
+		cronJob(`schedule: "61 * * * *"`):                                   "spec.schedule",
+		cronJob(`schedule: "TZ=UTC"`):                                       "spec.schedule",
+		cronJob(`schedule: "@daily", timeZone: Mars/Base`):                  "spec.timeZone",
 	} {
 		p := newPlan(t, load(t, roomy, controller("Deployment", "web", "", app("")), bad))
 		_, err := engine.Run(context.Background(), p, nil, engine.Options{For: time.Second})
@@ -224,7 +232,7 @@ func TestLongRunsStayBounded(t *testing.T) {
 		node("n1", 2, 1000),
 		pod("crash", app("limits: {memory: 10Mi}")), uses("Pod/crash", "memory: 20Mi"),
 		controller("Deployment", "pinned", "", "nodeName: n1, "+app("requests: {cpu: 3}")),
-		cronJob("c", `schedule: "* * * * *"`),
+		cronJob(`schedule: "* * * * *"`),
 	}
 	week, month := simulate(t, 7*24*time.Hour, input...), simulate(t, 28*24*time.Hour, input...)
 	if len(month.Events) > len(week.Events)+10 || len(month.Pods) > len(week.Pods) || len(month.Plan.Cluster.Pods) > 1500 {

@@ -25,7 +25,7 @@ const (
 func TestRampIsThrottledFromWhereItCrossesTheLimit(t *testing.T) {
 	o := simulate(t, 100*time.Second, node("n1", 2, 1000), pod("a", app("limits: {cpu: 500m}")),
 		uses("Pod/a", "cpu: [{at: 0s, value: 0}, {at: 100s, value: 1}]"))
-	o.expectCores("a", 0, 0.375)
+	o.expectCores("a", 0.375)
 	if got := o.pod("a").Containers[0].Total; math.Round(got.Throttled) != 500 || math.Round(got.Periods) != 1000 {
 		t.Errorf("got %+v", got)
 	}
@@ -35,15 +35,15 @@ func TestRampUnderContention(t *testing.T) {
 	// b rises from 0 to 2 cores and gets at most its half, so it averages 0.75.
 	o := simulate(t, time.Hour, node("n1", 2, 1000), pod("a", app("requests: {cpu: 1}")), pod("b", app("requests: {cpu: 1}")),
 		uses("Pod/a", "threads: 2, cpu: 2"), uses("Pod/b", "threads: 2, cpu: [{at: 0s, value: 0}, {at: 1h, value: 2}]"))
-	o.expectCores("a", 0, 1.25)
-	o.expectCores("b", 0, 0.75)
+	o.expectCores("a", 1.25)
+	o.expectCores("b", 0.75)
 }
 
 func TestPodLevelLimitThrottlesContainersTogether(t *testing.T) {
 	o := simulate(t, 10*time.Second, node("n1", 4, 1000),
 		pod("a", "resources: {limits: {cpu: 1}}, containers: [{name: x, image: x}, {name: z, image: x}]"),
 		uses("Pod/a x", "cpu: 800m"), uses("Pod/a z", "cpu: 800m"))
-	o.expectCores("a", 0, 0.5)
+	o.expectCores("a", 0.5)
 	if got := o.pod("a").Containers[1].Total.ThrottledShare(); got != 1 {
 		t.Errorf("throttled in %v of periods", got)
 	}
@@ -54,7 +54,7 @@ func TestCgroupV1SharesAreNotRounded(t *testing.T) {
 		p := newPlan(t, load(t, node("n1", 1, 1000), pod("a", app("requests: {cpu: 10m}")), pod("b", app("requests: {cpu: 25m}")),
 			uses("Pod/a", "cpu: 1"), uses("Pod/b", "cpu: 1")))
 		p.Kubelet.CgroupVersion = version
-		runOn(t, p, &sim.Runtime{}, engine.Options{For: time.Second}).expectCores("a", 0, want)
+		runOn(t, p, &sim.Runtime{}, engine.Options{For: time.Second}).expectCores("a", want)
 	}
 }
 
@@ -62,8 +62,8 @@ func TestExclusiveCPUsAreKeptEvenWhenIdle(t *testing.T) {
 	o := simulate(t, time.Second, node("n1", 4, 1000), kubeletConfig("cpuManagerPolicy: static, kubeReserved: {cpu: 500m}"),
 		pod("pinned", app("limits: {cpu: 2, memory: 100Mi}")), pod("shared", app("")),
 		uses("Pod/pinned", "cpu: 100m"), uses("Pod/shared", "threads: 4, cpu: 4"))
-	o.expectCores("shared", 0, 2)
-	o.expectCores("pinned", 0, 0.1)
+	o.expectCores("shared", 2)
+	o.expectCores("pinned", 0.1)
 	if c := o.pod("pinned").Containers[0]; c.Grants[0].String() != "cpu 1,2" || c.Cgroup.Quota != 0 || c.Pod.Cgroup.Quota != 0 {
 		t.Errorf("got %v and %+v", c.Grants, c.Cgroup)
 	}

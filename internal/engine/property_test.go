@@ -3,8 +3,10 @@ package engine_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +21,11 @@ import (
 	"podfit/internal/sim"
 	"podfit/internal/usage"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid defines the flag, and the command line overrides it
+	os.Exit(m.Run())
+}
 
 // scenario draws a small cluster in which pods contend, grow, exit and preempt.
 func scenario(t *rapid.T) []string {

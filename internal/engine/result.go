@@ -86,7 +86,7 @@ func (r *Result) Failed() bool {
 	return slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Evictions > 0 || w.OOMKills() > 0 }) ||
 		slices.ContainsFunc(r.Pods, func(p *Pod) bool {
 			wasPending := p.Input != nil && p.Input.FromCluster && p.Input.NodeName == ""
-			return p.Status.Fails() && !(r.OfChange && wasPending)
+			return p.Status.Fails() && (!r.OfChange || !wasPending)
 		})
 }
 

@@ -1,7 +1,9 @@
 package kubelet
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -17,6 +19,11 @@ import (
 )
 
 // The recordings of a real node are checked in package engine, which has admission to make the pods.
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid defines the flag, and the command line overrides it
+	os.Exit(m.Run())
+}
 
 func parse[T any](t *testing.T, text string) *T {
 	t.Helper()

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"flag"
 	"os"
 	"reflect"
 	"strings"
@@ -11,6 +12,11 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid defines the flag, and the command line overrides it
+	os.Exit(m.Run())
+}
 
 func decode(text string) (*Usage, error) {
 	data, err := yaml.YAMLToJSON([]byte(text))
