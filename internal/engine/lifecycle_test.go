@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,6 +65,13 @@ func TestCronJobConcurrency(t *testing.T) {
 	} {
 		simulate(t, 290*time.Second, roomy, cronJob(`schedule: "*/2 * * * *", `+spec), uses("CronJob/c", "exit: {after: 3m}")).
 			expect(want, scheduled, completed, deleted)
+	}
+}
+
+func TestInvalidCronJobIsRejected(t *testing.T) {
+	o := simulate(t, time.Hour, roomy, cronJob(`schedule: "61 * * * *"`))
+	if o.expect("", scheduled); o.pod("c").Status != cluster.Rejected || !o.Failed() {
+		t.Errorf("it is %s", o.pod("c").Status)
 	}
 }
 
@@ -180,18 +188,20 @@ func TestPodMetricsStandInForUsage(t *testing.T) {
 }
 
 func TestBadInputIsPositioned(t *testing.T) {
+	// A new CronJob with a bad schedule is Rejected. One from a cluster is not validated.
+	stored := func(doc string) string { return strings.Replace(doc, "metadata: {", "metadata: {uid: u, ", 1) }
 	for bad, want := range map[string]string{
 		uses("Deployment/wbe", "cpu: 1"):                                    "there is no Deployment/wbe in namespace default; did you mean Deployment/web?",
 		uses("Pod/web", "cpu: 1"):                                           "did you mean Deployment/web?",
 		uses("Deployment/web ap", "cpu: 1"):                                 `spec.container: Deployment/web has no container "ap"; write one of app`,
 		uses("deploy/web", "volumes: [{name: v, size: 1}]"):                 `spec.volumes[0].name: deploy/web has no emptyDir volume "v"`,
 		uses("deploy/web", "") + "\n---\n" + uses("Deployment/web app", ""): "already has a Usage, at stdin:6",
-		cronJob(`schedule: "61 * * * *"`):                                   "spec.schedule",
-		cronJob(`schedule: "TZ=UTC"`):                                       "spec.schedule",
+		stored(cronJob(`schedule: "61 * * * *"`)):                           "spec.schedule",
+		stored(cronJob(`schedule: "TZ=UTC"`)):                               "spec.schedule",
 		cronJob(`schedule: "@daily", timeZone: Mars/Base`):                  "spec.timeZone",
 	} {
 		p := newPlan(t, load(t, roomy, controller("Deployment", "web", "", app("")), bad))
-		_, err := engine.Run(context.Background(), p, nil, engine.Options{For: time.Second})
+		_, err := engine.Run(context.Background(), p, &sim.Runtime{}, engine.Options{For: time.Second})
 		if errs, ok := errors.AsType[diag.Errors](err); !ok || errs[0].Pos.Line < 6 {
 			t.Fatalf("%s: got %v", bad, err)
 		}

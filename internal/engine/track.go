@@ -53,7 +53,7 @@ func (e *engine) addWorkloads() error {
 		w.controller, w.rolling = controller, !controller.Strategy.Hold && controller.Outdated() > 0
 		e.wake(w)
 		switch {
-		case controller.Invalid != nil && len(controller.Pods) == 0:
+		case !controller.Exists() && len(controller.Pods) == 0:
 		case controller.Cron != nil:
 			if err := e.addCron(w); err != nil {
 				errs = append(errs, err)
