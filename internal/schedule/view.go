@@ -28,7 +28,7 @@ type view struct {
 	scopes      map[scopeKey]*scope
 	partitions  map[partitionKey]*partition
 	rankings    map[rankingKey]*ranking
-	evictions   map[evictionKey][]eviction
+	evictions   map[evictionKey]*evictions
 	// columns counts the cached values, each of which has an entry for every node.
 	columns int
 
@@ -37,6 +37,7 @@ type view struct {
 	borrowed    buckets
 	candidates  []candidate
 	kept        []keptLoad
+	splitPods   [2][]*cluster.Pod
 	marks       []bool
 }
 
@@ -49,7 +50,7 @@ func newView(c *cluster.Cluster, seed uint64) *view {
 		epoch: c.Epoch, nodes: c.Nodes, rank: make([]uint32, n), byRank: make([]int32, n), log: newChangeLog(n), loads: make([]load, n),
 		images: indexImages(c.Nodes), imageScores: map[string]*imageScores{}, topologies: map[topologyKey]*topology{},
 		statics: map[string]*static{}, scopes: map[scopeKey]*scope{}, partitions: map[partitionKey]*partition{},
-		rankings: map[rankingKey]*ranking{}, evictions: map[evictionKey][]eviction{}, borrowed: newBuckets(n), marks: make([]bool, n+1),
+		rankings: map[rankingKey]*ranking{}, evictions: map[evictionKey]*evictions{}, borrowed: newBuckets(n), marks: make([]bool, n+1),
 	}
 	for i, node := range c.Nodes {
 		v.byRank[i], v.loads[i] = int32(i), loadOf(node)
