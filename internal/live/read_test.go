@@ -81,11 +81,10 @@ func troubled(t *testing.T, times int32, trouble http.HandlerFunc) (kubeconfig s
 
 func TestListSurvives(t *testing.T) {
 	for name, trouble := range map[string]http.HandlerFunc{
-		"an expired token":               refusing(http.StatusGone),
-		"an expired token and a new one": func(w http.ResponseWriter, _ *http.Request) { livetest.Refuse(w, http.StatusGone, "0500") },
-		"a busy server":                  refusing(http.StatusTooManyRequests),
-		"a failing server":               refusing(http.StatusServiceUnavailable),
-		"a reply that breaks off":        func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "100") },
+		"an expired token":        refusing(http.StatusGone),
+		"a busy server":           refusing(http.StatusTooManyRequests),
+		"a failing server":        refusing(http.StatusServiceUnavailable),
+		"a reply that breaks off": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "100") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			names, reading, err := read(t, troubled(t, 2, trouble))
@@ -99,6 +98,14 @@ func TestListSurvives(t *testing.T) {
 				t.Errorf("reading = %+v", reading)
 			}
 		})
+	}
+}
+
+// A list that always takes too long would never end if it started again.
+func TestListGoesOnFromTheTokenThatTheServerOffers(t *testing.T) {
+	names, _, err := read(t, troubled(t, 99, func(w http.ResponseWriter, _ *http.Request) { livetest.Refuse(w, http.StatusGone, "0500") }))
+	if err != nil || len(names) != 1200 {
+		t.Errorf("got %d pods, %v", len(names), err)
 	}
 }
 

@@ -47,7 +47,8 @@ func (c cluster) totals(t *testing.T) {
 		for _, n := range got {
 			described, err := c.Kubectl(t.Context(), "describe", "node", n.Name)
 			must(t, err)
-			_, table, _ := strings.Cut(described[strings.Index(described, "Allocated resources:"):], "------\n")
+			_, table, _ := strings.Cut(described, "Allocated resources:")
+			_, table, _ = strings.Cut(table, "------\n")
 			rows := allocatedRow.FindAllStringSubmatch(table, -1)
 			if len(rows) < 3 {
 				t.Fatalf("cannot read kubectl's table:\n%s", table)

@@ -1,7 +1,6 @@
 package livetest
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"log"
@@ -57,7 +56,6 @@ type List interface {
 // Pages serves a list of count items in protobuf, as many at a time as the
 // request's limit allows. The continue token is the number of the next item.
 func Pages(count int, page func(from, to int) List) http.HandlerFunc {
-	codec := protobuf.NewSerializer(runtime.NewScheme(), runtime.NewScheme())
 	return func(w http.ResponseWriter, r *http.Request) {
 		from, _ := strconv.Atoi(r.FormValue("continue"))
 		limit, _ := strconv.Atoi(r.FormValue("limit"))
@@ -69,13 +67,17 @@ func Pages(count int, page func(from, to int) List) http.HandlerFunc {
 		if from+limit < count {
 			list.SetContinue(strconv.Itoa(from + limit))
 		}
-		w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
-		_ = codec.Encode(list, w) // the client may have gone
+		reply(w, http.StatusOK, list)
 	}
 }
 
 // Refuse answers with a Status, which may offer a continue token. Its message echoes the credential.
 func Refuse(w http.ResponseWriter, code int, token string) {
+	reply(w, code, &metav1.Status{ListMeta: metav1.ListMeta{Continue: token}, Code: int32(code), Message: "not with " + Token})
+}
+
+func reply(w http.ResponseWriter, code int, body runtime.Object) {
+	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
 	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(metav1.Status{ListMeta: metav1.ListMeta{Continue: token}, Code: int32(code), Message: "not with " + Token})
+	_ = protobuf.NewSerializer(runtime.NewScheme(), runtime.NewScheme()).Encode(body, w) // the client may have gone
 }
