@@ -60,35 +60,33 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		shape *cluster.Shape
 		pin   *cluster.Node
 	}
-	verdicts, hopeless, index := map[alike]bool{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
+	dooms, hopeless, index := map[alike]*Limit{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
 	idle := j.idle()
 	for _, pod := range pods {
-		i, ok := index[pod.Top()]
-		if !ok && j.settled() {
+		i, listed := index[pod.Top()]
+		if !listed && j.settled() {
 			continue
 		}
-		if !ok {
-			i, index[pod.Top()] = len(j.blockers), len(j.blockers)
-			j.blockers = append(j.blockers, j.blockerFor(test, outage, pod))
-			j.blockers[i].idle = idle
+		doom, known := dooms[alike{pod.Shape, pod.Pin}]
+		if !known && pod.Status == cluster.Pending && !pod.Unmade {
+			doom = j.doom(test, pod)
+			dooms[alike{pod.Shape, pod.Pin}] = doom
 		}
-		b, key := &j.blockers[i], alike{pod.Shape, pod.Pin}
-		verdict, known := verdicts[key]
+		if !listed {
+			i, index[pod.Top()] = len(j.blockers), len(j.blockers)
+			j.blockers = append(j.blockers, j.blockerFor(test, pod, doom))
+			j.blockers[i].Outage, j.blockers[i].idle = outage, idle
+		}
+		b, lost := &j.blockers[i], doom != nil
 		switch {
 		case pod.Status == cluster.Rejected:
-			verdict = true
+			lost = true
 		case pod.Unmade:
-			verdict = b.curable == 0 // it waits for an earlier pod of its StatefulSet
+			lost = b.curable == 0 // it waits for an earlier pod of its StatefulSet
 		case len(j.added) < j.variety():
-			verdict = j.hopeless[b.subject()]
-		case !known && pod.Status == cluster.Pending:
-			var reasons []Reason
-			reasons, verdict = fitsNowhere(j.plan, pod)
-			if verdicts[key] = verdict; len(reasons) > 0 && b.Pods == 0 {
-				b.restate(reasons)
-			}
+			lost = j.hopeless[b.subject()]
 		}
-		if b.Pods++; verdict {
+		if b.Pods++; lost {
 			hopeless[pod], j.hopeless[b.subject()] = true, true
 		} else {
 			b.curable++
@@ -97,12 +95,15 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 	return hopeless
 }
 
-func (j *judge) blockerFor(test Test, outage string, pod *cluster.Pod) Blocker {
+func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit) Blocker {
 	source, _ := pod.Source()
-	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos, Outage: outage}
-	if pod.Status == cluster.Preempted {
+	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos}
+	switch {
+	case pod.Status == cluster.Preempted:
 		b.Limit = Limit{By: "preemption", Message: pod.Message}
-	} else {
+	case doom != nil && pod.Status == cluster.Pending:
+		b.Limit, b.Emptied = *doom, true
+	default:
 		b.Limit = limitOf(j.plan, pod)
 	}
 	if test == Rollout {
@@ -110,6 +111,39 @@ func (j *judge) blockerFor(test Test, outage string, pod *cluster.Pod) Blocker {
 		b.optional = unavailable > 0
 	}
 	return b
+}
+
+// doom returns why no count of nodes would place a Pending pod, or nil. What
+// holds for a pod spec in one plan with every kind of node holds in the others.
+func (j *judge) doom(test Test, pod *cluster.Pod) *Limit {
+	if len(j.added) < j.variety() {
+		return nil
+	}
+	key, lasting := doomKey{pod.Top(), pod.Shape.Written.Spec, pod.Direct}, test == Placement && pod.Pin == nil
+	if l := j.dooms[key]; lasting && l != nil {
+		return l
+	}
+	reasons, nowhere := fitsNowhere(j.plan, pod)
+	if !nowhere {
+		return nil
+	}
+	// Reasons that come only of nodes being full say nothing about the type, and are left out.
+	slices.SortStableFunc(reasons, func(x, y Reason) int { return y.Nodes - x.Nodes })
+	counts := make([]schedule.Count, len(reasons))
+	for i, r := range reasons {
+		counts[i] = r.Count
+	}
+	l := &Limit{By: mainCause(counts), Message: j.plan.Diagnose(pod).Message, Reasons: reasons}
+	if lasting {
+		j.dooms[key] = l
+	}
+	return l
+}
+
+type doomKey struct {
+	owner  diag.Ref
+	spec   *corev1.PodSpec
+	direct string
 }
 
 // fitsNowhere reports whether every node would turn the pod down even with all
@@ -121,7 +155,10 @@ func fitsNowhere(p *plan.Plan, pod *cluster.Pod) (reasons []Reason, nowhere bool
 	for _, a := range p.Scheduler.Assess(pod) {
 		barred := false
 		for _, cause := range a.Causes {
-			needs, room := pod.Shape.Load.Requests.Get(cause.Resource), mostRoom(a.Node, cause.Resource)
+			var needs, room int64
+			if cause.Resource != "" {
+				needs, room = pod.Shape.Load.Requests.Get(cause.Resource), mostRoom(a.Node, cause.Resource)
+			}
 			if !rules[cause.Reason].fixed && needs <= room {
 				continue
 			}
@@ -137,16 +174,6 @@ func fitsNowhere(p *plan.Plan, pod *cluster.Pod) (reasons []Reason, nowhere bool
 		}
 	}
 	return reasons, true
-}
-
-// restate drops the reasons that come only of nodes being full, which say nothing about the type.
-func (b *Blocker) restate(reasons []Reason) {
-	slices.SortStableFunc(reasons, func(x, y Reason) int { return y.Nodes - x.Nodes })
-	counts := make([]schedule.Count, len(reasons))
-	for i, r := range reasons {
-		counts[i] = r.Count
-	}
-	b.Emptied, b.Limit.Reasons, b.Limit.By = true, reasons, mainCause(counts)
 }
 
 func mostRoom(n *cluster.Node, name corev1.ResourceName) int64 {

@@ -126,16 +126,20 @@ func (t Target) next(p *plan.Plan) *cluster.Pod {
 		}
 		return create(p, w, slot)
 	}
-	pod := &cluster.Pod{Name: nextName, Shape: t.Pod.Shape}
-	// With a phase, nodeName only records where the scheduler put the original.
-	if in := t.Pod.Input; in.Phase == "" && !in.FromCluster {
-		pod.Direct = in.NodeName
-	}
+	pod := &cluster.Pod{Name: nextName, Shape: t.Pod.Shape, Direct: t.direct()}
 	if refusal := p.Admission.CheckQuota(pod.Shape); refusal != nil {
 		return refuse(pod, refusal)
 	}
 	p.Cluster.Add(pod, cluster.State{Status: cluster.Pending})
 	return pod
+}
+
+// direct is the nodeName of a bare pod's copies. With a phase, it only records where the scheduler put the original.
+func (t Target) direct() string {
+	if in := t.Pod.Input; in.Phase == "" && !in.FromCluster {
+		return in.NodeName
+	}
+	return ""
 }
 
 // nextName stands for the name of any pod that is made only to see if it fits.

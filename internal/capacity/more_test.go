@@ -70,6 +70,14 @@ func TestMorePreemptsOnlyWhenAllowed(t *testing.T) {
 	}
 }
 
+func TestSurveyTellsAlikePodsApartByTheirNode(t *testing.T) {
+	pinned := "{apiVersion: v1, kind: Pod, metadata: {name: c}, spec: " + podSpec(cpu("1"), "nodeName: node-1") + "}"
+	rooms := Survey(build(load(two, barePod("a", cpu("1")), barePod("b", cpu("1")), pinned)), "", false)
+	if a, b, c := rooms[0].Additional, rooms[1].Additional, rooms[2].Additional; a != 5 || b != 5 || c != 2 {
+		t.Errorf("got %d, %d and %d more, want 5, 5 and 2", a, b, c)
+	}
+}
+
 func TestLargestPassesOverClosedNodes(t *testing.T) {
 	p := build(load("1:cpu=4,memory=2Gi 1:cpu=2,memory=8Gi 1:cpu=64,memory=64Gi,taint=a:NoSchedule 1:cpu=64,memory=64Gi,pods=1", daemonSet("logs", cpu("1"))))
 	gaps := Largest(p.Cluster)

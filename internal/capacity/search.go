@@ -26,7 +26,8 @@ func newSearch(q *question) *search {
 	if len(q.set.Nodes) == 0 {
 		s.least = 1
 	}
-	q.zoneCount, q.hopeless, q.excused = max(len(q.nodeType.Zones(q.neighbours)), 1), map[subject]bool{}, map[subject]Blocker{}
+	q.zoneCount = max(len(q.nodeType.Zones(q.neighbours)), 1)
+	q.dooms, q.hopeless, q.excused = map[doomKey]*Limit{}, map[subject]bool{}, map[subject]Blocker{}
 	return s
 }
 

@@ -14,7 +14,7 @@ import (
 // grew, in one namespace or with "" in all. It leaves out where the replicas go,
 // and all of Limit but By.
 func Survey(p *plan.Plan, namespace string, preempt bool) (rooms []Room) {
-	lowest := int32(math.MaxInt32)
+	lowest, known := int32(math.MaxInt32), map[*cluster.Shape]reckoning{}
 	for _, pod := range p.Cluster.Pods {
 		lowest = min(lowest, pod.Shape.Priority)
 	}
@@ -23,15 +23,30 @@ func Survey(p *plan.Plan, namespace string, preempt bool) (rooms []Room) {
 			continue
 		}
 		r, stuck := begin(p, t)
-		if sum, ok := reckon(p, t, r.Shape); ok && stuck == nil && (!preempt || r.Shape.Priority <= lowest) {
-			r.Additional, r.Limit.By = sum.copies, sum.by
-		} else {
-			r = More(p, t, preempt)
-			r.Nodes, r.Victims, r.Limit = nil, nil, Limit{By: r.Limit.By}
+		// Bare pods of one shape have one answer.
+		shared := t.Workload == nil && stuck == nil && t.direct() == ""
+		sum, ok := known[r.Shape]
+		if !ok || !shared {
+			sum = count(p, t, r.Shape, stuck != nil, preempt && r.Shape.Priority > lowest)
 		}
+		if shared {
+			known[r.Shape] = sum
+		}
+		r.Additional, r.Limit.By = sum.copies, sum.by
 		rooms = append(rooms, r)
 	}
 	return rooms
+}
+
+// count divides where it can, and else places.
+func count(p *plan.Plan, t Target, shape *cluster.Shape, stuck, preempt bool) reckoning {
+	if !stuck && !preempt {
+		if sum, ok := reckon(p, t, shape); ok {
+			return reckoning{copies: sum.copies, by: sum.by}
+		}
+	}
+	r := More(p, t, preempt)
+	return reckoning{copies: r.Additional, by: r.Limit.By}
 }
 
 // targets leaves out what has ended, and static pods.

@@ -26,6 +26,8 @@ type question struct {
 
 	// hopeless subjects have had a pod that no node of any kind could hold.
 	hopeless map[subject]bool
+	// dooms remembers why, for the pods that cannot be placed at all.
+	dooms map[doomKey]*Limit
 	// excused are the other pods that still failed with nodes to spare.
 	excused map[subject]Blocker
 }

@@ -24,7 +24,7 @@ func (r *SizeResult) Text(p *Printer) {
 	}
 	for i := range r.Options {
 		if o := &r.Options[i]; !o.Works() {
-			r.writeBlockers(p, o)
+			r.writeBlockers(p, o, i > 0 && slices.EqualFunc(o.Blockers, r.Options[i-1].Blockers, sameBlocker))
 		}
 	}
 	p.Findings(r.Findings)
@@ -133,8 +133,22 @@ func (r *SizeResult) writeDetail(p *Printer, o *capacity.Option) {
 	}
 }
 
-func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option) {
+// sameBlocker reports whether two types fail alike. A shortage has its own figures for each.
+func sameBlocker(a, b capacity.Blocker) bool {
+	return a.Test == b.Test && a.Owner == b.Owner && a.Pods == b.Pods && a.Limit.By == b.Limit.By && !short(&a)
+}
+
+// short reports whether a blocker's main cause is a resource.
+func short(b *capacity.Blocker) bool {
+	return slices.ContainsFunc(b.Limit.Reasons, func(r capacity.Reason) bool { return r.Resource != "" && r.By() == b.Limit.By })
+}
+
+func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option, asAbove bool) {
 	p.Heading("No number of " + o.Type.Text + " works")
+	if asAbove {
+		p.Textf(Plain, "  ", "For the same reasons. Everything else needs %s.", Count(o.Count, "new node"))
+		return
+	}
 	shown := p.Shown(len(o.Blockers), 4)
 	for i := range shown {
 		r.writeBlocker(p, &o.Blockers[i])
@@ -151,7 +165,7 @@ func fixFor(b *capacity.Blocker) string {
 	if b.Test == capacity.Headroom {
 		return "DaemonSets alone take more than that allows; try a larger type"
 	}
-	if slices.ContainsFunc(b.Limit.Reasons, func(r capacity.Reason) bool { return r.Resource != "" && r.By() == b.Limit.By }) {
+	if short(b) {
 		return "try a type with more " + b.Limit.By + ", or request less; give nodes of other types with --nodes"
 	}
 	return map[string]string{
