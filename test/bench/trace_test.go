@@ -17,7 +17,7 @@ import (
 	"podfit/internal/controlplane"
 )
 
-var traceDir = flag.String("trace", "", "folder with the CSV files of Alibaba's GPU cluster trace of 2023")
+var traceDir = flag.String("alibaba", "", "folder with the CSV files of Alibaba's GPU cluster trace of 2023")
 
 // TestAlibabaTrace submits all the trace's pods at once, in order, to podfit and
 // to the real scheduler. They break ties differently and the real one samples
