@@ -87,6 +87,9 @@ func (s *Server) admit(namespace string, written *corev1.PodSpec) verdict {
 	if refusal == nil {
 		refusal = d.checkLimitRanges(s.limitRanges[namespace])
 	}
+	if refusal == nil {
+		refusal = d.checkOverhead()
+	}
 	return verdict{s.finish(d, nil), refusal}
 }
 
@@ -120,5 +123,5 @@ func newShape(t *object.Template, a *cluster.Admitted) *cluster.Shape {
 
 // Resized returns an admitted shape with a resize in flight counted.
 func (s *Server) Resized(shape *cluster.Shape, status *corev1.PodStatus) *cluster.Shape {
-	return newShape(shape.Written, s.finish(&draft{shape.Spec, shape.Defaults}, status))
+	return newShape(shape.Written, s.finish(&draft{spec: shape.Spec, defaults: shape.Defaults}, status))
 }

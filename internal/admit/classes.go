@@ -81,8 +81,9 @@ func (s *Server) applyPriority(d *draft) *cluster.Refusal {
 	return nil
 }
 
+const removeOverhead = "remove overhead; it comes from the RuntimeClass"
+
 func (s *Server) applyRuntimeClass(d *draft) *cluster.Refusal {
-	const removeOverhead = "remove overhead; it comes from the RuntimeClass"
 	var overhead corev1.ResourceList
 	if name := d.spec.RuntimeClassName; name != nil {
 		class := s.runtimes[*name]
@@ -106,11 +107,19 @@ func (s *Server) applyRuntimeClass(d *draft) *cluster.Refusal {
 	case len(d.spec.Overhead) == 0:
 		d.spec.Overhead = overhead
 	case overhead == nil:
-		return forbidden("spec.overhead", removeOverhead, "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead")
+		d.strayOverhead = true
 	case !equality.Semantic.DeepEqual(overhead, d.spec.Overhead):
 		return forbidden("spec.overhead", removeOverhead, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead")
 	}
 	return nil
+}
+
+// checkOverhead is RuntimeClass admission's last word, which comes after validation and LimitRange.
+func (d *draft) checkOverhead() *cluster.Refusal {
+	if !d.strayOverhead {
+		return nil
+	}
+	return forbidden("spec.overhead", removeOverhead, "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead")
 }
 
 func (d *draft) mergeScheduling(selector map[string]string, tolerations []corev1.Toleration) *cluster.Refusal {

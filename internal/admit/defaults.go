@@ -15,6 +15,8 @@ import (
 type draft struct {
 	spec     *corev1.PodSpec
 	defaults []cluster.Default
+	// strayOverhead is set if the pod states an overhead that no RuntimeClass gives it.
+	strayOverhead bool
 }
 
 func newDraft(written *corev1.PodSpec) *draft {

@@ -78,8 +78,12 @@ func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
 	case present == 0:
 		return Diagnosis{Message: "no nodes available to schedule pods"}
 	case ses.class.blocked != "":
-		// DynamicResources has no state after an earlier plugin ends the cycle, and says so.
-		return Diagnosis{Message: fmt.Sprintf("0/%d nodes are available: %s. not found", present, ses.class.blocked)}
+		message := fmt.Sprintf("0/%d nodes are available: %s.", present, ses.class.blocked)
+		if ses.class.profile.deallocates() {
+			// DynamicResources has no state after an earlier plugin ends the cycle, and says so.
+			return Diagnosis{Message: message + " not found"}
+		}
+		return Diagnosis{Message: message + ses.afterFilters(p, histogram{{1 << notHelpful, present}})}
 	}
 	var filters, preemption histogram
 	if p.Pin != nil && !p.Pin.Gone {
@@ -104,12 +108,24 @@ func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
 		}
 	}
 	d := Diagnosis{Counts: filters.counts(ses.class.fit)}
-	d.Message = unavailable(present, d.Counts) + " no new claims to deallocate"
-	// The zero verdict means that preemption would work, had the caller allowed it.
-	if ses.class.profile.preempts() && !slices.ContainsFunc(preemption, func(c verdictCount) bool { return c.verdict == 0 }) || ses.ineligible(p) != "" {
-		d.Message += ", preemption: " + cmp.Or(ses.ineligible(p), unavailable(present, preemption.counts(ses.class.fit)))
-	}
+	d.Message = unavailable(present, d.Counts) + ses.afterFilters(p, preemption)
 	return d
+}
+
+func (p *profile) deallocates() bool { return p.enabled("DynamicResources", p.plugins.PostFilter) }
+
+// afterFilters is what the plugins that run once no node fits add to the message.
+func (s *session) afterFilters(p *cluster.Pod, preemption histogram) string {
+	var parts []string
+	if s.class.profile.deallocates() {
+		parts = append(parts, " no new claims to deallocate")
+	}
+	// The zero verdict means that preemption would work, had the caller allowed it.
+	wouldWork := s.ineligible(p) == "" && slices.ContainsFunc(preemption, func(c verdictCount) bool { return c.verdict == 0 })
+	if s.class.profile.preempts() && !wouldWork {
+		parts = append(parts, " preemption: "+cmp.Or(s.ineligible(p), unavailable(s.view.present, preemption.counts(s.class.fit))))
+	}
+	return strings.Join(parts, ",")
 }
 
 // Assessment is what the filters and scores make of one node.

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,14 @@ func daemonSpec(template *corev1.PodSpec) *corev1.PodSpec {
 	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
 	if spec.HostNetwork {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	// The controller ties each pod to its node by affinity. A spread constraint that
+	// honours affinity then sees one domain, and only asks that the node has the label.
+	spec.TopologySpreadConstraints = slices.Clone(spec.TopologySpreadConstraints)
+	for i, c := range spec.TopologySpreadConstraints {
+		if c.WhenUnsatisfiable == corev1.DoNotSchedule && valueOr(c.NodeAffinityPolicy, "") != corev1.NodeInclusionPolicyIgnore {
+			spec.TopologySpreadConstraints[i].MaxSkew = math.MaxInt32
+		}
 	}
 	return &spec
 }

@@ -86,7 +86,10 @@ func (r *round) inputWith(objects ...controlplane.Object) []json.RawMessage {
 
 // ask runs a podfit command on input, and has compare judge its JSON.
 func ask[T any](r *round, input []json.RawMessage, args []string, compare func(T) error) (agreed bool) {
-	args = append(slices.Clip(args), "-n", r.home, "--kube-version", release)
+	args = append(slices.Clip(args), "--kube-version", release)
+	if args[0] != "plan" { // which would then show one namespace only
+		args = append(args, "-n", r.home)
+	}
 	got, err := answer.JSON[T](r.t.Context(), answer.List(input...), args...)
 	if err == nil {
 		err = compare(got)
