@@ -74,7 +74,7 @@ func labelled(label, text string) string {
 // Remedies returns a function that looks into problems until it has checked so many nodes
 // that going on would be slow. After that it gives the pod's position and how to learn more.
 func Remedies(p *plan.Plan) func(*cluster.Pod) plan.Remedy {
-	nodes := 1_000_000
+	nodes := 500_000
 	return func(pod *cluster.Pod) plan.Remedy {
 		if pod.Status == cluster.Pending {
 			if nodes -= len(p.Cluster.Nodes); nodes < 0 {

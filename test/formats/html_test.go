@@ -27,7 +27,7 @@ func TestHTML(t *testing.T) {
 		{"change", "plan " + change, changePage},
 		{"outage", "plan " + outage, outagePage},
 		{"size", "size " + sizing, sizePage},
-		{"kills", "simulate " + kills, killsPage},
+		{"kills", "simulate " + kills, func(b *tab) { killsPage(b); throttledPage(b) }},
 		{"evictions", "simulate " + evictions, evictionsPage},
 		{"narrow", "simulate " + evictions, narrowAndDark},
 		{"markup", "plan " + withMarkup, markupStaysText},
@@ -126,14 +126,14 @@ func outagePage(b *tab) {
 }
 
 func sizePage(b *tab) {
-	b.want("#answers", "cpu=8,memory=32Gi")
-	b.want("#nodes h2", "new node")
+	b.want("#answers", "cpu=8,memory=32Gi", "Why not 2")
+	b.want("#nodes h2", "With 3 new nodes of cpu=1,memory=4Gi")
 	b.wantCount(".bar .pod", 7)
 	b.choose("pods")
 	b.want(".figures", "of 110")
-	b.search("search-2")
+	b.search("api-7")
 	b.wantCount(".node", 1)
-	b.clickPod("default/search-2")
+	b.clickPod("default/api-7")
 	b.want("#panel", "Scheduled")
 }
 
@@ -155,6 +155,10 @@ func killsPage(b *tab) {
 	b.want("#panel", "OOM kill", "restart", "Fix:")
 	b.search("busy")
 	b.wantCount(".chart-row", 1)
+}
+
+// throttledPage follows killsPage. A real run is throttled only if the machine has CPU to spare.
+func throttledPage(b *tab) {
 	b.want(".chart-row", "throttled", "100%", "limit200m")
 	wantMarks(b, true, false)
 }
@@ -245,10 +249,12 @@ func largePage(b *tab) {
 // BenchmarkOpenLargeReport is the time from asking for the page to its first frames.
 func BenchmarkOpenLargeReport(b *testing.B) {
 	page := openLarge(b, startBrowser(b))
+	before := page.cpuSeconds()
 	for b.Loop() {
 		page.do(chromedp.Reload())
 		page.settle()
 	}
+	b.ReportMetric((page.cpuSeconds()-before)/float64(b.N), "browser-cpu-s/op")
 }
 
 func TestRealRun(t *testing.T) {
@@ -260,18 +266,4 @@ func TestRealRun(t *testing.T) {
 	b.look("run")
 	b.want(".masthead", "podfit run")
 	killsPage(b)
-}
-
-func TestPicture(t *testing.T) {
-	if !*update {
-		t.Skip("remakes docs/report.png; give -update")
-	}
-	b := open(t, startBrowser(t), podfit(t, "plan -o html "+shop))
-	b.do(chromedp.EmulateViewport(1500, 820))
-	b.clickPod("default/search-2")
-	eval[bool](b, `scrollTo(0, 0), true`)
-	b.settle()
-	png, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(root, "docs", "report.png"), png, 0o644))
 }

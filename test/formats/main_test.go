@@ -28,7 +28,7 @@ const (
 	running    = "-f test/formats/testdata/cluster.yaml"
 	change     = running + " -f examples/shop.yaml"
 	outage     = running + " --lose node/worker-1"
-	sizing     = "-f examples/shop.yaml --node-type cpu=4,memory=16Gi --node-type cpu=8,memory=32Gi"
+	sizing     = "-f test/formats/testdata/evictions.yaml --scale deploy/api=7 --node-type cpu=1,memory=4Gi --node-type cpu=8,memory=32Gi"
 	withMarkup = "-f test/formats/testdata/markup.yaml"
 )
 

@@ -61,7 +61,11 @@ var toneClasses = [...]string{
 func toneClass(tone report.Tone) string { return toneClasses[tone] }
 
 // fold is a section's blocks, split so that a long list does not push the drawings out of sight.
-type fold struct{ Open, Closed []report.Block }
+type fold struct {
+	Open, Closed []report.Block
+	// Note is a faint last line, which says what even the full list leaves out.
+	Note []report.Block
+}
 
 func folded(blocks []report.Block) fold {
 	open := 20
@@ -71,7 +75,11 @@ func folded(blocks []report.Block) fold {
 	if len(blocks) <= open+2 {
 		return fold{Open: blocks}
 	}
-	return fold{blocks[:open], blocks[open:]}
+	end := len(blocks)
+	if blocks[end-1].Tone == report.Faint {
+		end--
+	}
+	return fold{blocks[:open], blocks[open:end], blocks[end:]}
 }
 
 // groups keeps each row of a table with those that continue it, which the search then treats as one.

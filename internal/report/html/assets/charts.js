@@ -56,7 +56,7 @@ function linesOf(chart, kind, names, inks) {
   const line = (label, values, style, format = kind.format) => ({
     label, data: closed(values), points: { show: false }, paths: uPlot.paths.stepped({ align: 1 }),
     // With no cursor on the chart, the legend has the highest value.
-    value: (_, value, __, at) => (at == null ? (values.every((v) => v === values[0]) ? "" : "up to ") + format(Math.max(0, ...values)) : value == null ? "–" : format(value)),
+    value: (_, value, __, at) => (at == null ? (values.every((v) => v === values[0]) ? "" : "≤ ") + format(Math.max(0, ...values)) : value == null ? "–" : format(value)),
     ...style,
   });
   return [

@@ -67,7 +67,10 @@ $("#search").addEventListener("input", ({ target }) => {
   typing = setTimeout(() => search(target.value), 120);
 });
 $("#order").addEventListener("change", drawNodes);
-addEventListener("resize", () => drawOverview(overview.nodes));
+// The width changes with the window, and when the panel opens.
+new ResizeObserver(([{ target }]) => {
+  if (target.clientWidth && target.clientWidth !== overview.width) requestAnimationFrame(() => drawOverview(overview.nodes));
+}).observe($("#overview"));
 
 $("#overview canvas").addEventListener("mousemove", (event) => {
   const node = nodeUnder(event);

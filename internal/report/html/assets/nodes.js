@@ -4,7 +4,10 @@ const nodesPerPage = 20;
 const podsOn = scene.nodes.map(() => []);
 const unplaced = [];
 pods.name.forEach((_, pod) => (statusOf(pod).placed && pods.node[pod] >= 0 ? podsOn[pods.node[pod]] : unplaced).push(pod));
-unplaced.sort((a, b) => statusOf(b).tone - statusOf(a).tone);
+// The worst come first, and one pod of each workload before any workload's second.
+const seenOfOwner = scene.owners.map(() => 0);
+const turn = new Map(unplaced.map((pod) => [pod, seenOfOwner[pods.owner[pod]]++]));
+unplaced.sort((a, b) => statusOf(b).tone - statusOf(a).tone || turn.get(a) - turn.get(b));
 
 const resourceAmount = (value) => amount(value, scene.resources[state.resource].unit);
 const requestOf = (pod) => shapeOf(pod).requests[state.resource];

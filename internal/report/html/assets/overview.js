@@ -1,6 +1,6 @@
 // All the nodes of a large cluster at a glance: a square for each, shaded by how full it is.
 
-const overview = { nodes: [], columns: 1, size: 1 };
+const overview = { nodes: [], width: 0, columns: 1, size: 1 };
 // Each band is the least share that it takes, its name and its strength.
 const bands = [[0, "under 25%", 0.14], [0.25, "25–50%", 0.32], [0.5, "50–75%", 0.52], [0.75, "75–90%", 0.76], [0.9, "90–100%", 1]];
 
@@ -9,9 +9,9 @@ function drawOverview(found) {
   if ($("#overview").hidden) return;
   const canvas = $("#overview canvas");
   const width = canvas.clientWidth;
-  const size = Math.max(3, Math.min(22, Math.floor(Math.sqrt((width * 200) / scene.nodes.length))));
+  const size = Math.max(3, Math.min(22, Math.floor(Math.sqrt((width * 200) / found.length))));
   const columns = Math.max(1, Math.floor(width / size));
-  Object.assign(overview, { nodes: found, columns, size });
+  Object.assign(overview, { nodes: found, width, columns, size });
   canvas.width = width * devicePixelRatio;
   canvas.height = Math.ceil(found.length / columns) * size * devicePixelRatio;
 

@@ -38,7 +38,7 @@ function openPanel(pod) {
     note.length && el("div", `card ${tones[status.tone]}`, ...note.map(drawBlock)),
     ...shapeOf(pod).reasoning.flatMap((section) => [el("h3", "", section.title), ...section.blocks.map(drawBlock)]),
     el("h3", "", "More"),
-    el("p", "faint", "For the scores and the cgroup values, give the same files and nodes to"),
+    el("p", "faint", "For scores and cgroup values, give the same input to"),
     el("code", "", explainCommand(pod))));
   markOpen(pod);
   panel.hidden = false;
