@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -28,6 +29,7 @@ var builtinExamples = map[string]string{
 func addCompletion(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
+	refuseUnknownWords(root)
 	// Few values are paths, and those flags ask for files.
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	completers := flagCompleters()
@@ -43,6 +45,23 @@ func addCompletion(root *cobra.Command) {
 				_ = cmd.RegisterFlagCompletionFunc(f.Name, complete) // fails if the command has its own, which then stands
 			}
 		})
+	}
+}
+
+// refuseUnknownWords makes errors of two mistakes for which cobra prints help and succeeds.
+func refuseUnknownWords(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+				return errors.New("name a shell: bash, zsh, fish or powershell")
+			}
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		}
 	}
 }
 

@@ -102,7 +102,7 @@ func geometry(b *tab) {
 }
 
 func oneNamespace(b *tab) {
-	b.want(".bar", "other namespaces")
+	b.want(".bar", "other pods")
 	b.wantCount(".pod", 2)
 	b.want(".figures", "42% of 28Gi")
 }
