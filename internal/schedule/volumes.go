@@ -7,7 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/component-helpers/storage/volume"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	nodehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"podfit/internal/cluster"
 	"podfit/internal/object"
@@ -121,7 +122,7 @@ func (s *storage) addUnbound(r *volumeRules, claim object.Item[corev1.Persistent
 		class = s.classes[*name]
 	}
 	waits := class != nil && class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
-	provisions := class != nil && class.Provisioner != volume.NotSupportedProvisioner
+	provisions := class != nil && class.Provisioner != "kubernetes.io/no-provisioner"
 	// A claim that is already waiting had its chance to bind. A new one gets it once it is applied.
 	waiting := claim.FromCluster || claim.Obj.Status.Phase == corev1.ClaimPending
 	switch {
@@ -152,13 +153,23 @@ func (r *volumeRules) writeKey(b *strings.Builder) {
 	}
 }
 
+// reaches reports whether a node meets a volume's affinity. The helper for this in
+// component-helpers would link in the whole clientset, and double the binary.
+func reaches(pv *corev1.PersistentVolume, nodeLabels map[string]string) bool {
+	if pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
+		return true
+	}
+	matches, err := nodehelpers.MatchNodeSelectorTerms(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}}, pv.Spec.NodeAffinity.Required)
+	return matches && err == nil
+}
+
 // filter is VolumeBinding and then VolumeZone.
 func (r *volumeRules) filter(p *profile, nodeLabels map[string]string) (v verdict) {
 	if len(r.bound)+len(r.unbound) == 0 {
 		return 0
 	}
 	if p.filters("VolumeBinding") {
-		if slices.ContainsFunc(r.bound, func(pv *corev1.PersistentVolume) bool { return volume.CheckNodeAffinity(pv, nodeLabels) != nil }) {
+		if slices.ContainsFunc(r.bound, func(pv *corev1.PersistentVolume) bool { return !reaches(pv, nodeLabels) }) {
 			v |= 1 << VolumeAffinity
 		}
 		if slices.ContainsFunc(r.unbound, func(class *storagev1.StorageClass) bool { return !allows(class, nodeLabels) }) {
