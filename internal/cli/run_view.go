@@ -71,16 +71,19 @@ func (v *runView) show(lasting []byte) {
 	}
 }
 
-func (v *runView) line(tone report.Tone, format string, args ...any) {
+func (v *runView) print(text func(*report.Printer)) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.show(v.render(func(p *report.Printer) { p.Line(tone, format, args...) }))
+	v.show(v.render(text))
 }
 
-func (v *runView) note(text string) { v.line(report.Faint, "Note: %s.", text) }
+func (v *runView) note(text string) {
+	v.print(func(p *report.Printer) { p.Text(report.Faint, "Note: ", text+".") })
+}
 
 func (v *runView) log(pod, container, line string) {
-	v.line(report.Plain, "[%s/%s] %s", pod, container, strings.ReplaceAll(line, "\t", "    "))
+	pod, line = strings.TrimPrefix(pod, corev1.NamespaceDefault+"/"), strings.ReplaceAll(line, "\t", "    ")
+	v.print(func(p *report.Printer) { p.Line(report.Plain, "[%s/%s] %s", pod, container, line) })
 }
 
 func (v *runView) progress(image string, done, layers int, size cluster.Bytes) {
@@ -93,7 +96,7 @@ func (v *runView) progress(image string, done, layers int, size cluster.Bytes) {
 	}
 	v.drawn, v.layers = time.Now(), done
 	text := v.render(func(p *report.Printer) {
-		p.Line(report.Plain, "Unpacking %s: %d of %s, %s", image, done, report.Count(layers, "layer"), cluster.Approximate(corev1.ResourceMemory, int64(size)))
+		p.Line(report.Plain, "Unpacking %s: %d of %s, %dMi", image, done, report.Count(layers, "layer"), size>>20)
 	})
 	if v.frame = nil; onTerminal && done < layers {
 		v.frame, text = text, nil

@@ -29,8 +29,9 @@ type host struct {
 	demands *engine.Demands
 	redact  *strings.Replacer
 	// network is nil unless pods share this machine's.
-	network  *bundle.HostNetwork
-	oomFloor int
+	network     *bundle.HostNetwork
+	oomFloor    int
+	offeredLogs bool
 
 	nodes  []*node
 	serial int
@@ -103,7 +104,7 @@ func (h *host) Close(hurry <-chan struct{}) error {
 	for waiting := true; waiting; {
 		select {
 		case <-patience:
-			h.Note("waiting for pods to stop within their grace period; Ctrl-C kills them now")
+			h.Note("pods have their grace period to stop; Ctrl-C kills them now")
 		case <-hurry:
 			hurry = nil
 			for _, n := range h.nodes {

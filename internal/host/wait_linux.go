@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"podfit/internal/cluster"
@@ -53,6 +54,11 @@ func (h *host) receive(news report) (engine.Change, error) {
 		change.Message = h.redact.Replace(news.failure.Error())
 	} else {
 		change.OOM, err = r.finish(news)
+	}
+	crashed := news.exitCode != 0 && news.failure == nil && change.OOM == nil && !r.stopped
+	if crashed && r.container.Source != engine.Written && h.Log == nil && !h.offeredLogs {
+		h.offeredLogs = true
+		h.Note(fmt.Sprintf("--logs would show what container %s of pod %s wrote before it failed", r.container.Spec.Name, r.pod.Key()))
 	}
 	r.container.Now, r.pod.runs[r.container.Index] = engine.Gauge{}, nil
 	return change, errors.Join(err, r.group.Remove())

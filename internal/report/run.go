@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,10 +47,12 @@ func (f *RunFrame) Text(p *Printer) {
 			return cmp.Or(cmp.Compare(b.Restarts, a.Restarts), cmp.Compare(b.Now.Cores, a.Now.Cores))
 		})
 	}
-	t := &Table{Headings: []string{"POD", "STATE", ">CPU", "REQ/LIMIT", ">THROTTLED", ">MEMORY", "REQ/LIMIT", ">RESTARTS"}}
+	t := &Table{Headings: []string{"POD", "STATE", ">CPU", "REQ/LIMIT", ">THROT", ">MEMORY", "REQ/LIMIT", ">RESTARTS"}}
 	for _, c := range rows[:min(len(rows), room)] {
-		addRunRow(t, c, max(p.Width-68, 12))
+		addRunRow(t, c)
 	}
+	shortenNames(t, p.Width)
+	p.Width = math.MaxInt32 // a row must stay one line
 	p.Table(t)
 	if hidden := len(rows) - room; hidden > 0 {
 		p.Line(Faint, "  ... and %s", Count(hidden, "more container"))
@@ -71,13 +74,28 @@ func (f *RunFrame) rows() (rows []*engine.Container) {
 	return rows
 }
 
-func addRunRow(t *Table, c *engine.Container, nameWidth int) {
-	name := []rune(c.Pod.Name)
-	if len(c.Pod.Containers) > 1 {
-		name = append(name, []rune("/"+c.Spec.Name)...)
+// shortenNames cuts the middle out of the first column, whose ends tell workloads and replicas apart.
+func shortenNames(t *Table, columns int) {
+	room := columns - len(gap)
+	for i, heading := range t.Headings[1:] {
+		widest := len(strings.TrimPrefix(heading, ">"))
+		for _, row := range t.Rows {
+			widest = max(widest, width(row[i+1].Text))
+		}
+		room -= len(gap) + widest
 	}
-	if len(name) > nameWidth { // the end is what tells replicas apart
-		name = slices.Concat(name[:nameWidth/2-1], []rune("…"), name[len(name)-(nameWidth+1)/2:])
+	room = max(room, 12)
+	for _, row := range t.Rows {
+		if name := []rune(row[0].Text); len(name) > room {
+			row[0].Text = string(name[:room/2-1]) + "…" + string(name[len(name)-(room+1)/2:])
+		}
+	}
+}
+
+func addRunRow(t *Table, c *engine.Container) {
+	name := c.Pod.Name
+	if len(c.Pod.Containers) > 1 {
+		name += "/" + c.Spec.Name
 	}
 	state, tone := c.Phase.String(), Plain
 	switch {
@@ -96,7 +114,7 @@ func addRunRow(t *Table, c *engine.Container, nameWidth int) {
 	if c.Total.Periods > 0 {
 		throttled = fmt.Sprintf("%.0f%%", 100*c.Total.ThrottledShare())
 	}
-	row := t.Add(string(name), state, cpu, bounds(c.Spec, corev1.ResourceCPU), throttled, memory, bounds(c.Spec, corev1.ResourceMemory), strconv.Itoa(c.Restarts))
+	row := t.Add(name, state, cpu, bounds(c.Spec, corev1.ResourceCPU), throttled, memory, bounds(c.Spec, corev1.ResourceMemory), strconv.Itoa(c.Restarts))
 	row[1].Tone, row[3].Tone, row[6].Tone = tone, Faint, Faint
 	if c.Total.ThrottledShare() >= 0.25 {
 		row[4].Tone = Caution

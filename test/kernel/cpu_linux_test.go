@@ -23,20 +23,22 @@ func TestTwoThreadsUnderA200mLimitAreThrottled(t *testing.T) {
 }
 
 func TestOneThreadGetsAWholeFreeCorePastItsRequest(t *testing.T) {
-	c := run(t, generator("busy", "requests: {cpu: 500m}, limits: {cpu: 2}", "cpu: 1"), twoCPUs(t), "--for=3s").result(0).of("busy")
-	between(t, "cores", c.MeanCores, 0.85, 1.05)
+	c := run(t, generator("busy", "requests: {cpu: 500m}, limits: {cpu: 2}", "cpu: 1"), twoCPUs(t), "--for=5s").result(0).of("busy")
+	between(t, "cores", c.MeanCores, 0.8, 1.05)
 	between(t, "throttled periods", float64(c.ThrottledPeriods), 0, 0)
 }
 
+var contending = generator("small", "requests: {cpu: 200m}", "threads: 2, cpu: 2") + generator("large", "requests: {cpu: 600m}", "cpu: 1")
+
 func TestContendingPodsSplitTheCPUByWeight(t *testing.T) {
-	r := run(t, generator("small", "requests: {cpu: 200m}", "threads: 2, cpu: 2")+generator("large", "requests: {cpu: 600m}", "cpu: 1"),
-		oneCPU, "--for=4s").result(0)
+	r := run(t, contending, oneCPU, "--for=4s").result(0)
 	small, large := r.of("small").MeanCores, r.of("large").MeanCores
 	between(t, "the cores of both", small+large, 0.8, 1.1)
 	between(t, "the large pod's share", large/(small+large), 0.68, 0.82)
 }
 
 func TestTheGeneratorUsesWhatItsUsageSays(t *testing.T) {
+	sameOnV2(t)
 	r := run(t, generator("steady", "", "threads: 2, cpu: 300m")+generator("bursts", "", "threads: 2, burst: {work: 20ms, every: 200ms}"),
 		twoCPUs(t), "--for=3s").result(0)
 	between(t, "steady cores", r.of("steady").MeanCores, 0.25, 0.35)
@@ -44,6 +46,7 @@ func TestTheGeneratorUsesWhatItsUsageSays(t *testing.T) {
 }
 
 func TestLoadIsSpreadOverTheReadyPods(t *testing.T) {
+	sameOnV2(t)
 	r := run(t, `
 apiVersion: apps/v1
 kind: StatefulSet

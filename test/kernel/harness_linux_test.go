@@ -72,6 +72,13 @@ func needKernel(t testing.TB) {
 	}
 }
 
+// sameOnV2 marks a test that has nothing to do with the cgroup version.
+func sameOnV2(t *testing.T) {
+	if testing.Short() {
+		t.Skip("does not depend on the cgroup version")
+	}
+}
+
 // session is one podfit process.
 type session struct {
 	t   testing.TB

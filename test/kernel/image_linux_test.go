@@ -85,6 +85,7 @@ const configuration = `---
 `
 
 func TestAPodGetsWhatItsManifestSays(t *testing.T) {
+	sameOnV2(t)
 	t.Parallel()
 	s := run(t, withImage(t, configuration+`---
 apiVersion: v1
@@ -130,6 +131,7 @@ spec:
 }
 
 func TestAContainerCannotReachThisMachine(t *testing.T) {
+	sameOnV2(t)
 	t.Parallel()
 	needKernel(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -158,6 +160,7 @@ func TestAContainerCannotReachThisMachine(t *testing.T) {
 }
 
 func TestAnArchivesImageIsEvictedForItsFiles(t *testing.T) {
+	sameOnV2(t)
 	t.Parallel()
 	archive := filepath.Join(t.TempDir(), "probe.tar")
 	must(t, tarball.WriteToFile(archive, name.MustParseReference("probe:saved"), probeImage(t)))

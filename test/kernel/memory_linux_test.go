@@ -31,14 +31,16 @@ func TestOverItsLimitAContainerIsKilledAndBacksOff(t *testing.T) {
 	}
 }
 
+// growing reaches 375Mi, then 315Mi and 285Mi as two pods go. The node of oneCPU has 300Mi allocatable.
+var growing = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}\n" +
+	generator("within-request", "requests: {memory: 220Mi}", "memory: [{at: 0s, value: 50Mi}, {at: 6s, value: 215Mi}]") +
+	generator("important", "requests: {memory: 10Mi}", "memory: 70Mi", "priorityClassName: high") +
+	generator("best-effort", "", "memory: 30Mi") +
+	generator("most-over", "requests: {memory: 20Mi}", "memory: 60Mi")
+
 func TestSlowGrowthEvictsInTheKubeletsOrder(t *testing.T) {
 	t.Parallel()
-	// Allocatable is 300Mi. The pods reach 375Mi, then 315Mi and 285Mi as two go.
-	r := run(t, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}\n"+
-		generator("within-request", "requests: {memory: 220Mi}", "memory: [{at: 0s, value: 50Mi}, {at: 6s, value: 215Mi}]")+
-		generator("important", "requests: {memory: 10Mi}", "memory: 70Mi", "priorityClassName: high")+
-		generator("best-effort", "", "memory: 30Mi")+
-		generator("most-over", "requests: {memory: 20Mi}", "memory: 60Mi"), oneCPU, "--for=2m").
+	r := run(t, growing, oneCPU, "--for=2m").
 		await(`Evicted`, 2).interrupt().result(1)
 
 	var order []string
@@ -90,6 +92,7 @@ func TestOOMScores(t *testing.T) {
 }
 
 func TestARecordingReplaysInSimulate(t *testing.T) {
+	sameOnV2(t)
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "usage.yaml")
 	input := generator("leaky", "limits: {cpu: 100m, memory: 24Mi}", "cpu: 1, memory: [{at: 2s, value: 4Mi}, {at: 4s, value: 30Mi}]", "restartPolicy: Never")

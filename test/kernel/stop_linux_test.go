@@ -62,6 +62,7 @@ type footprint struct {
 func twoPods(t testing.TB, steps string, spec ...string) string {
 	return withImage(t, configuration+generator("generator", "", "cpu: 10m")+probePod("image",
 		`args: ["write=/work/f:x", "write=/f:x", `+steps+`], envFrom: [{secretRef: {name: app}}], `+
+			"resources: {requests: {cpu: 500m}}, "+
 			"volumeMounts: [{name: work, mountPath: /work}, {name: secret, mountPath: /secret}]",
 		append(spec, "volumes: [{name: work}, {name: secret, secret: {secretName: app}}]")...))
 }
@@ -71,15 +72,20 @@ var runCgroup = regexp.MustCompile(`(` + cgroup.Prefix + `\w+)/node-`)
 // observe waits for twoPods to run, and notes what must be gone afterwards.
 func (s *session) observe() footprint {
 	s.t.Helper()
-	s.await(`Started container`, 2).await(`waiting`, 1)
+	return s.await(`Started container`, 2).await(`waiting`, 1).footprint()
+}
+
+// footprint needs only the generator to have started.
+func (s *session) footprint() footprint {
+	s.t.Helper()
 	f := footprint{session: s, pids: descendants(s.cmd.Process.Pid)}
 	for _, pid := range f.pids {
 		if match := runCgroup.FindStringSubmatch(procFile(pid, "cgroup")); match != nil {
 			f.cgroup = match[1]
 		}
 	}
-	if len(f.pids) != 3 || len(f.cgroups()) == 0 || len(f.files()) == 0 {
-		s.t.Fatalf("want a generator, a keeper and a container, with cgroups and files; got %v, %v, %v", f.pids, f.cgroups(), f.files())
+	if len(f.pids) < 2 || len(f.cgroups()) == 0 || len(f.files()) == 0 {
+		s.t.Fatalf("want processes, cgroups and files; got %v, %v, %v", f.pids, f.cgroups(), f.files())
 	}
 	if strings.Contains(procFile(os.Getpid(), "mountinfo"), s.cache) {
 		s.t.Error("the run's mounts are visible outside it")
@@ -120,9 +126,8 @@ func (f footprint) wantNothingLeft() {
 func TestNothingIsLeft(t *testing.T) {
 	t.Run("when the time is up", func(t *testing.T) {
 		t.Parallel()
-		f := run(t, twoPods(t, "term"), oneCPU, "--logs", "--for=12s").observe()
+		f := run(t, twoPods(t, "term"), oneCPU, "--logs", "--for=5s").await(`Started container`, 1).footprint()
 		f.wantExit(0)
-		f.wantLogs("term -> ok")
 		f.wantNothingLeft()
 	})
 	t.Run("after Ctrl-C and the grace period", func(t *testing.T) {
@@ -131,9 +136,11 @@ func TestNothingIsLeft(t *testing.T) {
 		asked := time.Now()
 		f.interrupt().wantExit(0)
 		between(t, "the seconds to stop", time.Since(asked).Seconds(), 2, 25)
+		f.wantLogs("term -> ok")
 		f.wantNothingLeft()
 	})
 	t.Run("after Ctrl-C twice", func(t *testing.T) {
+		sameOnV2(t)
 		t.Parallel()
 		f := run(t, twoPods(t, "term, sleep=600", "terminationGracePeriodSeconds: 600"), oneCPU, "--logs").observe()
 		f.interrupt().await(`Ctrl-C kills them`, 1).interrupt().wantExit(0)

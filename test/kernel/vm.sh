@@ -1,5 +1,6 @@
 #!/bin/bash
-# Runs the kernel tests on cgroup v2, in a throwaway virtual machine.
+# Runs the kernel tests on cgroup v2, in a throwaway virtual machine. Emulation is
+# slow, so it leaves out those that -test.short does; -test.short=false adds them.
 #
 # usage: test/kernel/vm.sh LAUNCHER [TEST FLAG]...
 #
@@ -33,7 +34,6 @@ export PODFIT_KERNEL_TESTS=1 PODFIT_TEST_EXACT_SCORES=1 PODFIT_TEST_BIN=$PWD/bin
 cd /new
 mount --move . /
 chmod 755 . "./$PODFIT_TEST_BIN/.."
-exec chroot . sh -c 'cgroup.test && kernel.test -test.parallel=4 "$@"' sh "$@"
+exec chroot . sh -c 'cgroup.test && kernel.test -test.parallel=3 "$@"' sh "$@"
 END
-# The guest counts time that other programs take from it as its own, so it goes first.
-nice -n -15 "$launcher" -m 3072 -t 400 -f "$bin" sh bin/inside.sh "$@"
+"$launcher" -m 3072 -t 600 -f "$bin" sh bin/inside.sh -test.short "$@"
