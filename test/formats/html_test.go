@@ -25,6 +25,7 @@ func TestHTML(t *testing.T) {
 		{"geometry", "plan " + running, geometry},
 		{"namespace", "plan -n default " + running, oneNamespace},
 		{"change", "plan " + change, changePage},
+		{"partial", "plan " + partial, partialPage},
 		{"outage", "plan " + outage, outagePage},
 		{"size", "size " + sizing, sizePage},
 		{"kills", "simulate " + kills, func(b *tab) { killsPage(b); throttledPage(b) }},
@@ -116,6 +117,13 @@ func changePage(b *tab) {
 	b.choose("memory")
 	b.clickPod("default/web-")
 	b.want("#panel", "memory: 512Mi")
+}
+
+func partialPage(b *tab) {
+	b.want("h1", "Partial answer")
+	b.wantCount("#nodes", 0)
+	b.clickPod("default/web-")
+	b.want("#panel", "Unknown", "cpu: 500m")
 }
 
 func outagePage(b *tab) {

@@ -28,6 +28,8 @@ const (
 	running    = "-f test/formats/testdata/cluster.yaml"
 	change     = running + " -f examples/shop.yaml"
 	outage     = running + " --lose node/worker-1"
+	partial    = "-f test/formats/testdata/partial.yaml " + change
+	crowding   = running + " -f test/formats/testdata/crowding.yaml"
 	sizing     = "-f test/formats/testdata/evictions.yaml --scale deploy/api=7 --node-type cpu=1,memory=4Gi --node-type cpu=8,memory=32Gi"
 	withMarkup = "-f test/formats/testdata/markup.yaml"
 )

@@ -76,6 +76,8 @@ func TestSARIFLandsOnLines(t *testing.T) {
 	for command, want := range map[string][]string{
 		"plan " + shop:          {"error pod-rejected examples/shop.yaml:46", "error pod-pending examples/shop.yaml:31"},
 		"plan " + outage:        {"error pod-lost test/formats/testdata/cluster.yaml:15", "warning budget-broken test/formats/testdata/cluster.yaml:36"},
+		"plan " + partial:       {"error room-unknown examples/shop.yaml:"},
+		"plan " + crowding:      {"warning pod-preempted test/formats/testdata/cluster.yaml:", "error rollout-stuck test/formats/testdata/crowding.yaml:"},
 		"simulate " + kills:     {"error oom-killed examples/run.yaml:", "warning cpu-throttled examples/run.yaml:"},
 		"simulate " + evictions: {"error pod-evicted test/formats/testdata/evictions.yaml:"},
 		// The node is in no file.
@@ -96,6 +98,16 @@ func TestSARIFFoldsNoFinding(t *testing.T) {
 	if results = slices.Compact(results); len(results) != 12 {
 		t.Errorf("want a result on each of 12 lines, got:\n%s", strings.Join(results, "\n"))
 	}
+}
+
+func TestSARIFKeepsEveryProblemOfALargeCluster(t *testing.T) {
+	var pods bytes.Buffer
+	for i := range 110 {
+		fmt.Fprintf(&pods, "---\n{apiVersion: v1, kind: Pod, metadata: {name: p%d}, spec: {containers: [{name: a, image: a, resources: {requests: {cpu: %d}}}]}}\n", i, i+2)
+	}
+	run, results := readSARIF(t, podfit(t, "plan --nodes 5000:cpu=1,memory=1Gi -o sarif -f", tempFile(t, "pods.yaml", pods.Bytes())))
+	wantAll(t, "the first", run.Results[0].Message.Text, "Insufficient cpu", "Why:")
+	wantAll(t, "the last", results[109]+run.Results[109].Message.Text, "pod-pending", "pods.yaml:220", "Insufficient cpu", "run explain")
 }
 
 func TestSARIFKeepsMarkupAsText(t *testing.T) {

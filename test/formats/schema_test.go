@@ -25,7 +25,8 @@ var documents = []struct {
 	of          reflect.Type
 	commands    []string
 }{
-	{"plan", "podfit plan -o json", reflect.TypeFor[report.Plan](), []string{"plan " + shop, "plan " + change, "plan " + outage, "plan --nodes 1:cpu=1,memory=1Gi"}},
+	{"plan", "podfit plan -o json", reflect.TypeFor[report.Plan](), []string{"plan " + shop, "plan " + change, "plan " + outage, "plan " + partial, "plan " + crowding,
+		"plan --nodes 1:cpu=1,memory=1Gi"}},
 	{"explain", "podfit explain -o json", reflect.TypeFor[report.Explanation](), []string{"explain deploy/web " + shop, "explain deploy/cache " + shop, "explain sts/search " + shop}},
 	{"describe", "podfit describe node -o json", reflect.TypeFor[report.Description](), []string{"describe node " + running}},
 	{"capacity", "podfit capacity KIND/NAME -o json", reflect.TypeFor[report.Capacity](), []string{"capacity deploy/web " + shop, "capacity deploy/cache " + shop}},

@@ -1,6 +1,8 @@
 package html
 
 import (
+	"sync"
+
 	"github.com/go-json-experiment/json"
 
 	"podfit/internal/admit"
@@ -43,7 +45,7 @@ type cast struct {
 	notes    table[string, []report.Block]
 	// explained and remedies save working out again what pods have in common.
 	explained map[*cluster.Admitted]int
-	remedies  map[*cluster.Pod]*plan.Remedy
+	remedies  map[*cluster.Pod]func() plan.Remedy
 }
 
 type ownerKey struct {
@@ -56,24 +58,16 @@ type ownerKey struct {
 func newCast(p *plan.Plan, nodes []*cluster.Node, pods []*cluster.Pod) *cast {
 	c := &cast{
 		scene: &Scene{Resources: resourcesOf(nodes, pods)}, plan: p,
-		explained: map[*cluster.Admitted]int{}, remedies: map[*cluster.Pod]*plan.Remedy{},
+		explained: map[*cluster.Admitted]int{}, remedies: map[*cluster.Pod]func() plan.Remedy{},
 	}
 	for _, n := range nodes {
 		c.scene.addNode(n)
 	}
-	shown := make(map[*cluster.Pod]bool)
-	for _, pod := range pods {
-		if pod.Status.Fails() {
-			shown[pod] = true
-		}
-	}
 	remedyOf := report.Remedies(p)
 	for _, problem := range p.Problems() {
-		if shown[problem.Pods[0]] {
-			remedy := remedyOf(problem.Pods[0])
-			for _, pod := range problem.Pods {
-				c.remedies[pod] = &remedy
-			}
+		remedy := sync.OnceValue(func() plan.Remedy { return remedyOf(problem.Pods[0]) })
+		for _, pod := range problem.Pods {
+			c.remedies[pod] = remedy
 		}
 	}
 	c.notes.put("", nil)
@@ -135,7 +129,7 @@ func (c *cast) noteOf(pod *cluster.Pod, more func(*report.Printer)) int {
 
 func (c *cast) remedyOf(pod *cluster.Pod) plan.Remedy {
 	if remedy := c.remedies[pod]; remedy != nil {
-		return *remedy
+		return remedy()
 	}
 	return c.plan.Remedy(pod)
 }
