@@ -15,6 +15,9 @@ import (
 
 // checkRecordFile fails now if the recording could not be written, or would replace some of the input.
 func checkRecordFile(path string, files []string, p *plan.Plan) error {
+	if path == "-" {
+		return errors.New("--record: stdout is for the report; name a file")
+	}
 	existing, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := os.WriteFile(path, nil, 0o644); err != nil {

@@ -84,6 +84,16 @@ func (h *host) check(t template) diag.Errors {
 
 // fetchAll gets every image, and checks each container against its own.
 func (h *host) fetchAll(samples []template) error {
+	for _, t := range samples {
+		for _, i := range t.imaged {
+			if name := cluster.Containers(t.Shape.Spec)[i].Image; !slices.Contains(h.images.wanted, name) {
+				h.images.wanted = append(h.images.wanted, name)
+			}
+		}
+	}
+	if len(h.images.wanted) == 0 && len(h.LocalImages) > 0 {
+		h.Note("--image is not used: a container with a Usage runs the load generator, and there is no other")
+	}
 	var errs diag.Errors
 	for _, t := range samples {
 		var ignored []string

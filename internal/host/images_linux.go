@@ -22,9 +22,11 @@ import (
 // images is all that only containers with an image need. A run of load generators alone never opens it.
 type images struct {
 	*Options
-	ctx     context.Context
-	store   *image.Store
-	keeper  *keeper.Keeper
+	ctx    context.Context
+	store  *image.Store
+	keeper *keeper.Keeper
+	// wanted has the images of the plan's containers.
+	wanted  []string
 	fetched map[string]fetched
 }
 
@@ -48,7 +50,7 @@ func (s *images) open(tree *cgroup.Tree, t template, index int) error {
 		return err
 	}
 	for _, arg := range s.LocalImages {
-		if err := s.store.AddLocal(arg); err != nil {
+		if err := s.store.AddLocal(arg, s.wanted); err != nil {
 			return fmt.Errorf("--image: %w", err)
 		}
 	}

@@ -76,3 +76,15 @@ func TestOpenSweepsDeadRunsAndSparesLiveOnes(t *testing.T) {
 		t.Error("the live run's cgroup is gone")
 	}
 }
+
+func TestContainersGetOnlySomeOfTheProcessIDs(t *testing.T) {
+	tree := open(t)
+	defer func() { must(t, tree.Close()) }()
+	must(t, tree.ShareWithRuntime())
+	for _, dir := range tree.owned {
+		if limit, err := cgroups.ReadFile(dir, "pids.max"); err == nil && limit != "max\n" {
+			return
+		}
+	}
+	t.Error("no pids.max is set")
+}

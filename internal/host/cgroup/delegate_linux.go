@@ -91,8 +91,10 @@ func enableControllers(dir string) error {
 		}
 	}
 	want := "+cpu +memory"
-	if slices.Contains(have, "cpuset") {
-		want += " +cpuset"
+	for _, name := range []string{"cpuset", "pids"} {
+		if slices.Contains(have, name) {
+			want += " +" + name
+		}
 	}
 	return cgroups.WriteFile(dir, "cgroup.subtree_control", want)
 }

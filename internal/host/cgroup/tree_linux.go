@@ -83,7 +83,19 @@ func (t *Tree) openV1(name string) error {
 // a container's cgroup in every hierarchy, even those that podfit does not use.
 func (t *Tree) ShareWithRuntime() error {
 	used := distinct(t.dirs)
-	return explain(t.claim(slices.DeleteFunc(slices.Clone(t.owned), func(dir string) bool { return slices.Contains(used, dir) })))
+	if err := t.claim(slices.DeleteFunc(slices.Clone(t.owned), func(dir string) bool { return slices.Contains(used, dir) })); err != nil {
+		return explain(err)
+	}
+	// A program that forks without end must leave the machine half of its process IDs.
+	var pids int
+	text, _ := os.ReadFile("/proc/sys/kernel/pid_max")
+	_, _ = fmt.Sscan(string(text), &pids)
+	for _, dir := range t.owned {
+		if pids > 0 && cgroups.PathExists(filepath.Join(dir, "pids.max")) {
+			return cgroups.WriteFile(dir, "pids.max", fmt.Sprint(pids/2))
+		}
+	}
+	return nil
 }
 
 func (t *Tree) openV2(name string) error {

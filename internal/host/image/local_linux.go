@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -24,10 +25,10 @@ type entry struct {
 	open  func() (v1.Image, error)
 }
 
-// AddLocal offers the images in a `docker save` archive or an OCI layout folder,
-// which then win over any registry. The argument is PATH, to use the names recorded
-// there, or NAME=PATH.
-func (s *Store) AddLocal(arg string) error {
+// AddLocal offers the images in a `docker save` archive or an OCI layout folder, which
+// then win over any registry. The argument is PATH, to use the names recorded there, or
+// NAME=PATH. One name must be wanted, or a slip would run a registry's image instead.
+func (s *Store) AddLocal(arg string, wanted []string) error {
 	as, path, renamed := strings.Cut(arg, "=")
 	if _, err := os.Stat(arg); err == nil || !renamed {
 		as, path = "", arg
@@ -36,27 +37,29 @@ func (s *Store) AddLocal(arg string) error {
 	if err != nil {
 		return err
 	}
-	if as != "" {
-		ref, err := parse(as)
-		if err != nil {
-			return err
-		}
-		if len(entries) != 1 {
-			return fmt.Errorf("%s holds %d images, so %s= could mean any; save one alone, or leave the name out", path, len(entries), as)
-		}
-		s.local[ref.Name()] = entries[0]
-		return nil
+	if as != "" && len(entries) != 1 {
+		return fmt.Errorf("%s holds %d images, so %s= could mean any; save one alone, or leave the name out", path, len(entries), as)
+	} else if as != "" {
+		entries[0].names = []string{as}
 	}
-	named := false
+	var offered []string
+	used := false
 	for _, e := range entries {
 		for _, text := range e.names {
-			if ref, err := parse(text); err == nil {
-				s.local[ref.Name()], named = e, true
+			ref, err := parse(text)
+			if err != nil {
+				return err
 			}
+			s.local[ref.Name()], offered = e, append(offered, text)
+			used = used || slices.ContainsFunc(wanted, func(text string) bool {
+				other, err := parse(text)
+				return err == nil && other.Name() == ref.Name()
+			})
 		}
 	}
-	if !named {
-		return fmt.Errorf("%s records no image name; give the one that the manifest uses, as NAME=%s", path, path)
+	if !used {
+		return fmt.Errorf("%s has %s, but the containers use %s; say which it stands for, as NAME=%[1]s",
+			path, cmp.Or(strings.Join(offered, ", "), "no image name"), strings.Join(wanted, ", "))
 	}
 	return nil
 }

@@ -129,13 +129,14 @@ func TestDockerSaveArchives(t *testing.T) {
 	must(t, w.Close())
 	for _, data := range [][]byte{two, zipped.Bytes()} {
 		s := newStore(t)
-		must(t, s.AddLocal(write(t, data)))
+		must(t, s.AddLocal(write(t, data), []string{"docker.io/library/web"}))
 		wantSays(t, s, "docker.io/library/web:latest", corev1.PullNever, "web")
 		wantSays(t, s, "team/db:2", corev1.PullNever, "db")
 	}
 	s := newStore(t)
-	wantError(t, s.AddLocal("app="+write(t, two)), "holds 2 images")
-	wantError(t, s.AddLocal(write(t, []byte("kind: Pod"))), "neither an archive")
+	wantError(t, s.AddLocal("app="+write(t, two), nil), "holds 2 images")
+	wantError(t, s.AddLocal(write(t, two), []string{"web:2"}), "but the containers use web:2")
+	wantError(t, s.AddLocal(write(t, []byte("kind: Pod")), nil), "neither an archive")
 }
 
 func TestLayoutWithSeveralPlatforms(t *testing.T) {
@@ -148,16 +149,16 @@ func TestLayoutWithSeveralPlatforms(t *testing.T) {
 		must(t, err)
 		must(t, path.AppendIndex(index, layout.WithAnnotations(map[string]string{"org.opencontainers.image.ref.name": refName})))
 		if !named {
-			wantError(t, s.AddLocal(dir), "records no image name")
+			wantError(t, s.AddLocal(dir, []string{"app:v3"}), "has no image name")
 			dir = "app:v3=" + dir
 		}
-		must(t, s.AddLocal(dir))
+		must(t, s.AddLocal(dir, []string{"app:v3"}))
 		wantSays(t, s, "app:v3", corev1.PullNever, "mine")
 	}
 }
 
 func unpackLayers(t *testing.T, s *Store, layers ...files) (*Image, error) {
-	must(t, s.AddLocal(write(t, save(t, map[string]v1.Image{"app": hosttest.Image(t, v1.Config{}, layers...)}))))
+	must(t, s.AddLocal(write(t, save(t, map[string]v1.Image{"app": hosttest.Image(t, v1.Config{}, layers...)})), []string{"app"}))
 	return get(s, "app", corev1.PullNever)
 }
 
@@ -189,7 +190,7 @@ func TestLayersStayInsideTheirFolder(t *testing.T) {
 func TestDamagedLayerIsNotCached(t *testing.T) {
 	s := newStore(t)
 	data := save(t, map[string]v1.Image{"app": hosttest.Image(t, v1.Config{}, files{{Name: "f", Content: "original"}})})
-	must(t, s.AddLocal(write(t, bytes.Replace(data, []byte("original"), []byte("modified"), 1))))
+	must(t, s.AddLocal(write(t, bytes.Replace(data, []byte("original"), []byte("modified"), 1)), []string{"app"}))
 	_, err := get(s, "app", corev1.PullNever)
 	wantError(t, err, "it is damaged")
 	if left, _ := os.ReadDir(s.dir); len(left) > 0 {
