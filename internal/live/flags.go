@@ -16,7 +16,7 @@ const defaultTimeout = 30 * time.Second
 
 // Flags are kubectl's flags for choosing a cluster and logging in to it.
 // They are bound by clientcmd, which is what cli-runtime wraps: that would
-// triple the size of the binary and slow every offline run.
+// link in the whole clientset and kustomize, and slow every offline run.
 type Flags struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides

@@ -154,7 +154,7 @@ func (r *volumeRules) writeKey(b *strings.Builder) {
 }
 
 // reaches reports whether a node meets a volume's affinity. The helper for this in
-// component-helpers would link in the whole clientset, and double the binary.
+// component-helpers would link in the whole clientset, and slow every start.
 func reaches(pv *corev1.PersistentVolume, nodeLabels map[string]string) bool {
 	if pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
 		return true
