@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -52,9 +51,8 @@ func BenchmarkLive(b *testing.B) {
 				cmd.Env, cmd.Stdout = append(os.Environ(), "KUBECONFIG="+kubeconfig), output
 				must(b, cmd.Run())
 				must(b, output.Close())
-				state := cmd.ProcessState
-				total.cpu += state.UserTime() + state.SystemTime()
-				total.peakBytes = max(total.peakBytes, int64(state.SysUsage().(*syscall.Rusage).Maxrss)*1024)
+				run := costOf(cmd.ProcessState)
+				total = cost{cpu: total.cpu + run.cpu, peakBytes: max(total.peakBytes, run.peakBytes)}
 			}
 			b.ReportMetric((total.cpu / time.Duration(b.N)).Seconds(), "cpu-s")
 			b.ReportMetric(float64(total.peakBytes)/(1<<20), "peak-MiB")

@@ -47,18 +47,18 @@ func writeList(tb testing.TB, name string, objects iter.Seq[string]) string {
 	must(tb, err)
 	w := bufio.NewWriter(file)
 	if filepath.Ext(name) == ".yaml" {
-		w.WriteString("apiVersion: v1\nitems:\n")
+		fmt.Fprint(w, "apiVersion: v1\nitems:\n")
 		for object := range objects {
-			w.WriteString(object)
+			fmt.Fprint(w, object)
 		}
-		w.WriteString("kind: List\n")
+		fmt.Fprint(w, "kind: List\n")
 	} else {
 		separator := `{"apiVersion":"v1","items":[`
 		for object := range objects {
-			w.WriteString(separator + object)
+			fmt.Fprint(w, separator + object)
 			separator = ",\n"
 		}
-		w.WriteString(`],"kind":"List"}`)
+		fmt.Fprint(w, `],"kind":"List"}`)
 	}
 	must(tb, w.Flush())
 	must(tb, file.Close())
@@ -82,8 +82,12 @@ func runPlan(tb testing.TB, binary, input, output string) cost {
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 { // 1: some pod is Pending
 		tb.Fatalf("%v: %.2000s", err, &stderr)
 	}
-	state := cmd.ProcessState
-	return cost{cpu: state.UserTime() + state.SystemTime(), peakBytes: int64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024}
+	return costOf(cmd.ProcessState)
+}
+
+func costOf(state *os.ProcessState) cost {
+	kibibytes := int64(state.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // 32 bits on some machines
+	return cost{cpu: state.UserTime() + state.SystemTime(), peakBytes: kibibytes * 1024}
 }
 
 // countStatuses reads a plan's pods one at a time, and counts them by status.

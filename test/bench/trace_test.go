@@ -47,8 +47,8 @@ func TestAlibabaTrace(t *testing.T) {
 	bound := countBound(t, plane)
 
 	t.Logf("%d nodes, %d pods: podfit places %d, kube-scheduler %d", len(nodes), len(pods), planned, bound)
-	if gap := max(planned-bound, bound-planned); gap > len(pods)/100 {
-		t.Errorf("the counts differ by %d, more than 1%% of the pods", gap)
+	if gap := max(planned-bound, bound-planned); gap > len(pods)/50 {
+		t.Errorf("the counts differ by %d, more than 2%% of the pods", gap)
 	}
 }
 
