@@ -47,7 +47,7 @@ func (m Machine) Fits(nodes []*cluster.Node) error {
 		capacity := cluster.AmountsOf(n.Object.Status.Capacity)
 		own := max(capacity.CPU, n.Allocatable.CPU)
 		cpu, cores, memory = cpu+own, cores+int((own+999)/1000), memory+max(capacity.Memory, n.Allocatable.Memory)
-		problem := ""
+		var problem string
 		switch {
 		case cpu > m.CPU:
 			problem = fmt.Sprintf("this machine has %s CPUs, and the nodes up to %s have %s", m.CPU, n.Name, cpu)

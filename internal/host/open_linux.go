@@ -100,22 +100,12 @@ func (h *host) Close(hurry <-chan struct{}) error {
 	}
 	stopped := make(chan struct{})
 	go func() { stopping.Wait(); close(stopped) }()
-	patience := time.After(time.Second)
-	for waiting := true; waiting; {
-		select {
-		case <-patience:
-			h.Note("pods have their grace period to stop; Ctrl-C kills them now")
-		case <-hurry:
-			hurry = nil
-			for _, n := range h.nodes {
-				for _, r := range n.runs() {
-					r.stop(0)
-				}
-			}
-		case <-stopped:
-			waiting = false
-		}
+	slow := time.AfterFunc(time.Second, func() { h.Note("pods have their grace period to stop; Ctrl-C kills them now") })
+	select {
+	case <-stopped:
+	case <-hurry: // closing the keeper and the tree kills all that is left, even what is still starting
 	}
+	slow.Stop()
 	h.cpus.release()
 	return errors.Join(h.images.close(), h.tree.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -33,7 +34,7 @@ func BenchmarkSimulateAgainstRun(b *testing.B) {
 				table += "| " + c.name + " | " + p.Name
 				predicted, got := simulated.summary(p.Name), measured.summary(p.Name)
 				for i := range got {
-					table += " | " + predicted[i] + " / " + got[i]
+					table += " | " + strings.TrimPrefix(predicted[i]+" / "+got[i], "- / -")
 				}
 				table, c.name = table+" |\n", ""
 			}

@@ -126,7 +126,7 @@ func (f footprint) wantNothingLeft() {
 func TestNothingIsLeft(t *testing.T) {
 	t.Run("when the time is up", func(t *testing.T) {
 		t.Parallel()
-		f := run(t, twoPods(t, "term"), oneCPU, "--logs", "--for=5s").await(`Started container`, 1).footprint()
+		f := run(t, twoPods(t, "term", "terminationGracePeriodSeconds: 1"), oneCPU, "--logs", "--for=5s").await(`Started container`, 1).footprint()
 		f.wantExit(0)
 		f.wantNothingLeft()
 	})

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"runtime"
 	"syscall"
 	"time"
 	"unsafe"
@@ -61,13 +62,12 @@ func (g *generator) burst() {
 }
 
 // spin works for some microseconds, so that little of the time goes on reading clocks.
-//
-//go:noinline
-func spin() (x uint64) {
+func spin() {
+	var x uint64
 	for range 10_000 {
 		x = x*6364136223846793005 + 1
 	}
-	return x
+	runtime.KeepAlive(x)
 }
 
 // sleep is far cheaper than time.Sleep on a locked thread, which hands over to another thread and back.
