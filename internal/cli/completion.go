@@ -75,8 +75,8 @@ func flagCompleters() map[string]cobra.CompletionFunc {
 	}
 	completers := map[string]cobra.CompletionFunc{
 		"filename":     cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
-		"nodes":        completeNodes,
-		"node-type":    completeNodeType,
+		"nodes":        unfinishedWords(nodeGroups),
+		"node-type":    unfinishedWords(func(typed string) []string { return nodeTypes("", typed) }),
 		"scale":        completeScale,
 		"kube-version": words(releases...),
 		"output":       words("yaml", "json"),
@@ -99,16 +99,18 @@ func flagCompleters() map[string]cobra.CompletionFunc {
 // unfinished keeps the cursor in the word, since more can follow.
 const unfinished = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 
-func completeNodes(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	count, nodeType, ok := strings.Cut(typed, ":")
-	if !ok {
-		return cobra.AppendActiveHelp(nil, "a count and a type, such as 3:cpu=4,memory=16Gi or 3:eks/m6i.xlarge"), unfinished
+func unfinishedWords(choices func(typed string) []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return choices(typed), unfinished
 	}
-	return nodeTypes(count+":", nodeType), unfinished
 }
 
-func completeNodeType(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return nodeTypes("", typed), unfinished
+func nodeGroups(typed string) []string {
+	count, nodeType, ok := strings.Cut(typed, ":")
+	if !ok {
+		return cobra.AppendActiveHelp(nil, "a count and a type, such as 3:cpu=4,memory=16Gi or 3:eks/m6i.xlarge")
+	}
+	return nodeTypes(count+":", nodeType)
 }
 
 // nodeTypes offers the next key of a type, or the machines of the cloud that has been typed.

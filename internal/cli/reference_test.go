@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,8 @@ func flagTable(rows []string) string {
 	return "\n| Flag | Meaning |\n| --- | --- |\n" + strings.Join(rows, "")
 }
 
+var longFlag = regexp.MustCompile(`--[a-z-]+`)
+
 // commandSection gives the input flags once for all commands, and names only those that a command lacks.
 func commandSection(cmd *cobra.Command, shared []string) string {
 	text := fmt.Sprintf("\n## %s\n\n%s.\n\n```\n%s\n```\n", cmd.Name(), cmd.Short, cmd.UseLine())
@@ -61,8 +64,7 @@ func commandSection(cmd *cobra.Command, shared []string) string {
 	}
 	var lacking []string
 	for _, row := range shared {
-		name, _, _ := strings.Cut(row[strings.Index(row, "--"):], " ")
-		if name = strings.TrimSuffix(name, "`"); cmd.Flag(name[2:]) == nil || cmd.Flag(name[2:]).Hidden {
+		if name := longFlag.FindString(row); cmd.Flag(name[2:]) == nil || cmd.Flag(name[2:]).Hidden {
 			lacking = append(lacking, "`"+name+"`")
 		}
 	}
