@@ -22,13 +22,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// The test leaves out -trimpath, with which no package would come from the build cache.
 func TestArchiveInstallsOutsideTheCheckout(t *testing.T) {
 	target := runtime.GOOS + "/" + runtime.GOARCH
 	if runtime.GOOS == "windows" || !slices.Contains(allTargets, target) {
 		t.Skip("unpacks a tar archive for this machine")
 	}
 	r := release{root: filepath.Join("..", ".."), out: t.TempDir(), version: "v9.8.7", targets: []string{target}}
+	// With other flags than those of every build here, no package would come from the cache.
+	r.buildFlags = strings.Fields(must(r.output(nil, "go", "env", "GOFLAGS")))
 	if err := r.make(); err != nil {
 		t.Fatal(err)
 	}
