@@ -17,6 +17,10 @@ func TestOutcomes(t *testing.T) {
 		running("old-a", "a", "1", ownedBy("DaemonSet", "agent")), running("old-b", "b", "1", ownedBy("DaemonSet", "agent")),
 	}
 	with := func(existing []string, more ...string) []string { return append(more, existing...) }
+	leaving := func(condition string) string {
+		return strings.Replace(running("leaving", "a", "1", `deletionTimestamp: "2026-01-01T00:00:00Z"`), "conditions: [", "conditions: ["+condition+", ", 1)
+	}
+	nominated := strings.Replace(stored(pod("next", podSpec("1", "priority: 9"))), "spec:", "status: {nominatedNodeName: a}, spec:", 1)
 	nearDB := `affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}}`
 
 	for name, c := range map[string]struct {
@@ -91,6 +95,12 @@ func TestOutcomes(t *testing.T) {
 			[]string{node("a", 8), pod("client", podSpec("1", nearDB)), pod("db", podSpec("1"))}, "client@a db@a"},
 		"a pod with a phase overfills its node, and one without faces the kubelet": {
 			[]string{node("a", 1), running("over", "a", "2", ""), pod("direct", podSpec("1", "nodeName: a"))}, "direct:Rejected over@a"},
+		"a nominated pod waits for its victim": {
+			[]string{node("a", 1), leaving(`{type: DisruptionTarget, status: "True", reason: PreemptionByScheduler}`), nominated}, "leaving@a next:Pending"},
+		"a nominated pod does not wait for a pod that was merely deleted": {
+			[]string{node("a", 1), leaving(`{type: Initialized, status: "True"}`), nominated}, "leaving:Preempted next@a"},
+		"a hand-edited dump with a negative count has no pods": {
+			[]string{node("a", 1), stored(app("Deployment", "web", podSpec("1"), "replicas: -1"))}, ""},
 		"a gated pod waits": {
 			[]string{node("a", 8), pod("p", podSpec("1", "schedulingGates: [{name: g}]"))}, "p:Pending"},
 		"a Pending pod uses quota": {

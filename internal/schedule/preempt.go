@@ -14,10 +14,20 @@ func (s *session) ineligible(p *cluster.Pod) string {
 		return "not eligible due to preemptionPolicy=Never."
 	}
 	if n := p.Nominated; n != nil && s.check(p, n)&hopeless == 0 &&
-		slices.ContainsFunc(n.Pods, func(q *cluster.Pod) bool { return q.Terminating && q.Shape.Priority < p.Shape.Priority }) {
+		slices.ContainsFunc(n.Pods, func(q *cluster.Pod) bool { return makingWay(q) && q.Shape.Priority < p.Shape.Priority }) {
 		return "not eligible due to a terminating pod on the nominated node."
 	}
 	return ""
+}
+
+// makingWay reports whether a pod is terminating because the scheduler preempted it.
+func makingWay(p *cluster.Pod) bool {
+	if !p.Terminating || p.Input == nil || p.Input.Status == nil || p.PreemptedBy != nil {
+		return p.Terminating && p.PreemptedBy != nil
+	}
+	return slices.ContainsFunc(p.Input.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue && c.Reason == corev1.PodReasonPreemptionByScheduler
+	})
 }
 
 func (p *profile) preempts() bool { return p.enabled("DefaultPreemption", p.plugins.PostFilter) }

@@ -73,7 +73,7 @@ func (h *history) run() {
 		case roll < 2 && p.Status.Active():
 			h.c.Set(p, cluster.State{})
 		case roll == 2 && p.Status.Placed():
-			state.Terminating = true
+			state.Terminating, state.PreemptedBy = true, pick(h.random, nil, p)
 			h.c.Set(p, state)
 		case roll == 3 && p.Status == cluster.Pending:
 			h.c.Set(p, cluster.State{Status: cluster.Pending, Nominated: n})

@@ -53,6 +53,8 @@ func read[T any](item object.Item[T], convert func(*T) *Workload) *Workload {
 		w.SpecPath = "spec.template.spec"
 	}
 	if w.NodeName = w.template.Spec.NodeName; item.FromCluster {
+		// A cluster's object is not validated, and one that was edited by hand can hold anything.
+		w.Replicas, w.stateful.first, w.stateful.partition = max(w.Replicas, 0), max(w.stateful.first, 0), max(w.stateful.partition, 0)
 		w.previous = w.template
 		return w
 	}
@@ -148,5 +150,5 @@ func (w *Workload) jobSize() int {
 	case w.Succeeded > 0:
 		return 0 // a work queue starts no more pods after its first success
 	}
-	return int(*w.Job.Parallelism)
+	return max(int(*w.Job.Parallelism), 0)
 }

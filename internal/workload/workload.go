@@ -86,7 +86,7 @@ func (w *Workload) Bounds() (surge, unavailable int) {
 	// Validation has refused malformed percentages.
 	surge, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxSurge, w.Replicas, true)
 	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxUnavailable, w.Replicas, w.Ref.Kind != Deployment)
-	if surge == 0 && unavailable == 0 {
+	if surge, unavailable = max(surge, 0), max(unavailable, 0); surge == 0 && unavailable == 0 {
 		unavailable = 1
 	}
 	return surge, min(unavailable, w.Replicas)

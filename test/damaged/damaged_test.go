@@ -55,7 +55,8 @@ func TestNoCommandPanics(t *testing.T) {
 		for _, command := range commands {
 			status, problem := run(t, command, input)
 			if problem != "" {
-				t.Fatalf("seed %d: %s: %s\n%s", seed, command, problem, input)
+				t.Errorf("seed %d: %s: %s\n%s", seed, command, problem, input)
+				break
 			}
 			answered[command] = answered[command] || status < 2
 		}
