@@ -18,6 +18,8 @@ type autoscaler struct {
 	of          *Workload
 	least, most int
 	targets     []target
+	// panels has an entry for each target. They hold until the workload is marked as changed.
+	panels []panel
 	// blind is set if some metric is not CPU or memory.
 	blind, warned bool
 }
@@ -28,7 +30,7 @@ func (e *engine) addAutoscaler(w *Workload) {
 	if spec.MinReplicas != nil {
 		a.least = max(int(*spec.MinReplicas), 1)
 	}
-	a.behavior, a.wishes = spec.Behavior, []dated{{0, w.controller.Replicas}}
+	a.damper = newDamper(spec.Behavior, w.controller.Replicas)
 	if len(spec.Metrics) == 0 {
 		a.targets = []target{{resource: corev1.ResourceCPU, utilization: 80}}
 	}
@@ -43,7 +45,9 @@ func (e *engine) addAutoscaler(w *Workload) {
 		e.note(w, plan.NotModelled, diag.Warning, "", "its autoscaler has metrics other than CPU and memory; as when they cannot be read, it never scales down")
 	}
 	if len(a.targets) > 0 && w.controller.Replicas > 0 {
-		e.keepScaling(a)
+		if e.autoscalers = append(e.autoscalers, a); len(e.autoscalers) == 1 {
+			e.keepScaling()
+		}
 	}
 }
 
@@ -72,10 +76,12 @@ func amountOf(name corev1.ResourceName, list corev1.ResourceList) int64 {
 	return int64(cluster.BytesOf(list[name]))
 }
 
-func (e *engine) keepScaling(a *autoscaler) {
+func (e *engine) keepScaling() {
 	e.after(autoscaleInterval, func() {
-		e.scale(a)
-		e.keepScaling(a)
+		for _, a := range e.autoscalers {
+			e.scale(a)
+		}
+		e.keepScaling()
 	})
 }
 
@@ -106,17 +112,16 @@ func (e *engine) scale(a *autoscaler) {
 // recommend returns the largest count that any target asks for. With a metric
 // that cannot be read, only a rise counts.
 func (e *engine) recommend(a *autoscaler, current int) (wish int, decider target, ok bool) {
-	for _, p := range a.of.live {
-		if n := p.Node; n != nil && n.sampled != e.now {
-			n.sampled = e.now
-			e.check(e.runtime.Sample(n))
+	if a.of.changed || a.panels == nil {
+		a.of.changed, a.panels = false, a.panels[:0]
+		for _, t := range a.targets {
+			a.panels = append(a.panels, e.panelOf(t, a.of.live))
 		}
 	}
-	up, down := a.directions()
 	blind := a.blind
-	for _, t := range a.targets {
-		metrics := t.measure(a.of.live)
-		want, known := t.replicas(metrics, current, tolerances{down.tolerance, up.tolerance})
+	for i, t := range a.targets {
+		metrics := a.panels[i].read(t.resource, e.now)
+		want, known := t.replicas(metrics, current, tolerances{a.down.tolerance, a.up.tolerance})
 		if known && (!ok || want > wish) {
 			wish, decider, ok = want, t, true
 		}
@@ -128,38 +133,4 @@ func (e *engine) recommend(a *autoscaler, current int) (wish int, decider target
 		}
 	}
 	return wish, decider, ok && (!blind || wish >= current)
-}
-
-// measure reads the target's resource from each pod that is not on its way out.
-func (t target) measure(pods []*Pod) []podMetric {
-	metrics := make([]podMetric, 0, len(pods))
-	for _, p := range pods {
-		if p.ending == nil {
-			metrics = append(metrics, t.measurePod(p))
-		}
-	}
-	return metrics
-}
-
-func (t target) measurePod(p *Pod) podMetric {
-	m, requested := podMetric{missing: true}, true
-	for _, c := range p.Containers {
-		if c.Role == Init || t.container != "" && t.container != c.Spec.Name {
-			continue
-		}
-		request, use := int64(c.requests.Memory), int64(c.Now.Memory)
-		if t.resource == corev1.ResourceCPU {
-			request, use = int64(c.requests.CPU), int64(c.Now.Cores*1000+0.5)
-		}
-		m.request, m.use, requested = m.request+request, m.use+use, requested && request > 0
-		m.missing = m.missing && c.Phase != Running
-	}
-	if pod := p.Shape.Spec.Resources; pod != nil && t.container == "" && amountOf(t.resource, pod.Requests) > 0 {
-		m.request = amountOf(t.resource, p.Shape.Requests)
-	} else if !requested {
-		m.request = 0
-	}
-	m.unready = p.Status != cluster.Running || t.resource == corev1.ResourceCPU && !p.Ready && !m.missing
-	m.missing = m.missing && !m.unready
-	return m
 }

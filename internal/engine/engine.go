@@ -43,8 +43,9 @@ type engine struct {
 	// nodes is indexed like the cluster's.
 	nodes []*Node
 	// pods has those that are in the ledger.
-	pods      map[*cluster.Pod]*Pod
-	workloads map[diag.Ref]*Workload
+	pods        map[*cluster.Pod]*Pod
+	workloads   map[diag.Ref]*Workload
+	autoscalers []*autoscaler
 	// active counts the pods that have not ended, and stale the deleted ones that the ledger still lists.
 	active, stale int
 	// youngest is no earlier than the start of any existing pod.
@@ -113,6 +114,9 @@ func (e *engine) loop(ctx context.Context) {
 }
 
 func (e *engine) apply(change Change) {
+	if c := change.Container; c != nil {
+		c.Pod.Workload.changed = true
+	}
 	switch change.Kind {
 	case Started:
 		e.started(change.Container)

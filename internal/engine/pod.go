@@ -85,7 +85,7 @@ func (e *engine) proceed(p *Pod) {
 }
 
 func (e *engine) start(c *Container) {
-	c.Phase, c.started = Starting, e.now
+	c.Phase, c.started, c.Pod.Workload.changed = Starting, e.now, true
 	e.check(e.runtime.Start(c))
 }
 

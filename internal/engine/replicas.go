@@ -2,10 +2,8 @@ package engine
 
 import (
 	"math"
-	"slices"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -37,147 +35,56 @@ type tolerances struct{ down, up float64 }
 
 func (t tolerances) within(ratio float64) bool { return 1-t.down <= ratio && ratio <= 1+t.up }
 
+// tally sums some pods' metrics.
+type tally struct {
+	use, request float64
+	pods         int
+}
+
+func (s *tally) add(use, request int64) {
+	s.use, s.request, s.pods = s.use+float64(use), s.request+float64(request), s.pods+1
+}
+
 // ratio returns use over target, with a utilization cut to whole percents as the controller does.
-func (t target) ratio(pods []podMetric) float64 {
-	var use, request float64
-	for _, p := range pods {
-		use, request = use+float64(p.use), request+float64(p.request)
-	}
+func (t target) ratio(s tally) float64 {
 	if t.utilization > 0 {
-		return math.Floor(use*100/request) / float64(t.utilization)
+		return math.Floor(s.use*100/s.request) / float64(t.utilization)
 	}
-	return math.Floor(use/float64(len(pods))) / float64(t.average)
+	return math.Floor(s.use/float64(s.pods)) / float64(t.average)
 }
 
 // replicas returns the count that a target asks for, and false if it cannot tell.
 func (t target) replicas(pods []podMetric, current int, tol tolerances) (int, bool) {
-	counted := slices.DeleteFunc(slices.Clone(pods), func(p podMetric) bool { return p.unready || p.missing })
-	if len(counted) == 0 || t.utilization > 0 && slices.ContainsFunc(pods, func(p podMetric) bool { return p.request == 0 }) {
+	var counted tally
+	for _, p := range pods {
+		if t.utilization > 0 && p.request == 0 {
+			return 0, false
+		}
+		if !p.unready && !p.missing {
+			counted.add(p.use, p.request)
+		}
+	}
+	if counted.pods == 0 {
 		return 0, false
 	}
-	first, measured := t.ratio(counted), len(counted)
+	first, measured := t.ratio(counted), counted.pods
 	// Pods with nothing to show count against the change: idle on the way up, busy on the way down.
 	for _, p := range pods {
 		switch {
-		case first > 1 && (p.unready || p.missing):
-			counted = append(counted, podMetric{request: p.request})
+		case !p.unready && !p.missing:
+		case first > 1:
+			counted.add(0, p.request)
 		case first < 1 && p.missing && t.utilization > 0:
-			counted = append(counted, podMetric{use: p.request * max(100, t.utilization) / 100, request: p.request})
+			counted.add(p.request*max(100, t.utilization)/100, p.request)
 		case first < 1 && p.missing:
-			counted = append(counted, podMetric{use: t.average})
+			counted.add(t.average, 0)
 		}
 	}
 	ratio := t.ratio(counted)
-	want := int(min(math.Ceil(ratio*float64(len(counted))), math.MaxInt32))
+	want := int(min(math.Ceil(ratio*float64(counted.pods)), math.MaxInt32))
 	reversed := (first < 1) != (ratio < 1) || ratio < 1 && want > current || ratio > 1 && want < current
-	if tol.within(ratio) || len(counted) > measured && reversed {
+	if tol.within(ratio) || counted.pods > measured && reversed {
 		return current, true
 	}
 	return want, true
-}
-
-// damper holds an autoscaler back from following every recommendation at once.
-type damper struct {
-	behavior *autoscalingv2.HorizontalPodAutoscalerBehavior
-	// wishes has recent recommendations, and moves recent changes in replicas.
-	wishes, moves []dated
-}
-
-type dated struct {
-	at    time.Duration
-	count int
-}
-
-// direction is a behavior's rules for one way, with defaults filled in.
-type direction struct {
-	window    time.Duration
-	policies  []autoscalingv2.HPAScalingPolicy
-	choice    autoscalingv2.ScalingPolicySelect
-	tolerance float64
-}
-
-func (d *damper) directions() (up, down direction) {
-	doubling := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: 15}
-	fourPods := autoscalingv2.HPAScalingPolicy{Type: autoscalingv2.PodsScalingPolicy, Value: 4, PeriodSeconds: 15}
-	up = direction{policies: []autoscalingv2.HPAScalingPolicy{doubling, fourPods}, tolerance: tolerance}
-	down = direction{window: scaleDownWindow, policies: up.policies[:1], tolerance: tolerance}
-	if d.behavior != nil {
-		up.override(d.behavior.ScaleUp)
-		down.override(d.behavior.ScaleDown)
-	}
-	return up, down
-}
-
-func (d *direction) override(rules *autoscalingv2.HPAScalingRules) {
-	if rules == nil {
-		return
-	}
-	if rules.StabilizationWindowSeconds != nil {
-		d.window = secondsOf(*rules.StabilizationWindowSeconds)
-	}
-	if len(rules.Policies) > 0 {
-		d.policies = rules.Policies
-	}
-	if rules.SelectPolicy != nil {
-		d.choice = *rules.SelectPolicy
-	}
-	if rules.Tolerance != nil {
-		d.tolerance = rules.Tolerance.AsApproximateFloat64()
-	}
-}
-
-// damp returns how far to go now towards a recommendation.
-func (d *damper) damp(now time.Duration, current, wish int) int {
-	up, down := d.directions()
-	d.wishes = slices.DeleteFunc(d.wishes, func(w dated) bool { return now-w.at >= max(up.window, down.window) })
-	floor, ceiling := wish, wish
-	for _, w := range d.wishes {
-		if now-w.at < up.window {
-			floor = min(floor, w.count)
-		}
-		if now-w.at < down.window {
-			ceiling = max(ceiling, w.count)
-		}
-	}
-	d.wishes = append(d.wishes, dated{now, wish})
-	if d.behavior == nil {
-		return min(ceiling, max(2*current, 4))
-	}
-	if floor > current {
-		return min(floor, current+d.step(now, current, up, +1))
-	}
-	return max(min(ceiling, current), current-d.step(now, current, down, -1))
-}
-
-// step returns how many replicas the policies let be added, or with sign -1 removed.
-func (d *damper) step(now time.Duration, current int, rules direction, sign int) int {
-	if rules.choice == autoscalingv2.DisabledPolicySelect {
-		return 0
-	}
-	var steps []int
-	for _, policy := range rules.policies {
-		before := current
-		for _, m := range d.moves {
-			if now-m.at < secondsOf(policy.PeriodSeconds) {
-				before -= m.count
-			}
-		}
-		allowed := before + sign*int(policy.Value)
-		if policy.Type == autoscalingv2.PercentScalingPolicy {
-			exact := float64(before) * (1 + float64(sign)*float64(policy.Value)/100)
-			if allowed = int(exact); sign > 0 {
-				allowed = int(math.Ceil(exact))
-			}
-		}
-		steps = append(steps, max(sign*(allowed-current), 0))
-	}
-	if rules.choice == autoscalingv2.MinChangePolicySelect {
-		return slices.Min(steps)
-	}
-	return slices.Max(steps)
-}
-
-// moved records a change in replicas, for as long as the longest period that a policy may have.
-func (d *damper) moved(now time.Duration, by int) {
-	d.moves = append(slices.DeleteFunc(d.moves, func(m dated) bool { return now-m.at > 30*time.Minute }), dated{now, by})
 }

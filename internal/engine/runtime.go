@@ -47,6 +47,18 @@ type Balancer interface {
 	SetLoad(p *Pod, ready int)
 }
 
+// Prober is a Runtime that can read one container for much less than a Sample of its node.
+type Prober interface {
+	// Probe returns a reader of a started container that holds until its exit, or nil if it has exited.
+	Probe(c *Container) Probe
+}
+
+// Probe reads what a container uses. Now is the time that Wait last returned.
+type Probe interface {
+	CoresAt(now time.Duration) float64
+	MemoryAt(now time.Duration) cluster.Bytes
+}
+
 // Change is something that happened in a Runtime.
 type Change struct {
 	Kind ChangeKind

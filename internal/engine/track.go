@@ -29,6 +29,8 @@ type control struct {
 	notBefore, pause time.Duration
 
 	awake, rolling, spreads bool
+	// changed says that a pod or container has changed state since its autoscaler last looked.
+	changed bool
 	// assumedRun and endless say what was assumed of how long its Jobs run.
 	assumedRun, endless bool
 }
@@ -109,7 +111,7 @@ func (e *engine) track(of *cluster.Pod) *Pod {
 		c.Row, p.Containers = w.rowFor(c), append(p.Containers, c)
 	}
 	if e.pods[of] = p; of.Status.Active() {
-		w.live = append(w.live, p)
+		w.live, w.changed = append(w.live, p), true
 		e.active++
 	}
 	return p
@@ -129,6 +131,7 @@ func (w *Workload) rowFor(c *Container) *Row {
 // set changes a pod in the ledger, and tells those who care.
 func (e *engine) set(p *Pod, s cluster.State) {
 	before := p.State
+	p.Workload.changed = true
 	e.cluster.Set(p.Pod, s)
 	if before.Ready != s.Ready || before.Terminating != s.Terminating {
 		e.wake(p.Workload)
@@ -140,6 +143,7 @@ func (e *engine) ended(p *Pod) {
 	w := p.Workload
 	w.live = slices.DeleteFunc(w.live, func(q *Pod) bool { return q == p })
 	e.active--
+	w.changed = true
 	e.queue.freed = true
 	var event Event
 	switch p.Status {

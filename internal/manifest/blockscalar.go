@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// value converts a scalar, or a collection on one line, whose parent is in the given column.
+// value converts a scalar, or a collection in flow style, whose parent is in the given column.
 func (c *blockConverter) value(parent int) bool {
 	switch c.line[0] {
 	case '"', '\'':
@@ -17,10 +17,12 @@ func (c *blockConverter) value(parent int) bool {
 	case '|':
 		return c.literal(parent)
 	case '{', '[':
-		line := c.line
-		c.out = append(c.out, line...)
+		if string(c.line) != "{}" && !isAlsoJSON(c.line) {
+			return c.flowValue()
+		}
+		c.out = append(c.out, c.line...)
 		c.nextLine()
-		return string(line) == "{}" || isAlsoJSON(line)
+		return true
 	}
 	return canStartPlain(c.line) && c.plain(parent)
 }
@@ -134,12 +136,20 @@ func resolve(text []byte) plainKind {
 		return plainString
 	}
 	switch {
-	case len(text) < 19 && text[0] != '0' && len(bytes.TrimLeft(text, "0123456789")) == 0:
+	case len(text) < 19 && text[0] != '0' && len(bytes.TrimLeft(text, "0123456789")) == 0, isShortDecimal(text):
 		return plainJSON
 	case mayBeNumber(text):
 		return plainOther
 	}
 	return plainString
+}
+
+// isShortDecimal reports whether text is a number like 0.25, which the library would write back the same.
+func isShortDecimal(text []byte) bool {
+	const digits = "0123456789"
+	whole, fraction, ok := bytes.Cut(text, []byte{'.'})
+	return ok && len(text) <= 8 && len(whole) > 0 && len(fraction) > 0 && (len(whole) == 1 || whole[0] != '0') &&
+		fraction[len(fraction)-1] != '0' && len(bytes.TrimLeft(whole, digits))+len(bytes.TrimLeft(fraction, digits)) == 0
 }
 
 // mayBeNumber tells 1e3 and 0x1f from 100m, addresses, hashes and uids.

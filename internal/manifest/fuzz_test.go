@@ -105,6 +105,20 @@ func TestBlockYAMLEqualsLibrary(t *testing.T) {
 	})
 }
 
+func TestFlowYAMLEqualsLibrary(t *testing.T) {
+	token := rapid.SampledFrom([]string{"[", "]", "{", "}", "{", "}", ", ", ",", " ", "\n", "\n  ", "a: ", "b: ", "a:", "'k': ", "on: ", ": ",
+		"x", "5m", "1", "0.25", "1.0", "no", "-", "- ", "-x", "...", "---", "'q'", `"q"`, "''", "#", " # c", "[x]", "{a: 1}"})
+	rapid.Check(t, func(t *rapid.T) {
+		for range 200 {
+			start := rapid.SampledFrom([]string{"k: [%]", "k: {%}", "- [%]", "k:\n  j: {a: %}\n  i: 1", "k: [%"}).Draw(t, "")
+			sameAsLibrary(t, strings.Replace(start, "%", strings.Join(rapid.SliceOfN(token, 0, 5).Draw(t, ""), ""), 1)+"\n")
+		}
+	})
+	if !sameAsLibrary(t, "cpu: [{at: 0s, value: 0.5}, {at: 5m, value: '2'}] # c\nmemory: [\n  {at: 0s, value: 1Gi},\n]\nb:\n- {a: b}\n") {
+		t.Error("a Usage's points would take the slow path")
+	}
+}
+
 func TestBlockYAMLTakesWhatKubectlPrints(t *testing.T) {
 	text := toYAML(t, dumpedPod(t, 1))
 	if !sameAsLibrary(t, text) || !sameAsLibrary(t, strings.ReplaceAll(asItem(text), "\n", "\r\n")) {

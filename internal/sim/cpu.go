@@ -4,80 +4,124 @@ import (
 	"math"
 	"time"
 
-	"podfit/internal/engine"
 	"podfit/internal/kubelet"
 )
 
 // slack absorbs rounding in sums of cores.
 const slack = 1e-9
 
-// advance meters the tasks' CPU up to a time no later than the node's next event.
+// runner is a task's place on its node's CPUs. A node keeps them side by side,
+// since a busy one visits them all at every step.
+type runner struct {
+	// cpu is the demand in cores at cpuAt, within threads and quota. From then
+	// to the node's time the task got all of it, which is not yet metered.
+	cpu   line
+	cpuAt time.Duration
+	// capped says that its quota cuts the demand, and podCapped that the pod's holds it back, as of the last sharing.
+	capped, podCapped bool
+	bursty            bool
+	// exclusive says that it has CPUs to itself.
+	exclusive bool
+	claim     kubelet.Claim
+	meter     meter
+	task      *task
+}
+
+// meter is the CPU that a task has had since it was last recorded. All but peak are in seconds.
+type meter struct {
+	got, starved, active, throttled, peak float64
+}
+
+// advance moves the node to a time no later than its next event. While every
+// task gets what it wants, each is left to be metered when its pod next moves.
 func (n *node) advance(to time.Duration) {
-	if to == n.at {
+	from, seconds := n.at, inSeconds(to-n.at)
+	if to == from {
 		return
 	}
-	seconds := (to - n.at).Seconds()
-	n.at = to
-	contended, swing := n.contention(seconds)
+	contended := n.contended(from) || n.contended(to)
+	if n.at = to; !contended && !n.bursty {
+		n.demand.move(seconds)
+		return
+	}
 	// Shares are not linear in demand, so take steps in which it moves by little.
-	steps := 1.0
+	steps := time.Duration(1)
 	if contended {
-		steps = min(max(math.Ceil(swing/(0.05*n.cores+slack)), 1), 16)
+		steps = time.Duration(min(max(math.Ceil(n.swing*seconds/(0.05*n.cores+slack)), 1), 16))
 	}
-	for range int(steps) {
+	for ; steps > 0; steps-- {
+		end := from + (to-from)/steps
 		if contended {
-			n.share(seconds/steps/2, nil)
+			n.share(from+(end-from)/2, nil)
 		}
-		n.run(seconds/steps, contended)
+		n.run(from, end, contended)
+		from = end
 	}
+	n.demand.move(seconds)
 }
 
-// contention reports whether any task may get less than its own demand and quota
-// allow in the coming seconds, and by how many cores demand moves meanwhile.
-func (n *node) contention(seconds float64) (contended bool, swing float64) {
-	var all line
-	for _, p := range n.pods {
-		var sum line
-		for _, t := range p.tasks {
-			sum.add(t.cpu)
-			swing += math.Abs(t.cpu.slope)
-		}
-		contended = contended || sum.value > p.quota+slack || sum.after(seconds) > p.quota+slack
-		all.add(sum)
+// contended reports whether any task may get less than its own demand and quota
+// allow, at a time from the node's own to its next event.
+func (n *node) contended(at time.Duration) bool {
+	if n.static || n.demand.after(inSeconds(at-n.at)) > n.cores {
+		return true
 	}
-	return contended || n.Kubelet.StaticCPUs || all.value > n.cores || all.after(seconds) > n.cores, swing * seconds
-}
-
-// run meters a span in which each task gets its claim or, with no contention, all that it wants.
-func (n *node) run(seconds float64, contended bool) {
-	var bursts []burst
-	var busy float64
-	for _, p := range n.pods {
-		for _, t := range p.tasks {
-			got, throttled := t.run(seconds, contended)
-			if busy += got; t.bursty && got > 0 {
-				bursts = append(bursts, burst{t, got, throttled})
+	if n.podQuotas {
+		for i := range n.slots {
+			if s := &n.slots[i]; s.overQuota(at) {
+				return true
 			}
 		}
 	}
-	for _, b := range bursts {
+	return false
+}
+
+// run meters a span in which each task gets its claim or, with no contention, all that it wants.
+func (n *node) run(from, to time.Duration, contended bool) {
+	n.bursts = n.bursts[:0]
+	var busy float64
+	for i := range n.runners {
+		r := &n.runners[i]
+		r.catchUp(from)
+		got, throttled := r.run(to, contended)
+		if busy += got; r.bursty && got > 0 {
+			n.bursts = append(n.bursts, burst{r.task, got, throttled})
+		}
+	}
+	for _, b := range n.bursts {
 		cores := b.parallel
 		if busy-b.mean+cores > n.cores {
-			n.share(0, b.task)
+			n.share(to, b.runner)
 			cores = b.claim.Got
 		}
-		b.run(seconds, cores)
+		b.run(inSeconds(to-from), cores)
 	}
 }
 
-// run returns the task's mean cores, and whether it was throttled throughout.
-func (t *task) run(seconds float64, contended bool) (got float64, throttled bool) {
-	m, want := &t.meter, t.cpu.after(seconds/2)
-	got, throttled = want, t.capped
-	peak := want + math.Abs(t.cpu.slope)*seconds/2
+// catchUp meters the time in which the task got all that it wanted.
+func (r *runner) catchUp(to time.Duration) {
+	if r.cpuAt < to {
+		r.run(to, false)
+	}
+}
+
+// wants returns the demand at a time.
+func (r *runner) wants(at time.Duration) float64 {
+	if want := r.cpu.after(inSeconds(at - r.cpuAt)); want > 0 {
+		return want
+	}
+	return 0
+}
+
+// run meters up to a time. It returns the task's mean cores, and whether it was throttled throughout.
+func (r *runner) run(to time.Duration, contended bool) (got float64, throttled bool) {
+	seconds := inSeconds(to - r.cpuAt)
+	m, want := &r.meter, r.cpu.after(seconds/2)
+	got, throttled = want, r.capped
+	peak := want + math.Abs(r.cpu.slope)*seconds/2
 	if contended {
-		got, peak = t.claim.Got, t.claim.Got
-		if throttled = t.podCapped || t.capped && got >= want-slack; !throttled && got < want {
+		got, peak = r.claim.Got, r.claim.Got
+		if throttled = r.podCapped || r.capped && got >= want-slack; !throttled && got < want {
 			m.starved += (want - got) * seconds
 		}
 	}
@@ -87,117 +131,10 @@ func (t *task) run(seconds float64, contended bool) (got float64, throttled bool
 	if throttled {
 		m.throttled += seconds
 	}
-	if throttled || got > 0 && !t.bursty {
+	if throttled || got > 0 && !r.bursty {
 		m.active += seconds
 	}
-	t.cpu.move(seconds)
+	r.cpu.move(seconds)
+	r.cpuAt = to
 	return got, throttled
-}
-
-// burst is a task whose CPU demand comes all at once. A saturated one is over its quota even on average.
-type burst struct {
-	*task
-	mean      float64
-	saturated bool
-}
-
-// idlePeriods is how long the kernel's period timer runs on after a burst.
-const idlePeriods = 2
-
-// run meters the throttling of bursts that run on so many cores until their quota is spent.
-func (b burst) run(seconds, cores float64) {
-	cgroup, spec := b.Cgroup, b.Usage.Burst
-	if b.pod.quota < b.quota {
-		cgroup = b.Pod.Cgroup
-	}
-	work := time.Duration(min(float64(spec.Work)*float64(b.Usage.ThreadCount()), 1<<62))
-	took, throttled := cgroup.Finish(work, cores)
-	free, _ := kubelet.Cgroup{}.Finish(work, cores)
-	b.RecordBurst(took, took-free)
-	if !b.saturated {
-		// perBurst is the part of the time that one period of every burst takes up.
-		perBurst := b.load() * float64(cgroup.Period) / float64(spec.Every)
-		active := min(perBurst*(math.Ceil(float64(took)/float64(cgroup.Period))+idlePeriods), 1)
-		b.meter.active += active * seconds
-		b.meter.throttled += min(perBurst*float64(throttled), active) * seconds
-	}
-}
-
-// share hands out the node's CPU for the demand some seconds on, down the tree
-// of tiers, pods and containers. A sprinting task wants all that its threads
-// can use, as it does during a burst until its quota is spent.
-func (n *node) share(seconds float64, sprinting *task) {
-	n.groups = [3]kubelet.Claim{burstable: {Share: float64(n.Kubelet.Share(n.Burstable))}, bestEffort: {Share: n.bestEffortShare}}
-	for i := range n.tiers {
-		n.tiers[i] = n.tiers[i][:0]
-	}
-	pool := n.cores
-	for _, p := range n.pods {
-		p.gather(seconds, sprinting)
-		n.tiers[p.tier] = append(n.tiers[p.tier], &p.claim)
-		if n.groups[p.tier].Want += p.claim.Want; p.tier == kubepods && n.Kubelet.StaticCPUs {
-			pool -= p.exclusiveCPUs()
-		}
-	}
-	n.tiers[kubepods] = append(n.tiers[kubepods], &n.groups[burstable], &n.groups[bestEffort])
-	n.groups[kubepods].Got = max(pool, 0)
-	for i, claims := range n.tiers {
-		if group := n.groups[i]; tier(i) != kubepods && group.Got >= group.Want {
-			for _, c := range claims {
-				c.Got = c.Want
-			}
-		} else {
-			kubelet.Divide(group.Got, claims)
-		}
-	}
-	for _, p := range n.pods {
-		n.shareInside(p)
-	}
-}
-
-// gather sets what the pod and its tasks want of the shared CPUs.
-func (p *pod) gather(seconds float64, sprinting *task) {
-	want, quota := 0.0, p.quota
-	for _, t := range p.tasks {
-		if t.claim.Want = t.cpu.after(seconds); t.claim.Want < 0 {
-			t.claim.Want = 0
-		}
-		if t == sprinting {
-			t.claim.Want, quota = t.parallel, math.Inf(1)
-		}
-		if t.exclusive == 0 {
-			want += t.claim.Want
-		}
-	}
-	if p.claim.Want = want; want > quota {
-		p.claim.Want = quota
-	}
-}
-
-// shareInside divides what a pod got among its containers.
-func (n *node) shareInside(p *pod) {
-	if len(p.tasks) == 1 && p.tasks[0].exclusive == 0 {
-		p.tasks[0].claim.Got = p.claim.Got
-	} else {
-		n.siblings = n.siblings[:0]
-		for _, t := range p.tasks {
-			if t.claim.Got = t.claim.Want; t.exclusive == 0 {
-				n.siblings = append(n.siblings, &t.claim)
-			}
-		}
-		kubelet.Divide(p.claim.Got, n.siblings)
-	}
-	for _, t := range p.tasks {
-		t.podCapped = p.claim.Got >= p.quota-slack && t.claim.Got < t.claim.Want-slack
-	}
-}
-
-// exclusiveCPUs counts the CPUs that the pod keeps from all others, idle or not.
-func (p *pod) exclusiveCPUs() (sum float64) {
-	for _, c := range p.Containers {
-		if c.Role != engine.Init || c.Phase == engine.Running {
-			sum += exclusiveCPUs(c)
-		}
-	}
-	return sum
 }

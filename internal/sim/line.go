@@ -43,6 +43,9 @@ func (l line) passes(limit cluster.Bytes, now time.Duration) time.Duration {
 	return l.reaches(float64(limit)+1, now)
 }
 
+// inSeconds is Duration.Seconds without its two divisions.
+func inSeconds(d time.Duration) float64 { return float64(d) * 1e-9 }
+
 // follower reads several Series at one moment, and notes how long all of what it read holds.
 type follower struct {
 	now, origin, until time.Duration

@@ -9,51 +9,88 @@ import (
 	"podfit/internal/usage"
 )
 
-// node is the kernel of one node. Its tasks' CPU lines are as of at, and nothing happens on it until next.
+// node is the kernel of one node. Nothing happens on it from at until next.
 type node struct {
-	*engine.Node
-	pods     []*pod
 	at, next time.Duration
+	// demand sums the tasks' CPU as of at, and swing the sizes of their slopes. They, podQuotas
+	// and bursty sum up the slots when the node is settled, and are stale while it is changed.
+	demand                     line
+	swing, cores               float64
+	podQuotas, bursty, changed bool
+	// static says that the static CPU manager is on.
+	static bool
 	// alarmed says that an Alarm is out and the engine has not looked yet.
 	alarmed bool
-	changed bool
-	place   int // in the queue
+	// shared is the time for which a probe last had the CPU shared, or -1.
+	shared time.Duration
+	place  int // in the queue
 
-	cores, bestEffortShare float64
-	// tiers and siblings are scratch space for sharing CPU.
-	tiers    [3][]*kubelet.Claim
-	groups   [3]kubelet.Claim
+	*engine.Node
+	// hosted has the pod of each slot.
+	hosted  []*engine.Pod
+	slots   []slot
+	runners []runner
+
+	bestEffortShare float64
+	// tiers has the claims inside each of groups.
+	tiers  [3][]*kubelet.Claim
+	groups [3]kubelet.Claim
+	// siblings and bursts are scratch space.
 	siblings []*kubelet.Claim
+	bursts   []burst
 }
 
 func newNode(of *engine.Node, now time.Duration) *node {
 	k := of.Kubelet
-	return &node{Node: of, at: now, next: usage.Forever, cores: float64(k.CPU) / 1000, bestEffortShare: float64(k.Share(k.BestEffortTier()))}
+	n := &node{
+		Node: of, at: now, next: usage.Forever, shared: -1,
+		cores: float64(k.CPU) / 1000, static: k.StaticCPUs, bestEffortShare: float64(k.Share(k.BestEffortTier())),
+	}
+	n.setPods(nil, 0)
+	return n
 }
+
+func (n *node) index(of *engine.Pod) int { return slices.Index(n.hosted, of) }
+
+func (n *node) find(of *engine.Pod) *pod { return n.slots[n.index(of)].pod }
 
 // pod brings a pod up to the node's time, ahead of a change that makes it due for settling.
 func (n *node) pod(of *engine.Pod) *pod {
-	p := n.pods[slices.IndexFunc(n.pods, func(p *pod) bool { return p.Pod == of })]
+	p := n.find(of)
 	p.advance(n.at)
 	p.next = n.at
 	return p
 }
 
+// sum adds up the settled pods. It keeps their CPU, and returns their memory and files.
+func (n *node) sum(o *outlook) (memory, disk line) {
+	var demand line
+	var swing float64
+	var podQuotas, bursty bool
+	for i := range n.slots {
+		s := &n.slots[i]
+		behind := inSeconds(n.at - s.at)
+		memory.add(line{s.memory.after(behind), s.memory.slope})
+		disk.add(line{s.disk.after(behind), s.disk.slope})
+		demand.add(line{s.demand.after(behind), s.demand.slope})
+		swing, podQuotas, bursty = swing+s.swing, podQuotas || s.mayPassQuota, bursty || s.bursty
+		o.next, o.alarm = min(o.next, s.next), o.alarm || s.alarm
+	}
+	n.demand, n.swing, n.podQuotas, n.bursty, n.shared = demand, swing, podQuotas, bursty, -1
+	return memory, disk
+}
+
 // settle lets happen what is due, and finds the node's next event.
 func (n *node) settle(changes []engine.Change) []engine.Change {
 	for {
-		o := outlook{now: n.at, next: usage.Forever}
-		var memory, disk line
-		for _, p := range n.pods {
-			if p.next <= n.at {
-				p.advance(n.at)
-				changes = p.settle(changes)
+		for i := range n.slots {
+			if s := &n.slots[i]; s.next <= n.at {
+				s.pod.advance(n.at)
+				changes = s.pod.settle(changes)
 			}
-			behind := float64(n.at-p.at) * (1 / float64(time.Second))
-			memory.add(line{p.memory.after(behind), p.memory.slope})
-			disk.add(line{p.disk.after(behind), p.disk.slope})
-			o.next, o.alarm = min(o.next, p.next), o.alarm || p.alarm
 		}
+		o := outlook{now: n.at, next: usage.Forever}
+		memory, disk := n.sum(&o)
 		if limit := n.Kubelet.PodsMemory - n.Kubelet.HugePages; o.past(memory, limit) {
 			if tasks := n.tasks(); len(tasks) > 0 {
 				changes = append(changes, exhausted{engine.NodeScope, limit, memory.value, tasks}.kill())
@@ -73,7 +110,8 @@ func (n *node) settle(changes []engine.Change) []engine.Change {
 
 // tasks returns all of the node's tasks, brought up to its time.
 func (n *node) tasks() (all []*task) {
-	for _, p := range n.pods {
+	for i := range n.slots {
+		p := n.slots[i].pod
 		p.advance(n.at)
 		all = append(all, p.tasks...)
 	}
@@ -82,8 +120,9 @@ func (n *node) tasks() (all []*task) {
 
 // publish tells the engine what everything has used, and uses now.
 func (n *node) publish() {
-	n.share(0, nil)
-	for _, p := range n.pods {
+	n.share(n.at, nil)
+	for i := range n.slots {
+		p := n.slots[i].pod
 		p.advance(n.at)
 		p.Memory = p.memory.bytes()
 		for dir := range p.EmptyDirUse {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,16 +15,9 @@ import (
 // pod is a pod's cgroup and volumes. Its memory and files change with no regard
 // to its neighbours, so it has a time of its own and moves on only when it must.
 type pod struct {
-	// at is the time of its own and its tasks' lines in bytes, and next when it must be settled again.
-	at, next time.Duration
-	// memory and disk are its sums, and alarm says that it is over a storage limit.
-	memory, disk line
-	alarm        bool
-
-	tier  tier
+	*slot
+	node  *node
 	tasks []*task
-	quota float64 // in cores
-	claim kubelet.Claim
 
 	*engine.Pod
 	// ready is how many pods share the workload's load, or 0 if this one gets none.
@@ -45,18 +39,16 @@ const (
 	bestEffort
 )
 
-func newPod(of *engine.Pod, now time.Duration) *pod {
-	p := &pod{
-		Pod: of, at: now, leftIn: make([]float64, len(of.Storage.EmptyDirs)),
-		quota: of.Cgroup.Cores(), claim: kubelet.Claim{Share: float64(of.Node.Kubelet.Share(of.Cgroup))},
-	}
+func newSlot(n *node, of *engine.Pod) slot {
+	s := slot{at: n.at, quota: of.Cgroup.Cores(), podClaim: kubelet.Claim{Share: float64(n.Kubelet.Share(of.Cgroup))}}
+	s.pod = &pod{Pod: of, node: n, leftIn: make([]float64, len(of.Storage.EmptyDirs))}
 	switch of.Shape.QOS {
 	case corev1.PodQOSBurstable:
-		p.tier = burstable
+		s.tier = burstable
 	case corev1.PodQOSBestEffort:
-		p.tier = bestEffort
+		s.tier = bestEffort
 	}
-	return p
+	return s
 }
 
 // advance brings the pod up to its node's time, and records what its tasks have used.
@@ -64,11 +56,13 @@ func (p *pod) advance(to time.Duration) {
 	if to == p.at {
 		return
 	}
-	seconds := (to - p.at).Seconds()
+	seconds := inSeconds(to - p.at)
 	p.at = to
 	p.memory.move(seconds)
 	p.disk.move(seconds)
+	p.demand.move(seconds)
 	for _, t := range p.tasks {
+		t.catchUp(to)
 		t.record(seconds)
 	}
 }
@@ -81,10 +75,22 @@ func (p *pod) settle(changes []engine.Change) []engine.Change {
 		if !ended {
 			p.watchStorage(&o)
 			p.next, p.alarm = o.next, o.alarm
+			p.sumCPU()
 			return changes
 		}
 		changes = append(changes, change)
 	}
+}
+
+// sumCPU notes what the tasks want together, from now to the pod's next event.
+func (p *pod) sumCPU() {
+	p.demand, p.swing, p.bursty = line{}, 0, false
+	for i := range p.runners {
+		r := &p.runners[i]
+		p.demand.add(r.cpu)
+		p.swing, p.bursty = p.swing+math.Abs(r.cpu.slope), p.bursty || r.bursty
+	}
+	p.mayPassQuota = p.overQuota(p.at) || p.overQuota(p.next)
 }
 
 // endOne ends a task if one must go, looking at the innermost cgroups first.

@@ -39,7 +39,7 @@ func (r *Runtime) AddNode(n *engine.Node) error {
 func (r *Runtime) touch(of *engine.Node) *node {
 	n := r.nodes[of.Index]
 	n.advance(r.now)
-	if !n.changed {
+	if n.shared = -1; !n.changed {
 		n.changed, r.changed = true, append(r.changed, n)
 	}
 	return n
@@ -48,21 +48,23 @@ func (r *Runtime) touch(of *engine.Node) *node {
 // AddPod implements engine.Runtime.
 func (r *Runtime) AddPod(p *engine.Pod) error {
 	n := r.touch(p.Node)
-	n.pods = append(n.pods, newPod(p, r.now))
+	n.hosted = append(n.hosted, p)
+	n.setPods(append(n.slots, newSlot(n, p)), len(n.slots))
 	return nil
 }
 
 // RemovePod implements engine.Runtime.
 func (r *Runtime) RemovePod(p *engine.Pod) error {
 	n := r.touch(p.Node)
-	n.pods = slices.DeleteFunc(n.pods, func(q *pod) bool { return q.Pod == p })
+	i := n.index(p)
+	n.hosted = slices.Delete(n.hosted, i, i+1)
+	n.setPods(slices.Delete(n.slots, i, i+1), i)
 	return nil
 }
 
 // Start implements engine.Runtime. A container takes no time to start.
 func (r *Runtime) Start(c *engine.Container) error {
-	p := r.touch(c.Pod.Node).pod(c.Pod)
-	p.tasks = append(p.tasks, newTask(p, c, r.now))
+	r.touch(c.Pod.Node).pod(c.Pod).start(c, r.now)
 	r.changes = append(r.changes, engine.Change{Kind: engine.Started, Container: c})
 	return nil
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -12,18 +13,10 @@ import (
 	"podfit/internal/usage"
 )
 
-// task is one run of a container. What every step of its node reads comes first, to share a cache line.
+// task is one run of a container.
 type task struct {
-	// cpu is the demand in cores, within threads and quota. capped says that the quota cuts it.
-	cpu    line
-	capped bool
-	// podCapped says that the pod's quota holds it back, as of the last sharing.
-	podCapped bool
-	bursty    bool
-	claim     kubelet.Claim
-	meter     meter
-	// exclusive is the number of CPUs that it has to itself.
-	exclusive float64
+	*runner
+	node *node
 
 	// until is when the lines stop being true.
 	until, exitAt time.Duration
@@ -41,27 +34,20 @@ type task struct {
 	parallel, quota float64
 }
 
-// meter is the CPU that a task has had since it was last recorded. All but peak are in seconds.
-type meter struct {
-	got, starved, active, throttled, peak float64
-}
-
 type file struct {
 	line
 	dir  int
 	size usage.Series[usage.Bytes]
 }
 
-func newTask(p *pod, c *engine.Container, now time.Duration) *task {
-	k := c.Pod.Node.Kubelet
+// start begins a run of one of the pod's containers.
+func (p *pod) start(c *engine.Container, now time.Duration) {
+	n, own := p.node, exclusiveCPUs(c)
 	t := &task{
-		Container: c, pod: p, origin: now, exitAt: usage.Forever, bursty: c.Usage.Burst != nil,
-		parallel: min(float64(c.Usage.ThreadCount()), float64(k.CPU)/1000), quota: c.Cgroup.Cores(),
-		exclusive: exclusiveCPUs(c), claim: kubelet.Claim{Share: float64(k.Share(c.Cgroup))},
+		Container: c, pod: p, node: n, origin: now, exitAt: usage.Forever,
+		parallel: min(float64(c.Usage.ThreadCount()), cmp.Or(own, n.cores)), quota: c.Cgroup.Cores(),
 	}
-	if t.exclusive > 0 {
-		t.parallel = min(t.parallel, t.exclusive)
-	}
+	p.addTask(t, runner{cpuAt: now, bursty: c.Usage.Burst != nil, exclusive: own > 0, claim: kubelet.Claim{Share: float64(n.Kubelet.Share(c.Cgroup))}})
 	if c.Usage.Clock == usage.RunClock {
 		t.origin = 0
 	}
@@ -75,7 +61,6 @@ func newTask(p *pod, c *engine.Container, now time.Duration) *task {
 		}
 	}
 	t.read(now)
-	return t
 }
 
 func exclusiveCPUs(c *engine.Container) float64 {
@@ -167,6 +152,6 @@ func (t *task) end(held cluster.Bytes) {
 		p.left[written{t.Index, v.dir}] += v.value
 		p.leftIn[v.dir] += v.value
 	}
-	p.tasks = slices.DeleteFunc(p.tasks, func(other *task) bool { return other == t })
+	p.removeTask(t)
 	t.Now = engine.Gauge{}
 }

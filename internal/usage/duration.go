@@ -1,12 +1,15 @@
 package usage
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxDuration bounds every duration, so that sums of them cannot overflow.
@@ -17,17 +20,15 @@ const day = 24 * time.Hour
 // Duration is a time.Duration that is written like 90s, 1h30m or 7d. It is also a flag value.
 type Duration time.Duration
 
-var leadingDays = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
+var decimal = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?$`)
 
 // ParseDuration reads what time.ParseDuration does, and days: 7d, 1d12h.
 func ParseDuration(text string) (time.Duration, error) {
 	var days float64
 	rest := text
-	if m := leadingDays.FindStringSubmatch(text); m != nil {
-		days, _ = strconv.ParseFloat(m[1], 64) // out of range gives +Inf, which is refused below
-		if rest = m[2]; rest == "" {
-			rest = "0"
-		}
+	if count, after, ok := strings.Cut(text, "d"); ok && decimal.MatchString(count) {
+		days, _ = strconv.ParseFloat(count, 64) // out of range gives +Inf, which is refused below
+		rest = cmp.Or(after, "0")
 	}
 	d, err := time.ParseDuration(rest)
 	switch {
@@ -83,9 +84,10 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 
 // scalar returns a JSON string's text, or any other value as it is written.
 func scalar(data []byte) string {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
+	if data[0] != '"' {
 		return string(data)
 	}
-	return text
+	var short [32]byte
+	text, _ := jsontext.AppendUnquote(short[:0], data) // the decoder has checked it
+	return string(text)
 }
