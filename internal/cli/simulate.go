@@ -46,7 +46,7 @@ Pending or Rejected at the end, 2 for bad input.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
-	flags.Var(&c.length, "for", "how long to simulate, such as 90s or 7d (default: ten minutes past the last point of any Usage)")
+	flags.Var(&c.length, "for", "how long to simulate, such as 90s or 7d (default: until ten minutes after the Usages have played out)")
 	flags.Lookup("for").DefValue = ""
 	flags.Var(&c.assume, "usage", "what a container with no Usage consumes: its requests, or more and more up to its limits")
 	flags.StringVar(&c.start, "start", "", "the wall-clock `time` at which to start, for CronJobs (default: the history's, else 2026-06-01T00:00:00Z)")

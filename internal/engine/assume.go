@@ -18,7 +18,7 @@ type Assumption int
 const (
 	// Requests holds steady at the requests.
 	Requests Assumption = iota
-	// Limits grows from the requests to the limits or, without them, to the whole node.
+	// Limits grows from the requests, or from what was measured, to the limits or, without them, to the whole node.
 	Limits
 	// Images is for a Runtime that runs such a container's own program, so that nothing is assumed.
 	Images
@@ -60,7 +60,10 @@ func (o *Options) growth() time.Duration {
 func (e *engine) setDemand(c *Container) {
 	c.Usage, c.Source = e.demands.Of(c.Pod.Pod, c.Spec.Name)
 	if c.Source == Assumed {
-		c.Usage = e.assume(c)
+		c.Usage = requested(c)
+	}
+	if c.Source != Written && c.Role != Init && e.opts.Assume == Limits {
+		c.Usage, c.Source = e.growing(c), Assumed
 	}
 	// Only a person's or a run's Usage can say that a container never exits.
 	if c.Usage.Exit != nil || c.Source == Written && c.Usage.Start.IsZero() || c.Source != Written && e.opts.Assume == Images {
@@ -80,12 +83,14 @@ func (e *engine) setDemand(c *Container) {
 	c.Usage = &ending
 }
 
-func (e *engine) assume(c *Container) *usage.Spec {
+func requested(c *Container) *usage.Spec {
 	requests := func(r corev1.ResourceRequirements) corev1.ResourceList { return r.Requests }
-	cpu, memory := cluster.MilliCPU(part(c, corev1.ResourceCPU, requests)), cluster.Bytes(part(c, corev1.ResourceMemory, requests))
-	if e.opts.Assume != Limits || c.Role == Init {
-		return steady(cpu, memory)
-	}
+	return steady(cluster.MilliCPU(part(c, corev1.ResourceCPU, requests)), cluster.Bytes(part(c, corev1.ResourceMemory, requests)))
+}
+
+// growing takes a container from its steady use to its limits.
+func (e *engine) growing(c *Container) *usage.Spec {
+	cpu, memory := cluster.MilliCPU(c.Usage.CPU.Peak()), cluster.Bytes(c.Usage.Memory.Peak())
 	limits := func(r corev1.ResourceRequirements) corev1.ResourceList { return r.Limits }
 	k := c.Pod.Node.Kubelet
 	cpuLimit, memoryLimit := cluster.MilliCPU(part(c, corev1.ResourceCPU, limits)), cluster.Bytes(part(c, corev1.ResourceMemory, limits))
@@ -94,6 +99,9 @@ func (e *engine) assume(c *Container) *usage.Spec {
 	}
 	cpuLimit = cmp.Or(cpuLimit, k.CPU)
 	end := usage.Duration(e.opts.growth())
+	if c.Pod.Top().Kind == "CronJob" { // it must get there before its run ends
+		end = min(end, usage.Duration(cronRun/2))
+	}
 	return &usage.Spec{
 		Threads: threadsFor(cpuLimit),
 		CPU:     usage.Series[usage.MilliCPU]{{Value: usage.MilliCPU(cpu)}, {At: end, Value: usage.MilliCPU(cpuLimit)}},

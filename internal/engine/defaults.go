@@ -1,12 +1,13 @@
 package engine
 
 import (
-	"fmt"
 	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/diag"
 	"podfit/internal/object"
-	"podfit/internal/plan"
 	"podfit/internal/usage"
 )
 
@@ -22,19 +23,15 @@ func DefaultStart(set *object.Set) time.Time {
 }
 
 // DefaultFor returns a length of run that shows all that the input describes: to
-// the end of recorded history, or ten minutes past the last point of a Usage and
-// the first run of each CronJob that is due within a day.
+// the end of recorded history, or ten minutes past the time that the Usages take
+// and the first run of each CronJob that is due within a day.
 func DefaultFor(set *object.Set, start time.Time, assume Assumption) time.Duration {
 	const margin = 10 * time.Minute // long enough for back-off and node pressure to play out
-	var written, recorded, firstRun time.Duration
-	if assume == Limits {
-		written = maxGrowth
-	}
+	var recorded, firstRun time.Duration
+	written := longestScript(set, assume)
 	for _, u := range set.Usages {
 		if spec := &u.Obj.Spec; !spec.Start.IsZero() {
 			recorded = max(recorded, spec.End())
-		} else {
-			written = max(written, spec.End())
 		}
 	}
 	for _, item := range set.CronJobs {
@@ -49,24 +46,66 @@ func DefaultFor(set *object.Set, start time.Time, assume Assumption) time.Durati
 	return min((firstRun+written+time.Minute-1).Truncate(time.Minute)+margin, usage.MaxDuration)
 }
 
-func (e *engine) note(w *Workload, id string, severity diag.Severity, fix, format string, args ...any) {
-	e.result.Findings = append(e.result.Findings, diag.Finding{
-		ID: id, Severity: severity, Object: w.Ref, Pos: w.Pos, Message: fmt.Sprintf(format, args...), Fix: fix,
-	})
+// script is how long the written Usages of one workload's pod take.
+type script struct {
+	// init is the init containers one after another, and main the longest of the others.
+	init, main time.Duration
+	// exits says that a regular container ends, and fails that some container ends with an error.
+	exits, fails bool
 }
 
-// noteAssumptions says what was assumed of Jobs, and what of them is left out.
-func (e *engine) noteAssumptions() {
-	const fix = "write a Usage with exit: {after: ...}"
-	for _, w := range e.result.Workloads {
-		if w.assumedRun {
-			e.note(w, plan.Assumed, diag.Info, fix, "nothing says how long its Jobs run; assumed %s", cronRun)
-		}
-		if w.endless && w.Completions+w.Failures == 0 {
-			e.note(w, plan.Assumed, diag.Info, fix, "nothing says how long it runs; assumed never to end")
-		}
-		if c := w.controller; c != nil && c.Job != nil && (c.Job.BackoffLimitPerIndex != nil || c.Job.SuccessPolicy != nil) {
-			e.note(w, plan.NotModelled, diag.Warning, "", "backoffLimitPerIndex and successPolicy are not modelled")
-		}
+// longestScript returns the time by which every written Usage has played out, as many times as its Job runs it.
+func longestScript(set *object.Set, assume Assumption) (longest time.Duration) {
+	var growth time.Duration
+	if assume == Limits {
+		growth = maxGrowth
 	}
+	all, scripts := targetsOf(set, nil, nil), map[diag.Ref]script{}
+	for i := range set.Usages {
+		item := &set.Usages[i]
+		u, ref := &item.Obj.Spec, targetRef(item)
+		if !u.Start.IsZero() {
+			continue
+		}
+		s, role := scripts[ref], Regular
+		if index, err := containerOf(item, all.find(ref)); err == nil { // Run reports the error
+			role = roleOf(all.find(ref), index)
+		}
+		if role == Init && u.Exit != nil {
+			s.init = min(s.init+time.Duration(u.Exit.After), usage.MaxDuration)
+		} else {
+			s.main = max(s.main, u.End())
+		}
+		s.exits, s.fails = s.exits || u.Exit != nil && role == Regular, s.fails || u.Exit != nil && u.Exit.Code != 0 && role != Sidecar
+		scripts[ref] = s
+	}
+	for _, s := range scripts {
+		longest = max(longest, s.init+max(s.main, growth))
+	}
+	for _, item := range set.Jobs {
+		longest = max(longest, scripts[item.Ref].ofJob(&item.Obj.Spec))
+	}
+	for _, item := range set.CronJobs {
+		longest = max(longest, scripts[item.Ref].ofJob(&item.Obj.Spec.JobTemplate.Spec))
+	}
+	return max(longest, growth)
+}
+
+// ofJob returns how long a Job takes to complete or to run out of retries. It stops
+// at a day, unless one pod takes longer: a longer run should be asked for.
+func (s script) ofJob(job *batchv1.JobSpec) time.Duration {
+	const most = 24 * time.Hour
+	once := s.init + s.main
+	total := once
+	switch {
+	case s.fails:
+		for retry := 0; retry < int(ptr.Deref(job.BackoffLimit, 6)) && total < most; retry++ {
+			total += jobBackOff(retry) + once
+		}
+	case s.exits && once > 0:
+		parallelism := max(int64(ptr.Deref(job.Parallelism, 1)), 1)
+		rounds := (int64(ptr.Deref(job.Completions, 1)) + parallelism - 1) / parallelism
+		total *= time.Duration(min(rounds, int64(most/once)+1))
+	}
+	return max(once, min(total, most))
 }

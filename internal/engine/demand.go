@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +13,6 @@ import (
 	"podfit/internal/object"
 	"podfit/internal/plan"
 	"podfit/internal/usage"
-	"podfit/internal/workload"
 )
 
 // Demands finds what each container tries to consume.
@@ -29,94 +27,6 @@ type Demands struct {
 type containerRef struct {
 	diag.Ref
 	container string
-}
-
-// targets maps what a Usage may name to its pod spec.
-type targets map[diag.Ref]*corev1.PodSpec
-
-func targetsOf(set *object.Set, pods []*cluster.Pod, workloads []*workload.Workload) targets {
-	t := targets{}
-	for _, p := range pods {
-		for _, ref := range refsOf(p) {
-			t[ref] = p.Shape.Spec
-		}
-	}
-	for _, p := range set.Pods {
-		t[p.Ref] = p.Template.Spec
-	}
-	for _, w := range set.Deployments {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.ReplicaSets {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.ReplicationControllers {
-		if w.Obj.Spec.Template != nil {
-			t[w.Ref] = &w.Obj.Spec.Template.Spec
-		}
-	}
-	for _, w := range set.StatefulSets {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.DaemonSets {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.Jobs {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.CronJobs {
-		t[w.Ref] = &w.Obj.Spec.JobTemplate.Spec.Template.Spec
-	}
-	for _, w := range workloads {
-		if len(w.Injected) > 0 {
-			t[w.Ref] = w.Current.Template.Spec
-		}
-	}
-	return t
-}
-
-// refsOf lists the names that a Usage can reach a pod by, the most specific first.
-func refsOf(p *cluster.Pod) []diag.Ref {
-	refs := append(make([]diag.Ref, 0, 3), diag.Ref{Kind: "Pod", Namespace: p.Shape.Namespace, Name: p.Name})
-	if p.Input != nil && p.Input.Controller != nil {
-		refs = append(refs, diag.Ref{Kind: p.Input.Controller.Kind, Namespace: p.Shape.Namespace, Name: p.Input.Controller.Name})
-	}
-	return append(refs, p.Top())
-}
-
-// find also knows the pods that a StatefulSet has yet to make, since their names are fixed.
-func (t targets) find(ref diag.Ref) *corev1.PodSpec {
-	if dash := strings.LastIndex(ref.Name, "-"); t[ref] == nil && ref.Kind == "Pod" && dash > 0 {
-		if _, err := strconv.Atoi(ref.Name[dash+1:]); err == nil {
-			return t[diag.Ref{Kind: "StatefulSet", Namespace: ref.Namespace, Name: ref.Name[:dash]}]
-		}
-	}
-	return t[ref]
-}
-
-// suggest says what a Usage with no target may have meant.
-func (t targets) suggest(ref diag.Ref) string {
-	var here, elsewhere, sameName []string
-	for other := range t {
-		switch target := other.Kind + "/" + other.Name; {
-		case other.Namespace != ref.Namespace && other.Kind == ref.Kind && other.Name == ref.Name:
-			elsewhere = append(elsewhere, other.Namespace)
-		case other.Namespace == ref.Namespace && other.Name == ref.Name:
-			sameName = append(sameName, target)
-		case other.Namespace == ref.Namespace:
-			here = append(here, target)
-		}
-	}
-	slices.Sort(here)
-	switch near := diag.Near(ref.Kind+"/"+ref.Name, here, 1); {
-	case len(elsewhere) > 0:
-		return "set metadata.namespace to " + slices.Min(elsewhere)
-	case len(sameName) > 0:
-		return "did you mean " + slices.Min(sameName) + "?"
-	case len(near) > 0:
-		return "did you mean " + near[0] + "?"
-	}
-	return "name a workload or pod from the input"
 }
 
 // MatchUsage finds each Usage's container. The error is a diag.Errors.
@@ -137,9 +47,7 @@ func MatchUsage(p *plan.Plan) (*Demands, error) {
 }
 
 func (d *Demands) add(item *object.Item[usage.Usage], t targets) *diag.Error {
-	u := &item.Obj.Spec
-	kind, name := u.TargetRef()
-	ref := diag.Ref{Kind: kind, Namespace: item.Ref.Namespace, Name: name}
+	u, ref := &item.Obj.Spec, targetRef(item)
 	// A cluster's history may outlast what it is about, as when a file renames a container.
 	isHistory := !u.Start.IsZero()
 	spec := t.find(ref)
@@ -202,6 +110,10 @@ func (d *Demands) review(item *object.Item[usage.Usage], spec *corev1.PodSpec, i
 		d.note(item, "usage-init-never-ends", diag.Warning, "spec.container",
 			"this init container never exits, so the containers after it never start", "add exit: {after: 10s}")
 	}
+	if targetRef(item).Kind == "CronJob" && roleOf(spec, index) == Regular && u.Exit == nil && u.Start.IsZero() {
+		d.note(item, "usage-job-never-ends", diag.Warning, "spec.target",
+			"this container never exits, so none of the CronJob's Jobs ends", "add exit: {after: 30s}")
+	}
 	if len(u.Hidden) > 0 {
 		d.note(item, "usage-hidden", diag.Info, "spec.hidden",
 			"throttling, a limit, a kill or a gap hid some of the measured demand, so the true demand was higher", "")
@@ -210,34 +122,6 @@ func (d *Demands) review(item *object.Item[usage.Usage], spec *corev1.PodSpec, i
 
 func (d *Demands) note(item *object.Item[usage.Usage], id string, severity diag.Severity, field, message, fix string) {
 	d.findings = append(d.findings, diag.Finding{ID: id, Severity: severity, Object: item.Ref, Pos: item.At(field), Message: message, Fix: fix})
-}
-
-func measuredDemands(set *object.Set, pods []*cluster.Pod) map[containerRef]*usage.Spec {
-	if len(set.PodMetrics) == 0 {
-		return nil
-	}
-	owners := map[diag.Ref]diag.Ref{}
-	for _, p := range pods {
-		owners[refsOf(p)[0]] = p.Top()
-	}
-	type sum struct{ cpu, memory, count int64 }
-	sums := map[containerRef]sum{}
-	for _, m := range set.PodMetrics {
-		pod := diag.Ref{Kind: "Pod", Namespace: m.Ref.Namespace, Name: m.Ref.Name}
-		for _, c := range m.Obj.Containers {
-			one := sum{int64(cluster.CPUOf(*c.Usage.Cpu())), int64(cluster.BytesOf(*c.Usage.Memory())), 1}
-			if owner, ok := owners[pod]; ok && owner != pod {
-				all := sums[containerRef{owner, c.Name}]
-				sums[containerRef{owner, c.Name}] = sum{all.cpu + one.cpu, all.memory + one.memory, all.count + 1}
-			}
-			sums[containerRef{pod, c.Name}] = one
-		}
-	}
-	measured := make(map[containerRef]*usage.Spec, len(sums))
-	for key, s := range sums {
-		measured[key] = steady(cluster.MilliCPU(s.cpu/s.count), cluster.Bytes(s.memory/s.count))
-	}
-	return measured
 }
 
 func steady(cpu cluster.MilliCPU, memory cluster.Bytes) *usage.Spec {

@@ -130,7 +130,7 @@ func (e *engine) apply(change Change) {
 // busy reports whether a pod is on a node, or one may yet be made or find its taint gone.
 func (e *engine) busy() bool {
 	waiting := len(e.queue.waiting) > 0
-	return slices.ContainsFunc(e.nodes, func(n *Node) bool { return len(n.Hosted) > 0 || waiting && (n.pressures[0].on || n.pressures[1].on) }) ||
+	return slices.ContainsFunc(e.nodes, func(n *Node) bool { return len(n.Hosted) > 0 || waiting && n.underPressure() }) ||
 		slices.ContainsFunc(e.result.Workloads, func(w *Workload) bool {
 			return w.cron != nil || w.notBefore > e.now || slices.ContainsFunc(w.jobs, func(j *job) bool { return j.notBefore > e.now })
 		})

@@ -20,6 +20,8 @@ type pressure struct {
 	lastMet time.Duration
 }
 
+func (n *Node) underPressure() bool { return n.pressures[0].on || n.pressures[1].on }
+
 // lookSoon arranges the node's next eviction pass. A real kubelet makes one every
 // ten seconds; those that could find nothing are skipped.
 func (e *engine) lookSoon(n *Node) {
@@ -137,6 +139,9 @@ func (e *engine) evictOne(n *Node, m *kubelet.Monitor, r kubelet.Reading) {
 	p := e.pods[ranked[0].Pod]
 	event := p.event(ReasonEvicted, kubelet.EvictionMessage(m.Resource, r, ranked[0], p.containersUse(m.Resource)))
 	event.Why, event.Fix = whyEvicted(ranked), fixShortage(p, m.Resource)
+	if r.Soft {
+		event.Why += fmt.Sprintf("; the node had been under its soft threshold of %s free for the whole grace period", r.Threshold)
+	}
 	e.evict(p, event, true, n.Kubelet.Eviction.Grace(r, p.Shape.Spec))
 }
 

@@ -170,10 +170,13 @@ func (e *engine) jobPodEnded(p *Pod) {
 	default:
 		j.failed++
 	}
-	wait := min(10*time.Second<<min(j.streak, 6), 10*time.Minute)
+	wait := jobBackOff(j.streak)
 	j.streak, j.notBefore = j.streak+1, e.now+wait
 	e.after(wait, func() { e.wakeJob(j) })
 }
+
+// jobBackOff is how long a Job waits to replace a failed pod, after so many earlier failures in a row.
+func jobBackOff(streak int) time.Duration { return min(10*time.Second<<min(streak, 6), 10*time.Minute) }
 
 // actionOn returns the action of the first podFailurePolicy rule that a failed pod matches.
 func (j *job) actionOn(p *Pod) batchv1.PodFailurePolicyAction {

@@ -178,6 +178,9 @@ func (u *Use) Add(v *Use) {
 // MeanCores returns the CPU use of one container while it ran.
 func (u *Use) MeanCores() float64 { return ratio(u.CPUSeconds, u.Seconds) }
 
+// MostCores returns PeakCores, or the mean if a sampled run missed a higher peak.
+func (u *Use) MostCores() float64 { return max(u.PeakCores, u.MeanCores()) }
+
 // StarvedCores returns how much more CPU one container would have used on an idle node.
 func (u *Use) StarvedCores() float64 { return ratio(u.StarvedSeconds, u.Seconds) }
 

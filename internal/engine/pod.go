@@ -160,7 +160,9 @@ func (e *engine) exited(change Change) {
 	case p.ending != nil:
 		e.drain(p)
 	case restart:
-		e.restart(c)
+		if wait := e.restart(c); wait > 0 && change.OOM == nil && c.Row.CrashLoop == nil {
+			c.Row.CrashLoop = &CrashLoop{e.now, c.exitCode}
+		}
 	case c.Role == Init && c.exitCode == 0:
 		e.proceed(p)
 	case c.Role == Init || !slices.ContainsFunc(p.Containers, func(c *Container) bool { return c.Role == Regular && c.Phase != Done }):
@@ -201,7 +203,8 @@ func (c *Container) restarts() bool {
 	return policy != corev1.RestartPolicyNever && (policy != corev1.RestartPolicyOnFailure || c.exitCode != 0)
 }
 
-func (e *engine) restart(c *Container) {
+// restart starts a container again after its back-off, which it returns.
+func (e *engine) restart(c *Container) time.Duration {
 	p := c.Pod
 	wait := c.backOff.Next(p.Node.Kubelet.Config, e.now-c.started)
 	c.Phase = BackingOff
@@ -221,6 +224,7 @@ func (e *engine) restart(c *Container) {
 			e.wakeJob(p.job)
 		}
 	})
+	return wait
 }
 
 func (p *Pod) grace() time.Duration { return kubelet.Grace(p.Shape.Spec) }

@@ -62,6 +62,8 @@ type Row struct {
 	// Series has what was used in each Step of the run.
 	Series             []Use
 	Restarts, OOMKills int
+	// CrashLoop is the first back-off after an exit that was no OOM kill, or nil.
+	CrashLoop *CrashLoop
 	// SlowestBurst is the longest that a burst took, and BurstDelay the part that throttling added.
 	SlowestBurst, BurstDelay time.Duration
 
@@ -71,6 +73,12 @@ type Row struct {
 	current Use
 	// newest is the last container that was on a node, or nil.
 	newest *Container
+}
+
+// CrashLoop is when a container began to wait between its restarts, and how it had exited.
+type CrashLoop struct {
+	At       time.Duration
+	ExitCode int
 }
 
 // NodeSample is the most that a node's pods requested and used in one Step.

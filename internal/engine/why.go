@@ -2,9 +2,7 @@ package engine
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,7 +16,7 @@ func (e *engine) oomEvent(c *Container, oom *OOM) Event {
 	event := c.event(ReasonOOMKilled, fmt.Sprintf("Container %s was OOM-killed (exit code %d)", c.Spec.Name, kubelet.OOMExitCode))
 	switch oom.Scope {
 	case ContainerScope:
-		event.Why = fmt.Sprintf("it reached its own memory limit of %s%s", c.Cgroup.Memory, c.limitOrigin())
+		event.Why = fmt.Sprintf("it reached its own memory limit of %s%s%s", c.Cgroup.Memory, c.limitOrigin(), c.filesInMemory())
 		event.Fix = "raise the memory limit of " + c.Spec.Name + toFit(c.wants(corev1.ResourceMemory), c.Cgroup.Memory)
 		if c.Spec.Resources.Limits.Memory().IsZero() {
 			event.Fix = "raise the pod's memory limit" + toFit(p.wants(corev1.ResourceMemory), c.Cgroup.Memory)
@@ -42,6 +40,20 @@ func (c *Container) limitOrigin() string {
 		return " (the pod's)"
 	}
 	return ""
+}
+
+// filesInMemory names a volume whose files count against the container, if there is one.
+func (c *Container) filesInMemory() string {
+	for _, v := range c.Usage.Volumes {
+		if c.Pod.hasEmptyDir(v.Name, true) {
+			return fmt.Sprintf(", counting its files in the memory-backed emptyDir %s, which outlive a restart", v.Name)
+		}
+	}
+	return ""
+}
+
+func (p *Pod) hasEmptyDir(name string, inMemory bool) bool {
+	return slices.ContainsFunc(p.Storage.EmptyDirs, func(d kubelet.EmptyDir) bool { return d.Name == name && d.InMemory == inMemory })
 }
 
 func toFit(wanted, limit cluster.Bytes) string {
@@ -117,7 +129,7 @@ func (c *Container) wants(name corev1.ResourceName) cluster.Bytes {
 		peak, seen = c.Usage.Memory.Peak(), c.Total.PeakMemory
 	}
 	for _, v := range c.Usage.Volumes {
-		if slices.ContainsFunc(c.Pod.Storage.EmptyDirs, func(d kubelet.EmptyDir) bool { return d.Name == v.Name && d.InMemory == inMemory }) {
+		if c.Pod.hasEmptyDir(v.Name, inMemory) {
 			peak += v.Size.Peak()
 		}
 	}
@@ -144,29 +156,4 @@ func roundUp(b cluster.Bytes) cluster.Bytes {
 		return b
 	}
 	return (b + mi - 1) / mi * mi
-}
-
-// explainThrottling says what the limit of a row's newest container means in time, and what limit would do.
-func (r *Row) explainThrottling() {
-	c := r.newest
-	if c == nil || r.Total.Throttled == 0 {
-		return
-	}
-	g, whose, limit := c.Cgroup, "the CPU limit of "+c.Spec.Name, r.CPULimit
-	if c.Spec.Resources.Limits.Cpu().IsZero() || g.Cores() > c.Pod.Cgroup.Cores() {
-		g, whose, limit = c.Pod.Cgroup, "the pod's CPU limit", cluster.CPUOf(*c.Pod.Shape.Limits.Cpu())
-	}
-	r.ThrottledWhy = fmt.Sprintf("a limit of %s is %s of CPU time in each %s, for all threads together", limit, g.Quota, g.Period)
-	threads := cluster.MilliCPU(c.Usage.ThreadCount())
-	wants := min(cluster.MilliCPU(c.Usage.CPU.Peak()), 1000*threads)
-	if b := c.Usage.Burst; b != nil {
-		// A burst passes unhindered if it fits in one period, or if every thread has a core.
-		wants = threads * cluster.MilliCPU(math.Ceil(min(float64(b.Work)/float64(g.Period), 1)*1000))
-		r.ThrottledWhy += fmt.Sprintf("; a burst takes %s instead of %s", r.SlowestBurst.Round(time.Millisecond), (r.SlowestBurst - r.BurstDelay).Round(time.Millisecond))
-	} else if wants > limit {
-		r.ThrottledWhy += fmt.Sprintf(", and it wants up to %s", wants)
-	}
-	if r.ThrottledFix = fmt.Sprintf("raise %s, or remove it", whose); wants > limit && c.Usage.SpreadOver == 0 {
-		r.ThrottledFix = fmt.Sprintf("raise %s to %s, or remove it", whose, wants)
-	}
 }

@@ -46,7 +46,7 @@ func static(p *cluster.Pod) bool {
 // Admit checks a pod that is not yet among n's pods, in the kubelet's order:
 // pressure, devices, resources, then placement rules.
 func Admit(p *cluster.Pod, n *cluster.Node) Verdict {
-	if v := admitUnderPressure(p, n); !v.Admitted() {
+	if v := AdmitUnderPressure(p, n); !v.Admitted() {
 		return v
 	}
 	if v := admitDevices(p, n); !v.Admitted() {
@@ -64,7 +64,8 @@ func Admit(p *cluster.Pod, n *cluster.Node) Verdict {
 	return misplaced
 }
 
-func admitUnderPressure(p *cluster.Pod, n *cluster.Node) Verdict {
+// AdmitUnderPressure is the first of those checks, and the one that the scheduler does not make too.
+func AdmitUnderPressure(p *cluster.Pod, n *cluster.Node) Verdict {
 	var conditions []string
 	for _, pressure := range []Pressure{MemoryPressure, DiskPressure, PIDPressure} {
 		if pressure.On(n) {

@@ -51,3 +51,10 @@ func (g Cgroup) Finish(work time.Duration, cores float64) (took time.Duration, t
 	last := float64(work-time.Duration(throttled)*g.Quota) / cores
 	return time.Duration(math.Min(float64(throttled)*float64(g.Period)+last, 1<<62)), throttled
 }
+
+// Burn returns how long so many busy threads take to spend a period's quota, to
+// a tenth of a millisecond. They stall for the rest of the period.
+func (g Cgroup) Burn(threads float64) time.Duration {
+	const step = 100 * time.Microsecond
+	return max(time.Duration(float64(g.Quota)/threads).Round(step), step)
+}

@@ -183,7 +183,7 @@ func (r *SimulationResult) sourceName(source engine.Source) string {
 func runContainerOf(name string, role engine.Role, u *engine.Use) RunContainer {
 	return RunContainer{
 		Name: name, Role: roleNames[role],
-		MeanCores: thousandths(u.MeanCores()), PeakCores: thousandths(u.PeakCores), StarvedCores: thousandths(u.StarvedCores()),
+		MeanCores: thousandths(u.MeanCores()), PeakCores: thousandths(u.MostCores()), StarvedCores: thousandths(u.StarvedCores()),
 		Periods: int64(math.Round(u.Periods)), ThrottledPeriods: int64(math.Round(u.Throttled)),
 		MeanMemory: u.MeanMemory().String(), PeakMemory: u.PeakMemory.String(),
 	}

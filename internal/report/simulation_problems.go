@@ -16,7 +16,7 @@ import (
 
 // RunProblem is one kind of trouble that one workload had.
 type RunProblem struct {
-	// Kind is OOMKilled, Evicted, Rejected, Pending, Preempted, JobFailed, Throttled or Starved.
+	// Kind is OOMKilled, Evicted, Rejected, Pending, Preempted, JobFailed, Failed, CrashLoop, Throttled or Starved.
 	Kind string `json:"kind"`
 	// Workload is as Deployment/web or shop/Deployment/web.
 	Workload string `json:"workload"`
@@ -37,7 +37,7 @@ func runProblem(kind string, ref diag.Ref, pos diag.Pos, tone Tone, format strin
 
 // Problems lists what went wrong, worst first.
 func (r *SimulationResult) Problems() []RunProblem {
-	problems := slices.Concat(r.losses(), r.stuck(), r.slowdowns())
+	problems := slices.Concat(r.losses(), r.stuck(), r.crashLoops(), r.slowdowns())
 	slices.SortStableFunc(problems, func(a, b RunProblem) int { return cmp.Compare(b.tone, a.tone) })
 	return problems
 }
@@ -46,10 +46,14 @@ func (r *SimulationResult) Problems() []RunProblem {
 func (r *SimulationResult) losses() (problems []RunProblem) {
 	verbs := map[engine.Reason]string{
 		engine.ReasonOOMKilled: "OOM-killed", engine.ReasonEvicted: "Evicted", engine.ReasonPreempted: "Preempted", engine.ReasonJobFailed: "Failed",
+		engine.ReasonFailed: "Failed",
 	}
-	for _, f := range foldEvents(r.Events, func(e *engine.Event) (foldKey, bool) { return keyOf(e), verbs[e.Reason] != "" }) {
+	isLoss := func(e *engine.Event) (foldKey, bool) {
+		return keyOf(e), verbs[e.Reason] != "" && (e.Reason != engine.ReasonFailed || failedAlone(e.Workload))
+	}
+	for _, f := range foldEvents(r.Events, isLoss) {
 		tone, times, when := Bad, "", "at"
-		if f.Reason == engine.ReasonPreempted || f.Reason == engine.ReasonJobFailed {
+		if f.Reason != engine.ReasonOOMKilled && f.Reason != engine.ReasonEvicted {
 			tone = Caution
 		}
 		if f.Count > 1 {
@@ -61,6 +65,30 @@ func (r *SimulationResult) losses() (problems []RunProblem) {
 			problem.Message = f.Message
 		}
 		problems = append(problems, problem)
+	}
+	return problems
+}
+
+// failedAlone reports whether a bare pod failed, and no OOM kill already tells of it. Nothing replaces such a pod.
+func failedAlone(w *engine.Workload) bool {
+	return w.Ref.Kind == "Pod" && w.Failures > 0 && w.OOMKills() == 0
+}
+
+func crashLooping(row *engine.Row) bool { return row.CrashLoop != nil }
+
+func (r *SimulationResult) crashLoops() (problems []RunProblem) {
+	for _, w := range r.Workloads {
+		for _, row := range w.Rows {
+			if !crashLooping(row) {
+				continue
+			}
+			problem := runProblem("CrashLoop", w.Ref, w.Pos, Caution, "In CrashLoopBackOff: %s, first at %s", rowLabel(w, row.Name), Elapsed(row.CrashLoop.At))
+			problem.Why = fmt.Sprintf("it keeps exiting with code %d, and its restart policy starts it again after ever longer waits", row.CrashLoop.ExitCode)
+			if problem.Fix = "stop it from failing"; row.CrashLoop.ExitCode == 0 {
+				problem.Fix = "keep it running, or make it a Job if it is meant to end"
+			}
+			problems = append(problems, problem)
+		}
 	}
 	return problems
 }
@@ -107,47 +135,6 @@ func (r *SimulationResult) slowdowns() (problems []RunProblem) {
 		}
 	}
 	return problems
-}
-
-// Verdict sums the run up in a sentence.
-func (r *SimulationResult) Verdict() (string, Tone) {
-	var kills, evictions, preemptions, failedJobs, slowed, short int
-	for _, w := range r.Workloads {
-		kills, evictions, preemptions, failedJobs = kills+w.OOMKills(), evictions+w.Evictions, preemptions+w.Preemptions, failedJobs+w.FailedJobs
-		if slices.ContainsFunc(w.Rows, throttled) {
-			slowed++
-		}
-		if slices.ContainsFunc(w.Rows, starved) {
-			short++
-		}
-	}
-	statuses := map[cluster.Status]int{}
-	for _, p := range r.Pods {
-		statuses[p.Status]++
-	}
-	var parts []string
-	for _, part := range []struct {
-		count      int
-		noun, rest string
-	}{
-		{kills, "OOM kill", ""}, {evictions, "eviction", ""}, {preemptions, "preemption", ""}, {failedJobs, "failed Job", ""},
-		{statuses[cluster.Rejected], "pod", " Rejected"}, {statuses[cluster.Pending], "pod", " left Pending"},
-		{slowed, "workload", " throttled"}, {short, "workload", " short of CPU"},
-	} {
-		if part.count > 0 {
-			parts = append(parts, Count(part.count, part.noun)+part.rest)
-		}
-	}
-	span := fmt.Sprintf("In %s on %s", Elapsed(r.Duration), Count(len(r.Nodes), "node"))
-	switch {
-	case r.Failed():
-		return span + ": " + strings.Join(parts, ", ") + ".", Bad
-	case len(parts) > 0:
-		return span + ": " + strings.Join(parts, ", ") + ". Nothing is OOM-killed or evicted.", Caution
-	case len(r.Pods) == 0:
-		return span + ", there are no pods to run.", Caution
-	}
-	return span + ", nothing is throttled, OOM-killed or evicted.", Good
 }
 
 // Elapsed writes a time in a run as exactly as people need it: 2.5s, 4m10s, 3d2h.

@@ -45,7 +45,7 @@ func (r *SimulationResult) Assumed() string {
 		who = rowLabel(rows[0].of, rows[0].Name)
 	}
 	if r.Assume == engine.Limits {
-		return fmt.Sprintf("No Usage for %s: assumed to grow from %s requests to %[2]s limits, or without end where there are none.", who, its)
+		return fmt.Sprintf("No Usage for %s: assumed to grow to %s limits, or without end where there are none.", who, its)
 	}
 	return fmt.Sprintf("No Usage for %s: assumed to use %s requests. Try --usage limits.", who, its)
 }
@@ -134,7 +134,7 @@ func (u usedRow) addCPU(t *Table) {
 	}
 	top := cmp.Or(float64(u.CPULimit), float64(u.CPURequest)) / 1000
 	cells := t.Add(u.label(), setting(corev1.ResourceCPU, u.CPURequest), setting(corev1.ResourceCPU, u.CPULimit),
-		coresUsed(u.Total.MeanCores()), coresUsed(u.Total.PeakCores), throttling,
+		coresUsed(u.Total.MeanCores()), coresUsed(u.Total.MostCores()), throttling,
 		sparkline(u.Series, top, func(s engine.Use) (float64, bool) { return s.MeanCores(), s.Seconds > 0 }))
 	if throttled(u.Row) {
 		cells[5].Tone = Caution

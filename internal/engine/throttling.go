@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"podfit/internal/cluster"
+)
+
+// explainThrottling says what the limit of a row's newest container means in time, and what limit would do.
+func (r *Row) explainThrottling() {
+	c := r.newest
+	if c == nil || r.Total.Throttled == 0 {
+		return
+	}
+	g, whose, limit, sharers := c.Cgroup, "the CPU limit of "+c.Spec.Name, r.CPULimit, []*Container{c}
+	if c.Spec.Resources.Limits.Cpu().IsZero() || g.Cores() > c.Pod.Cgroup.Cores() {
+		g, whose, limit = c.Pod.Cgroup, "the pod's CPU limit", cluster.CPUOf(*c.Pod.Shape.Limits.Cpu())
+		if c.Role != Init {
+			sharers = slices.DeleteFunc(slices.Clone(c.Pod.Containers), func(other *Container) bool { return other.Role == Init })
+		}
+	}
+	var wants cluster.MilliCPU
+	for _, sharer := range sharers {
+		wants += sharer.wantsCPU(g.Period)
+	}
+	r.ThrottledWhy = fmt.Sprintf("a limit of %s is %s of CPU time in each %s, for all threads together", limit, g.Quota, g.Period)
+	switch {
+	case c.Usage.Burst != nil:
+		r.ThrottledWhy += fmt.Sprintf("; a burst takes %s instead of %s", r.SlowestBurst.Round(time.Millisecond), (r.SlowestBurst - r.BurstDelay).Round(time.Millisecond))
+	case wants > limit && len(sharers) > 1:
+		r.ThrottledWhy += fmt.Sprintf(", and the pod's containers want up to %s", wants)
+	case wants > limit:
+		r.ThrottledWhy += fmt.Sprintf(", and it wants up to %s", wants)
+	}
+	if r.ThrottledFix = fmt.Sprintf("raise %s, or remove it", whose); wants > limit && c.Usage.SpreadOver == 0 {
+		r.ThrottledFix = fmt.Sprintf("raise %s to %s, or remove it", whose, wants)
+	}
+}
+
+// wantsCPU returns the least limit that would not throttle the container.
+func (c *Container) wantsCPU(period time.Duration) cluster.MilliCPU {
+	threads := cluster.MilliCPU(c.Usage.ThreadCount())
+	if b := c.Usage.Burst; b != nil {
+		// A burst passes unhindered if it fits in one period, or if every thread has a core.
+		return threads * cluster.MilliCPU(math.Ceil(min(float64(b.Work)/float64(period), 1)*1000))
+	}
+	return min(cluster.MilliCPU(c.Usage.CPU.Peak()), 1000*threads)
+}
