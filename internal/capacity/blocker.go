@@ -61,7 +61,16 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		pin   *cluster.Node
 	}
 	dooms, hopeless, index := map[alike]*Limit{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
-	idle := j.idle()
+	idle, limits := j.idle(), map[alike]Limit{}
+	// Bare pods of one shape wait for one reason, and finding it takes a scan of the nodes.
+	why := func(pod *cluster.Pod) Limit {
+		key := alike{pod.Shape, pod.Pin}
+		if l, ok := limits[key]; ok && pod.Refusal == nil && pod.Direct == "" && pod.Nominated == nil && l.Message == pod.Message {
+			return l
+		}
+		limits[key] = limitOf(j.plan, pod)
+		return limits[key]
+	}
 	for _, pod := range pods {
 		i, listed := index[pod.Top()]
 		if !listed && j.settled() {
@@ -74,7 +83,7 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		}
 		if !listed {
 			i, index[pod.Top()] = len(j.blockers), len(j.blockers)
-			j.blockers = append(j.blockers, j.blockerFor(test, pod, doom))
+			j.blockers = append(j.blockers, j.blockerFor(test, pod, doom, why))
 			j.blockers[i].Outage, j.blockers[i].idle = outage, idle
 		}
 		b, lost := &j.blockers[i], doom != nil
@@ -95,7 +104,7 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 	return hopeless
 }
 
-func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit) Blocker {
+func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit, why func(*cluster.Pod) Limit) Blocker {
 	source, _ := pod.Source()
 	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos}
 	switch {
@@ -104,7 +113,7 @@ func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit) Blocker {
 	case doom != nil && pod.Status == cluster.Pending:
 		b.Limit, b.Emptied = *doom, true
 	default:
-		b.Limit = limitOf(j.plan, pod)
+		b.Limit = why(pod)
 	}
 	if test == Rollout {
 		_, unavailable := j.plan.WorkloadOf(pod).Bounds()

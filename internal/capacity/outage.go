@@ -171,7 +171,7 @@ func weigh(p *plan.Plan, all []Outage, harms [][]int, progress func(done, total 
 			for _, n := range all[i].Nodes {
 				o.Nodes = append(o.Nodes, own.Cluster.Nodes[n.Index])
 			}
-			undo := own.Cluster.Checkpoint()
+			undo := own.Checkpoint()
 			harms[i] = b.lose(o).harm()
 			if undo(); progress != nil {
 				progress(int(i), len(all))

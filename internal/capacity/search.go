@@ -63,6 +63,7 @@ func (s *search) run() (Option, error) {
 	if count > s.least {
 		o.Binding = s.shortfall(s.at(count - 1))
 	}
+	s.nodes, s.latest = nil, nil
 	return o, s.err
 }
 

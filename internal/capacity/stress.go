@@ -62,7 +62,7 @@ func (j *judge) checkSurvival() {
 		if !slices.ContainsFunc(o.Nodes, func(n *cluster.Node) bool { return slices.ContainsFunc(n.Pods, roams) }) {
 			continue
 		}
-		undo := j.plan.Cluster.Checkpoint()
+		undo := j.plan.Checkpoint()
 		loss := b.lose(o)
 		j.note(Survival, o.Name, loss.Stranded)
 		j.gone, j.displaced = append(j.gone, loss.Gone...), append(j.displaced, loss.Displaced...)

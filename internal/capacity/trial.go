@@ -24,6 +24,10 @@ type question struct {
 	goal       Goal
 	zoneCount  int
 
+	// nodes are the new ones so far, and latest the last plan. Each spares the next trial some work.
+	nodes  []object.Item[corev1.Node]
+	latest *plan.Plan
+
 	// hopeless subjects have had a pod that no node of any kind could hold.
 	hopeless map[subject]bool
 	// dooms remembers why, for the pods that cannot be placed at all.
@@ -73,13 +77,18 @@ func (q *question) excuse(t *trial, last bool) (some bool) {
 }
 
 // build plans the input with count new nodes, exactly as plan --nodes would.
-func (q *question) build(count int) (*plan.Plan, error) {
-	nodes, err := nodespec.Nodes([]nodespec.Group{{Count: count, Type: q.nodeType}}, q.kubelet, q.neighbours)
-	if err != nil {
-		return nil, err
+func (q *question) build(count int) (_ *plan.Plan, err error) {
+	if count > len(q.nodes) {
+		ahead := max(count, min(count+count/4, object.MaxNodes-len(q.neighbours)))
+		if q.nodes, err = nodespec.Nodes([]nodespec.Group{{Count: ahead, Type: q.nodeType}}, q.kubelet, q.neighbours); err != nil {
+			return nil, err
+		}
 	}
 	set := *q.set
-	set.Nodes = slices.Concat(set.Nodes, nodes)
+	set.Nodes = slices.Concat(set.Nodes, q.nodes[:count])
+	if q.latest != nil {
+		return q.latest.Rebuild(set.Nodes)
+	}
 	return plan.Build(&set, q.opts)
 }
 
@@ -89,6 +98,7 @@ func (q *question) try(count int) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	q.latest = p
 	j := &judge{question: q, plan: p, added: p.Cluster.Nodes[len(q.set.Nodes):], trial: &trial{pods: len(p.Cluster.Pods)}}
 	unplaceable := j.note(Placement, "", slices.DeleteFunc(slices.Clone(p.Cluster.Pods), func(pod *cluster.Pod) bool {
 		return !waiting(pod) && (pod.Status != cluster.Preempted || pod.Owner != nil)

@@ -26,6 +26,7 @@ func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult) (broken bool,
 	if r.Plan.Blind() {
 		return false, errors.New("--lose needs the right to list all nodes and pods; leave it out, or use a context that has that right")
 	}
+	defer collectSeldom()()
 	progress := startProgress(cmd, "Trying outages")
 	defer progress.stop()
 	worst, err := capacity.Lose(r.Plan, l.texts, progress.update)

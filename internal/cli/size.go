@@ -74,6 +74,7 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	defer collectSeldom()()
 	progress := startProgress(cmd, "Trying node counts")
 	sizing, err := capacity.Size(set, opts, types, c.goal)
 	if progress.stop(); err != nil {

@@ -19,11 +19,12 @@ type Cluster struct {
 	// Epoch changes whenever a node is added or its NodeState is set.
 	Epoch int
 
-	byName      map[string]*Node
-	created     int
-	watchers    []func(p *Pod, before State)
-	journal     []func()
-	checkpoints int
+	byName       map[string]*Node
+	created      int
+	watchers     []func(p *Pod, before State)
+	nodeWatchers []func(n *Node, before NodeState)
+	journal      []func()
+	checkpoints  int
 }
 
 // AddNode adds an empty node whose allocatable is in its status.
@@ -54,7 +55,15 @@ func (c *Cluster) SetNode(n *Node, s NodeState) {
 	before := n.NodeState
 	n.NodeState = s
 	c.Epoch++
+	for _, watch := range c.nodeWatchers {
+		watch(n, before)
+	}
 	c.OnUndo(func() { c.SetNode(n, before) })
+}
+
+// WatchNodes calls f after every SetNode, also those that Undo makes.
+func (c *Cluster) WatchNodes(f func(n *Node, before NodeState)) {
+	c.nodeWatchers = append(c.nodeWatchers, f)
 }
 
 // Add creates the pod, which must have a zero State, in state s.

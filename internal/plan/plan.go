@@ -6,7 +6,10 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/admit"
 	"podfit/internal/cluster"
@@ -65,7 +68,22 @@ func Build(set *object.Set, opts Options) (*Plan, error) {
 }
 
 // New loads the nodes, the policies and the existing pods. It creates and schedules nothing.
-func New(set *object.Set, opts Options) (*Plan, error) {
+func New(set *object.Set, opts Options) (*Plan, error) { return newAfter(nil, set, opts) }
+
+// Rebuild plans the same input on other nodes, without admitting its pods
+// again. The two plans must not be used at the same time.
+func (p *Plan) Rebuild(nodes []object.Item[corev1.Node]) (*Plan, error) {
+	set := *p.Set
+	set.Nodes = nodes
+	next, err := newAfter(p, &set, p.Options)
+	if err != nil {
+		return nil, err
+	}
+	next.Settle()
+	return next, nil
+}
+
+func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 	p := &Plan{
 		Set: set, Options: opts, Version: cmp.Or(opts.Version, versionOf(set).Nearest()), Cluster: &cluster.Cluster{},
 		Workloads: workload.Read(set), shapes: map[shapeKey]admitted{},
@@ -76,6 +94,10 @@ func New(set *object.Set, opts Options) (*Plan, error) {
 	p.Scheduler, scheduleErr = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
 	if err := p.addNodes().With(kubeletErr).With(admitErr).With(scheduleErr).Err(); err != nil {
 		return nil, err
+	}
+	if earlier != nil && earlier.Version == p.Version {
+		p.Admission.Reuse(earlier.Admission)
+		p.Cluster.Pods = make([]*cluster.Pod, 0, len(earlier.Cluster.Pods))
 	}
 	p.queue.init(p)
 	p.addExistingPods()
@@ -102,6 +124,16 @@ func versionOf(set *object.Set) kubeversion.Minor {
 		}
 	}
 	return newest
+}
+
+// Checkpoint is the cluster's, for a caller that settles again and again. Its undo
+// also spares the controllers a second look at the pods that it has put back.
+func (p *Plan) Checkpoint() (undo func()) {
+	dirty, undoCluster := maps.Clone(p.queue.dirty), p.Cluster.Checkpoint()
+	return func() {
+		undoCluster()
+		p.queue.dirty = dirty
+	}
 }
 
 // Scale sets a workload's replica count. Settle then acts on it.

@@ -64,6 +64,9 @@ func (s *session) redoEviction(es *evictions, node int32) {
 		return
 	}
 	es.nodes[node], es.stale[node/blockSize] = eviction{}, true
+	if n.Gone {
+		return
+	}
 	k := s.keptLoad(n, s.member.shape.Priority)
 	if k.lower == 0 || len(s.nominated[n]) > 0 || f.room(&n.Allocatable, &k.requests) != 0 {
 		return

@@ -15,7 +15,7 @@ func (s *session) check(p *cluster.Pod, n *cluster.Node) verdict {
 // used. The pod must fit both with and without the pods nominated to the node:
 // with, so as to leave them room; without, since they may never arrive.
 func (s *session) checkWith(p *cluster.Pod, n *cluster.Node, used *cluster.Amounts, pods []*cluster.Pod) verdict {
-	if p.Pin != nil && p.Pin != n {
+	if n.Gone || p.Pin != nil && p.Pin != n {
 		return 1 << Unpinned
 	}
 	if len(s.nominated) > 0 {

@@ -65,6 +65,9 @@ func (s *imageScores) at(node int) int64 {
 
 // imageScoresFor returns nil if no node scores above 0.
 func (v *view) imageScoresFor(names []string) *imageScores {
+	if v.images == nil {
+		v.images = indexImages(v.nodes)
+	}
 	if !slices.ContainsFunc(names, func(name string) bool { return v.images[name] != nil }) {
 		return nil
 	}

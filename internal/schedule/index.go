@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -65,13 +66,16 @@ type selector struct {
 
 // census counts some set of pods on each node.
 type census struct {
-	counts   map[int32]int32
+	// counts has the nodes with any, in order. It is read whole far more often than a node joins it.
+	counts   []nodeCount
 	liveOnly bool
 	// lowest is the lowest priority of any shape that it counts.
 	lowest int32
 	// tallies are the open session's sums of this census.
 	tallies []*tally
 }
+
+type nodeCount struct{ node, pods int32 }
 
 // term is an inter-pod rule with its selector resolved.
 type term struct {
@@ -259,7 +263,7 @@ func (x *index) join(s *selector, m *member) {
 	}
 }
 
-func newCensus() *census { return &census{counts: map[int32]int32{}, lowest: math.MaxInt32} }
+func newCensus() *census { return &census{lowest: math.MaxInt32} }
 
 // census starts counting the selector's matches, if nobody has asked before.
 func (s *selector) census(liveOnly bool) *census {
@@ -289,10 +293,12 @@ func (c *census) add(pod *cluster.State, delta int32) {
 		return
 	}
 	node := int32(pod.Node.Index)
-	if count := c.counts[node] + delta; count == 0 {
-		delete(c.counts, node)
-	} else {
-		c.counts[node] = count
+	at := sort.Search(len(c.counts), func(i int) bool { return c.counts[i].node >= node })
+	if at == len(c.counts) || c.counts[at].node != node {
+		c.counts = slices.Insert(c.counts, at, nodeCount{node: node})
+	}
+	if c.counts[at].pods += delta; c.counts[at].pods == 0 {
+		c.counts = slices.Delete(c.counts, at, at+1)
 	}
 	for _, t := range c.tallies {
 		t.add(node, delta)

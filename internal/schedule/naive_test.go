@@ -380,7 +380,9 @@ func (x *naive) preempt(p *cluster.Pod) (best Decision) {
 		})
 	}
 	if n := p.Nominated; n != nil && !n.Gone && !unresolvable(n) &&
-		slices.ContainsFunc(x.on[n], func(q *cluster.Pod) bool { return q.Terminating && q.PreemptedBy != nil && q.Shape.Priority < p.Shape.Priority }) {
+		slices.ContainsFunc(x.on[n], func(q *cluster.Pod) bool {
+			return q.Terminating && q.PreemptedBy != nil && q.Shape.Priority < p.Shape.Priority
+		}) {
 		return Decision{}
 	}
 	var least []int64

@@ -85,11 +85,15 @@ func (h *history) run() {
 			undos[len(undos)-1]()
 			undos = undos[:len(undos)-1]
 		case roll == 8:
-			gone := h.chance(0.3)
+			gone := !n.Gone && h.chance(0.5)
 			for gone && len(n.Pods) > 0 {
 				h.c.Set(n.Pods[0], cluster.State{})
 			}
-			h.c.SetNode(n, cluster.NodeState{Taints: h.taints(), Gone: gone})
+			state := n.NodeState
+			if state.Gone = gone; h.chance(0.3) { // otherwise the scheduler keeps its view
+				state = cluster.NodeState{Taints: h.taints(), Gone: gone}
+			}
+			h.c.SetNode(n, state)
 		default:
 			h.addReplicas(n)
 		}

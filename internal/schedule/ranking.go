@@ -22,8 +22,14 @@ type partitionKey struct {
 	more       string
 }
 
+const fewZones = 8
+
 func (s *session) partition() *partition {
 	var splitting []*topology
+	// Most pods are spread over zones. Splitting by a few does the others no harm, and lets all share rankings.
+	if zones := s.view.zones; !zones.fine && zones.size > 1 && zones.size <= fewZones {
+		splitting = append(make([]*topology, 0, 2), zones)
+	}
 	for _, t := range s.tallies {
 		if top := t.topology; (!top.fine && top.size > 1 || !top.total) && !slices.Contains(splitting, top) {
 			splitting = append(splitting, top)
@@ -43,7 +49,7 @@ func (s *session) partition() *partition {
 			}
 			path := paths.step(paths.step(0, fixed.taints), fixed.prefers)
 			for _, top := range splitting {
-				domain := top.domain[i]
+				domain := top.value[i]
 				if top.fine {
 					domain = min(domain, 0) // only whether it has the label
 				}
@@ -55,8 +61,21 @@ func (s *session) partition() *partition {
 			p.cell[i], p.seat[i] = cells[path], p.sizes[cells[path]]
 			p.sizes[cells[path]]++
 		}
-		return p
+		return s.view.intern(p)
 	})
+}
+
+// intern returns an equal partition if there is one, as there is for pods whose tolerations differ to no effect.
+func (v *view) intern(p *partition) *partition {
+	var hash uint64
+	for _, cell := range p.cell {
+		hash = hash*1_000_003 + uint64(cell+2)
+	}
+	if twin := v.interned[hash]; twin != nil && slices.Equal(twin.cell, p.cell) {
+		return twin
+	}
+	v.interned[hash] = p
+	return p
 }
 
 // trie numbers sequences of integers, from 1 up. The empty sequence is 0.
@@ -106,9 +125,9 @@ func (s *session) rank() {
 		}
 	}
 	for _, t := range s.fine {
-		for node := range t.census.counts {
-			if v.borrowed.bucket[node] == 0 {
-				s.rehome(node)
+		for _, at := range t.census.counts {
+			if v.borrowed.bucket[at.node] == 0 {
+				s.rehome(at.node)
 			}
 		}
 	}
@@ -127,7 +146,7 @@ func (s *session) entryFor(node int32) entry {
 		}
 		local += f.profile.weights[Images] * s.images.at(int(node))
 	} else {
-		if n := v.nodes[node]; f.filter(n, &n.Used.Requests, n.Pods) != 0 {
+		if n := v.nodes[node]; n.Gone || f.filter(n, &n.Used.Requests, n.Pods) != 0 {
 			return 0
 		}
 		fit, balanced, images := s.localScores(node)

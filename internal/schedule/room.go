@@ -10,7 +10,7 @@ import (
 // Room is how many pods of one shape the nodes would take.
 type Room struct {
 	Copies int64
-	// Each has every node's copies. It is nil under a spread constraint.
+	// Each has every node's copies. It is nil if the copies spread or keep apart.
 	Each []int64
 	// Full has the filters' reasons afterwards. If a spread constraint stops the
 	// copies while some node has room, it has that reason alone, with no count.
@@ -18,7 +18,8 @@ type Room struct {
 }
 
 // Room works out by division what placing copies of p one by one would come to.
-// It declines when a copy bears on the next by more than its requests and one spread constraint.
+// It declines when a copy bears on the next by more than its requests and either
+// one spread constraint or anti-affinity between single nodes.
 func (s *Scheduler) Room(p *cluster.Pod) (r Room, ok bool) {
 	if s.held(p) != "" {
 		return r, false
@@ -26,7 +27,11 @@ func (s *Scheduler) Room(p *cluster.Pod) (r Room, ok bool) {
 	ses := s.open(p)
 	f := ses.class.fit
 	if ses.class.blocked != "" || len(f.ports) > 0 || len(s.nominated) > 0 || f.needs.Pods == 0 ||
-		len(ses.hardSpread) > 1 || ses.hard > len(ses.theirAnti)+len(ses.hardSpread) {
+		len(ses.hardSpread) > 1 || ses.hard > len(ses.anti)+len(ses.theirAnti)+len(ses.hardSpread) {
+		return r, false
+	}
+	apart := slices.DeleteFunc(slices.Clone(ses.anti), func(t *tally) bool { return !slices.Contains(ses.member.censuses, t.census) })
+	if len(ses.anti) > 0 && len(ses.hardSpread) > 0 || slices.ContainsFunc(apart, func(t *tally) bool { return !t.topology.fine }) {
 		return r, false
 	}
 	// A skew that the copies count toward is not final: it moves as they are placed.
@@ -47,11 +52,20 @@ func (s *Scheduler) Room(p *cluster.Pod) (r Room, ok bool) {
 			for _, name := range names {
 				r.Each[i] = min(r.Each[i], n.Free(name)/f.needs.Get(name))
 			}
+			alone := slices.ContainsFunc(apart, func(t *tally) bool { return t.topology.domain[i] >= 0 })
+			if alone {
+				r.Each[i] = min(r.Each[i], 1)
+			}
 			used := f.needs.Times(r.Each[i])
 			used.Add(&n.Used.Requests)
-			r.Copies, v = r.Copies+r.Each[i], f.room(&n.Allocatable, &used)
+			if r.Copies, v = r.Copies+r.Each[i], f.room(&n.Allocatable, &used); v == 0 && alone {
+				v = 1 << OwnAntiAffinity
+			}
 		}
 		verdicts.add(v, 1)
+	}
+	if len(apart) > 0 {
+		r.Each = nil
 	}
 	if r.Full = verdicts.counts(f); !spreads {
 		return r, true

@@ -51,6 +51,7 @@ func New(set *object.Set, c *cluster.Cluster, opts Options) (*Scheduler, error) 
 		nominated: map[*cluster.Node][]*cluster.Pod{}, priorities: map[int32]int{},
 	}
 	c.Watch(s.follow)
+	c.WatchNodes(s.followNode)
 	return s, err
 }
 
@@ -151,6 +152,18 @@ func (s *Scheduler) follow(p *cluster.Pod, before cluster.State) {
 		s.touch(to)
 	}
 	m.track(p, from != nil, to != nil)
+}
+
+// followNode keeps the view when a node only leaves or comes back, as each does in turn when outages are tried.
+func (s *Scheduler) followNode(n *cluster.Node, before cluster.NodeState) {
+	v := s.view
+	if v == nil || v.epoch != s.cluster.Epoch-1 || n.Gone == before.Gone || n.Cordoned != before.Cordoned || !slices.Equal(n.Taints, before.Taints) {
+		return
+	}
+	s.session.close()
+	s.session, v.epoch = nil, s.cluster.Epoch
+	v.notePresence(n)
+	s.touch(n)
 }
 
 func nomination(s *cluster.State) *cluster.Node {

@@ -38,7 +38,7 @@ func newStatic(nodes []*cluster.Node, c *class, spec *corev1.PodSpec) *static {
 		allowed, _ := enforced.Match(n.Object)
 		at.tolerated = cluster.Untolerated(spec.Tolerations, n.Taints) == nil
 		switch {
-		case n.Gone || c.pinned != nil && !c.pinned[n.Name]:
+		case c.pinned != nil && !c.pinned[n.Name]:
 			at.early = 1 << Unpinned
 		case cordons && n.Cordoned && !cluster.Tolerates(spec.Tolerations, &unschedulableTaint):
 			at.early = 1 << Cordoned

@@ -49,8 +49,8 @@ func (t *tally) attach(v *view) {
 	} else {
 		t.counts = make([]int32, len(v.nodes))
 	}
-	for node, count := range t.census.counts {
-		t.add(node, count)
+	for _, at := range t.census.counts {
+		t.add(at.node, at.pods)
 	}
 	t.census.tallies = append(t.census.tallies, t)
 }
@@ -60,8 +60,8 @@ func (t *tally) release(v *view) {
 	if t.topology.size <= 8*len(t.census.counts) {
 		clear(t.counts[:t.topology.size])
 	} else {
-		for node := range t.census.counts {
-			if domain := t.topology.domain[node]; domain >= 0 {
+		for _, at := range t.census.counts {
+			if domain := t.topology.domain[at.node]; domain >= 0 {
 				t.counts[domain] = 0
 			}
 		}

@@ -11,7 +11,7 @@ type load struct {
 	cpu, memory resourceLoad
 	freeStorage cluster.Bytes
 	freeSlot    bool
-	// usual is set if the node has both CPU and memory.
+	// usual is set if the node has both CPU and memory, and less than exactInFloat of each.
 	usual bool
 }
 
@@ -23,7 +23,8 @@ func loadOf(n *cluster.Node) load {
 	return load{
 		cpu:         resourceLoad{int64(has.CPU), int64(min(used.CPU, has.CPU)), int64(min(scored.CPU, has.CPU))},
 		memory:      resourceLoad{int64(has.Memory), int64(min(used.Memory, has.Memory)), int64(min(scored.Memory, has.Memory))},
-		freeStorage: max(has.Storage-used.Storage, 0), freeSlot: used.Pods < has.Pods, usual: has.CPU > 0 && has.Memory > 0,
+		freeStorage: max(has.Storage-used.Storage, 0), freeSlot: used.Pods < has.Pods && !n.Gone,
+		usual: has.CPU > 0 && has.Memory > 0 && has.CPU < exactInFloat && has.Memory < exactInFloat,
 	}
 }
 
@@ -36,10 +37,16 @@ func (f *fit) usualScore(l *load) int64 {
 		return -1
 	}
 	freeCPU, freeMemory := max(l.cpu.has-l.cpu.scored-f.scored[0].request, 0), max(l.memory.has-l.memory.scored-f.scored[1].request, 0)
-	score := f.profile.weights[Fit] * ((freeCPU*100/l.cpu.has + freeMemory*100/l.memory.has) / 2)
+	score := f.profile.weights[Fit] * ((percent(freeCPU, l.cpu.has) + percent(freeMemory, l.memory.has)) / 2)
 	if f.balanced != nil {
 		deviation := math.Abs(float64((float64(cpu)/float64(l.cpu.has) - float64(memory)/float64(l.memory.has)) / 2))
 		score += f.profile.weights[Balanced] * int64((1-deviation)*100)
 	}
 	return score
 }
+
+// Below exactInFloat, a quotient of at most 100 is never rounded up to a whole number.
+const exactInFloat = 1 << 45
+
+// percent is part*100/whole. Dividing floats takes a fraction of the time.
+func percent(part, whole int64) int64 { return int64(float64(part*100) / float64(whole)) }

@@ -9,7 +9,7 @@ import (
 )
 
 // view caches everything that is worked out from the set of nodes. It is thrown
-// away when a node is added, removed or tainted, or when it has grown too large.
+// away when a node is added, cordoned or tainted, or when it has grown too large.
 type view struct {
 	epoch int
 	nodes []*cluster.Node
@@ -20,13 +20,16 @@ type view struct {
 	byRank []int32
 	log    changeLog
 	loads  []load
+	zones  *topology
 
+	// images is nil until it is needed.
 	images      map[string]*image
 	imageScores map[string]*imageScores
 	topologies  map[topologyKey]*topology
 	statics     map[string]*static
 	scopes      map[scopeKey]*scope
 	partitions  map[partitionKey]*partition
+	interned    map[uint64]*partition
 	rankings    map[rankingKey]*ranking
 	evictions   map[evictionKey]*evictions
 	// columns counts the cached values, each of which has an entry for every node.
@@ -48,8 +51,9 @@ func newView(c *cluster.Cluster, seed uint64) *view {
 	n := len(c.Nodes)
 	v := &view{
 		epoch: c.Epoch, nodes: c.Nodes, rank: make([]uint32, n), byRank: make([]int32, n), log: newChangeLog(n), loads: make([]load, n),
-		images: indexImages(c.Nodes), imageScores: map[string]*imageScores{}, topologies: map[topologyKey]*topology{},
+		imageScores: map[string]*imageScores{}, topologies: map[topologyKey]*topology{},
 		statics: map[string]*static{}, scopes: map[scopeKey]*scope{}, partitions: map[partitionKey]*partition{},
+		interned: map[uint64]*partition{},
 		rankings: map[rankingKey]*ranking{}, evictions: map[evictionKey]*evictions{}, borrowed: newBuckets(n), marks: make([]bool, n+1),
 	}
 	for i, node := range c.Nodes {
@@ -58,6 +62,7 @@ func newView(c *cluster.Cluster, seed uint64) *view {
 			v.present++
 		}
 	}
+	v.zones = v.topology(topologyKey{label: corev1.LabelTopologyZone})
 	if seed != 0 {
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(n, func(i, j int) { v.byRank[i], v.byRank[j] = v.byRank[j], v.byRank[i] })
 	}
@@ -65,6 +70,25 @@ func newView(c *cluster.Cluster, seed uint64) *view {
 		v.rank[node] = uint32(rank)
 	}
 	return v
+}
+
+// notePresence follows a node that has just left or come back. Statics and partitions take no account of that.
+func (v *view) notePresence(n *cluster.Node) {
+	if n.Gone {
+		v.present--
+	} else {
+		v.present++
+	}
+	for _, t := range v.topologies {
+		t.notePresence(n)
+	}
+	v.columns -= len(v.scopes)
+	clear(v.scopes)
+	// An image's worth depends on the share of nodes that have it.
+	if len(v.images) > 0 || len(n.Object.Status.Images) > 0 {
+		v.images = nil
+		clear(v.imageScores)
+	}
 }
 
 func cached[K comparable, V any](v *view, cache map[K]V, key K, build func() V) V {
@@ -119,9 +143,9 @@ func (l *changeLog) since(seen int, visit func(node int32)) {
 // topology numbers the values of one node label.
 type topology struct {
 	key topologyKey
-	// domain is each node's value, or -1 if it lacks the label.
-	domain []int32
-	size   int
+	// value is each node's value, or -1 if it lacks the label. domain is the same, but -1 too for a node that is gone.
+	value, domain []int32
+	size          int
 	// fine is set if no two nodes share a value, and total if every node has one.
 	fine, total bool
 }
@@ -136,25 +160,31 @@ type topologyKey struct {
 
 func (v *view) topology(key topologyKey) *topology {
 	return cached(v, v.topologies, key, func() *topology {
-		t := &topology{key: key, domain: make([]int32, len(v.nodes)), fine: true, total: true}
+		t := &topology{key: key, value: make([]int32, len(v.nodes)), domain: make([]int32, len(v.nodes)), fine: true, total: true}
 		numbers := map[string]int32{}
 		for i, n := range v.nodes {
 			value, ok := n.Object.Labels[key.label]
-			if n.Gone || !ok && !key.whole {
-				t.domain[i], t.total = -1, t.total && n.Gone
-				continue
+			switch number, seen := numbers[value]; {
+			case !ok && !key.whole:
+				t.value[i], t.total = -1, false
+			case seen:
+				t.value[i], t.fine = number, false
+			default:
+				if t.value[i] = int32(t.size); !key.perNode {
+					numbers[value] = t.value[i]
+				}
+				t.size++
 			}
-			if number, seen := numbers[value]; seen {
-				t.domain[i], t.fine = number, false
-				continue
-			}
-			if t.domain[i] = int32(t.size); !key.perNode {
-				numbers[value] = t.domain[i]
-			}
-			t.size++
+			t.notePresence(n)
 		}
 		return t
 	})
+}
+
+func (t *topology) notePresence(n *cluster.Node) {
+	if t.domain[n.Index] = t.value[n.Index]; n.Gone {
+		t.domain[n.Index] = -1
+	}
 }
 
 // scope is the nodes whose pods a spread constraint counts.
@@ -183,11 +213,14 @@ func (v *view) scope(s *static, t *topology, rule *spreadRule, needed []spreadRu
 	}
 	return cached(v, v.scopes, key, func() *scope {
 		out, seen := &scope{nodes: make([]bool, len(v.nodes))}, make([]bool, t.size)
-		for i, n := range v.nodes {
+		others := make([]*topology, len(needed))
+		for j := range needed {
+			others[j] = v.topology(topologyKey{label: needed[j].TopologyKey})
+		}
+		for i := range v.nodes {
 			in := t.domain[i] >= 0 && (!key.selected || s.nodes[i].selected) && (!key.tolerated || s.nodes[i].tolerated)
-			for j := range needed {
-				_, labelled := n.Object.Labels[needed[j].TopologyKey]
-				in = in && labelled
+			for _, other := range others {
+				in = in && other.domain[i] >= 0
 			}
 			if out.nodes[i] = in; in && !seen[t.domain[i]] {
 				seen[t.domain[i]] = true
