@@ -55,7 +55,7 @@ func writeList(tb testing.TB, name string, objects iter.Seq[string]) string {
 	} else {
 		separator := `{"apiVersion":"v1","items":[`
 		for object := range objects {
-			fmt.Fprint(w, separator + object)
+			fmt.Fprint(w, separator+object)
 			separator = ",\n"
 		}
 		fmt.Fprint(w, `],"kind":"List"}`)
