@@ -158,6 +158,10 @@ var catalogue = []Rule{
 		"The init container runs for ever, so the pod's other containers never start. Add exit to the Usage.",
 	},
 	{
+		"usage-job-never-ends", diag.Warning, "A CronJob's Usage has no exit",
+		"Its Jobs run for ever, so they pile up or block the next. Add exit to the Usage.",
+	},
+	{
 		"usage-hidden", diag.Info, "Measured usage understates demand",
 		"Throttling, a limit, a kill or a gap in the data hid part of what the container wanted.",
 	},

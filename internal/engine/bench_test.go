@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,8 +41,12 @@ func fleet(b *testing.B, length, offset time.Duration, peak int64, more ...strin
 }
 
 func benchmark(b *testing.B, set *object.Set, length time.Duration) {
+	benchmarkFrom(b, func() *object.Set { return set }, length)
+}
+
+func benchmarkFrom(b *testing.B, input func() *object.Set, length time.Duration) {
 	for b.Loop() {
-		o := runOn(b, newPlan(b, set), &sim.Runtime{}, engine.Options{For: length})
+		o := runOn(b, newPlan(b, input()), &sim.Runtime{}, engine.Options{For: length})
 		if err := report.WriteJSON(io.Discard, (&report.SimulationResult{Result: o.Result}).Document()); err != nil {
 			b.Fatal(err)
 		}
@@ -77,6 +82,27 @@ func BenchmarkAutoscaledFleet(b *testing.B) {
 		autoscalers = append(autoscalers, hpa(fmt.Sprint("web", i), "minReplicas: 8, maxReplicas: 12"))
 	}
 	benchmark(b, fleet(b, day, 0, 800, autoscalers...), day)
+}
+
+// With a Usage for each pod, reading their 1.7 million points is much of the work, so it is timed too.
+func BenchmarkFleetFromText(b *testing.B) {
+	var docs []string
+	for i := range 100 {
+		docs = append(docs, node(fmt.Sprint("n", i), 16, 64000))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	points := func(most int, unit string) string {
+		var all []string
+		for minute := 0; minute < 24*60; minute += 5 {
+			all = append(all, fmt.Sprintf("{at: %dm, value: %d%s}", minute, random.IntN(most), unit))
+		}
+		return strings.Join(all, ", ")
+	}
+	for i := range 3000 {
+		docs = append(docs, fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: p%d}\nspec: {%s}\n", i, app("requests: {cpu: 400m, memory: 1Gi}, limits: {cpu: 1, memory: 2Gi}")),
+			fmt.Sprintf("apiVersion: podfit/v1\nkind: Usage\nmetadata: {name: p%d}\nspec:\n  target: Pod/p%[1]d\n  cpu: [%s]\n  memory: [%s]\n", i, points(800, "m"), points(2000, "Mi")))
+	}
+	benchmarkFrom(b, func() *object.Set { return load(b, docs...) }, day)
 }
 
 func BenchmarkCrashLoopWeek(b *testing.B) {

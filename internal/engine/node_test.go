@@ -47,6 +47,7 @@ func TestPodLevelLimitThrottlesContainersTogether(t *testing.T) {
 	if got := o.pod("a").Containers[1].Total.ThrottledShare(); got != 1 {
 		t.Errorf("throttled in %v of periods", got)
 	}
+	expectIn(t, o.Workloads[0].Rows[0].ThrottledFix, "raise the pod's CPU limit to 1600m")
 }
 
 func TestCgroupV1SharesAreNotRounded(t *testing.T) {
@@ -184,6 +185,7 @@ func TestMemoryBackedEmptyDir(t *testing.T) {
 	// The files outlive the kill, so the next run meets the pod's limit as it starts up.
 	o := with("")
 	o.expect("1m10s OOMKilled a, 1m13s OOMKilled a", oomKilled, evicted)
+	expectIn(t, o.events(oomKilled)[0].Why, "counting its files in the memory-backed emptyDir v")
 	expectIn(t, o.events(oomKilled)[1].Why, "files in memory together reached its limit of 100Mi")
 	// A full volume fails writes and harms nobody.
 	if o = with("sizeLimit: 50Mi"); o.pod("a").Memory != 80<<20 || o.Failed() {
@@ -213,4 +215,13 @@ func TestDevicesAreExclusiveAndReused(t *testing.T) {
 		expectIn(t, o.pod(name).Containers[0].Grants[0].String(), want)
 	}
 	expectIn(t, o.pod("d").Message, "requested number of devices unavailable for nvidia.com/gpu. Requested: 1, Available: 0")
+}
+
+func TestDiskPressureRejectsEvenPodsThatTolerateIt(t *testing.T) {
+	o := simulate(t, 10*time.Minute, kubeletConfig("evictionPressureTransitionPeriod: 10s"), node("n1", 1, 1000),
+		controller("DaemonSet", "d", "", app("")), uses("Pod/big", "ephemeralStorage: 1Gi"), pod("big", app("")),
+		uses("DaemonSet/d", "clock: run, ephemeralStorage: [{at: 0s, value: 9Gi}, {at: 15s, value: 9Gi}, {at: 15s, value: 0}]"))
+	o.expect("0s Scheduled d-1, 0s Scheduled big, 10s Evicted d-1, 10s Rejected d-2, 11s Rejected d-3, 13s Rejected d-4, 17s Rejected d-5, 25s Scheduled d-6",
+		engine.ReasonScheduled, evicted, engine.ReasonRejected)
+	expectIn(t, o.pod("d-2").Message, "Pod was rejected: The node had condition: [DiskPressure]. ")
 }

@@ -100,12 +100,35 @@ func (a *auditor) Wait(ctx context.Context, until time.Duration) (time.Duration,
 	now, changes, err := a.Runtime.Wait(ctx, min(until, a.now+7*time.Second))
 	if a.now = now; len(changes) == 0 {
 		for _, n := range a.nodes {
+			probed := a.probeAll(n)
 			err = a.Sample(n)
+			a.checkProbes(probed)
 			a.checkCPU(n)
 			a.checkMemory(n)
 		}
 	}
 	return now, changes, err
+}
+
+func (a *auditor) probeAll(n *engine.Node) map[*engine.Container]engine.Gauge {
+	probed := map[*engine.Container]engine.Gauge{}
+	for _, p := range n.Hosted {
+		for _, c := range p.Containers {
+			if probe := a.Probe(c); probe != nil {
+				probed[c] = engine.Gauge{Cores: probe.CoresAt(a.now), Memory: probe.MemoryAt(a.now)}
+			}
+		}
+	}
+	return probed
+}
+
+// checkProbes holds the short cut that autoscalers take equal to a full sample.
+func (a *auditor) checkProbes(probed map[*engine.Container]engine.Gauge) {
+	for c, got := range probed {
+		if math.Abs(got.Cores-c.Now.Cores) > 1e-6 || max(got.Memory-c.Now.Memory, c.Now.Memory-got.Memory) > 1 {
+			a.t.Fatalf("at %s, %s/%s is probed at %+v and sampled at %+v", a.now, c.Pod.Name, c.Spec.Name, got, c.Now)
+		}
+	}
 }
 
 func (a *auditor) checkLedger(n *engine.Node) {

@@ -115,7 +115,11 @@ func fixShortage(victim *Pod, name corev1.ResourceName) string {
 	case excess(p) <= 0:
 		return "no pod wants more than it requests: move some off this node, or lower its eviction thresholds"
 	case int64(wants) > p.Node.Allocatable.Get(name):
-		return fmt.Sprintf("cut %s use, or move it to a larger node: it wants %s, more than this one has for pods. A limit would spare its neighbours", who, roundUp(wants))
+		limit := "limit"
+		if name == corev1.ResourceMemory && p.Cgroup.Memory > 0 || name != corev1.ResourceMemory && p.Storage.Pod > 0 {
+			limit = "lower limit"
+		}
+		return fmt.Sprintf("cut %s use, or move it to a larger node: it wants %s, more than this one has for pods. A %s would spare its neighbours", who, roundUp(wants), limit)
 	default:
 		return fmt.Sprintf("raise %s %s request to %s, the most it uses, so that the scheduler leaves it room", who, name, roundUp(wants))
 	}

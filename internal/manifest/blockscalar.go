@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -136,7 +137,7 @@ func resolve(text []byte) plainKind {
 		return plainString
 	}
 	switch {
-	case len(text) < 19 && text[0] != '0' && len(bytes.TrimLeft(text, "0123456789")) == 0, isShortDecimal(text):
+	case len(text) < 19 && text[0] != '0' && allDigits(text), isShortDecimal(text):
 		return plainJSON
 	case mayBeNumber(text):
 		return plainOther
@@ -144,17 +145,21 @@ func resolve(text []byte) plainKind {
 	return plainString
 }
 
+func allDigits(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b < '0' || b > '9' })
+}
+
 // isShortDecimal reports whether text is a number like 0.25, which the library would write back the same.
 func isShortDecimal(text []byte) bool {
-	const digits = "0123456789"
 	whole, fraction, ok := bytes.Cut(text, []byte{'.'})
 	return ok && len(text) <= 8 && len(whole) > 0 && len(fraction) > 0 && (len(whole) == 1 || whole[0] != '0') &&
-		fraction[len(fraction)-1] != '0' && len(bytes.TrimLeft(whole, digits))+len(bytes.TrimLeft(fraction, digits)) == 0
+		fraction[len(fraction)-1] != '0' && allDigits(whole) && allDigits(fraction)
 }
 
 // mayBeNumber tells 1e3 and 0x1f from 100m, addresses, hashes and uids.
 func mayBeNumber(text []byte) bool {
-	if len(text) == 1 {
+	// Most quantities and durations are told by their last letter.
+	if len(text) == 1 || text[len(text)-1] > 'f' {
 		return false
 	}
 	if len(bytes.TrimLeft(text, "0123456789abcdefABCDEFxXoO_+-.")) > 0 ||

@@ -51,7 +51,9 @@ type follower struct {
 	now, origin, until time.Duration
 }
 
-func follow[T usage.Amount](f *follower, s usage.Series[T]) line {
+// follow reads a Series, and drops the points that are past.
+func follow[T usage.Amount](f *follower, s *usage.Series[T]) line {
+	*s = s.From(f.now - f.origin)
 	value, slope, until := s.Segment(f.now - f.origin)
 	f.until = min(f.until, until+f.origin)
 	return line{value, slope}

@@ -24,6 +24,7 @@ type task struct {
 	memory, storage line
 	// files is what this run has added to each volume of its Usage.
 	files []file
+	ahead ahead
 
 	*engine.Container
 	pod *pod
@@ -32,6 +33,12 @@ type task struct {
 	exitCode int
 	// parallel is the most cores that it can be on at once, and quota its limit in cores.
 	parallel, quota float64
+}
+
+// ahead is what is still to come of a Usage's points.
+type ahead struct {
+	cpu             usage.Series[usage.MilliCPU]
+	memory, storage usage.Series[usage.Bytes]
 }
 
 type file struct {
@@ -46,6 +53,7 @@ func (p *pod) start(c *engine.Container, now time.Duration) {
 	t := &task{
 		Container: c, pod: p, node: n, origin: now, exitAt: usage.Forever,
 		parallel: min(float64(c.Usage.ThreadCount()), cmp.Or(own, n.cores)), quota: c.Cgroup.Cores(),
+		ahead: ahead{c.Usage.CPU, c.Usage.Memory, c.Usage.EphemeralStorage},
 	}
 	p.addTask(t, runner{cpuAt: now, bursty: c.Usage.Burst != nil, exclusive: own > 0, claim: kubelet.Claim{Share: float64(n.Kubelet.Share(c.Cgroup))}})
 	if c.Usage.Clock == usage.RunClock {
@@ -75,7 +83,7 @@ func exclusiveCPUs(c *engine.Container) float64 {
 // read sets the task's lines from its Usage.
 func (t *task) read(now time.Duration) {
 	f := &follower{now: now, origin: t.origin, until: usage.Forever}
-	demand := follow(f, t.Usage.CPU)
+	demand := follow(f, &t.ahead.cpu)
 	load := t.load()
 	demand = line{demand.value * load / 1000, demand.slope * load / 1000}
 	if b := t.Usage.Burst; b != nil {
@@ -83,7 +91,7 @@ func (t *task) read(now time.Duration) {
 	}
 	demand = f.atMost(demand, t.parallel)
 	t.cpu, t.capped = f.atMost(demand, t.quota), f.above(demand, t.quota)
-	t.memory, t.storage = follow(f, t.Usage.Memory), follow(f, t.Usage.EphemeralStorage)
+	t.memory, t.storage = follow(f, &t.ahead.memory), follow(f, &t.ahead.storage)
 	for i := range t.files {
 		t.files[i].line = t.added(f, &t.files[i])
 		if t.Pod.Storage.EmptyDirs[t.files[i].dir].InMemory {
@@ -106,7 +114,7 @@ func (t *task) load() float64 {
 
 // added returns how far a volume has grown past what the container's earlier runs left in it.
 func (t *task) added(f *follower, v *file) line {
-	size := follow(f, v.size)
+	size := follow(f, &v.size)
 	size.value -= t.pod.left[written{t.Index, v.dir}]
 	if !f.above(size, 0) {
 		return line{}
