@@ -36,7 +36,7 @@ func Topics(p *plan.Plan, opts Options) map[diag.Finding]bool {
 }
 
 func examine(p *plan.Plan, opts Options) []note {
-	a := &adviser{Plan: p, opts: opts, ignored: map[diag.Ref]string{}, budget: fullBudget}
+	a := &adviser{Plan: p, opts: opts, ignored: map[diag.Ref]string{}, replicasLeft: object.MaxPods}
 	a.readSilences()
 	for _, n := range p.Cluster.Nodes {
 		a.largestCPU = max(a.largestCPU, n.Allocatable.CPU)
@@ -64,6 +64,17 @@ func examine(p *plan.Plan, opts Options) []note {
 	return a.notes
 }
 
+// AfterLoss brings findings from before an outage up to date. Those about nodes are made anew, since
+// some nodes are gone and the rest hold more. Those about workloads still describe the whole cluster.
+func AfterLoss(p *plan.Plan, before []diag.Finding, opts Options) []diag.Finding {
+	a := &adviser{Plan: p, opts: opts, ignored: map[diag.Ref]string{}}
+	a.readSilences()
+	a.notes = nil // before has what there is to say about the annotations
+	a.overcommit()
+	findings := slices.DeleteFunc(slices.Clone(before), func(f diag.Finding) bool { return f.ID == MemoryOvercommit })
+	return bySeverity(append(findings, fold(a.notes, opts.All)...))
+}
+
 // Reaches reports whether some finding is at least so severe.
 func Reaches(findings []diag.Finding, severity diag.Severity) bool {
 	return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Severity >= severity })
@@ -75,19 +86,10 @@ type adviser struct {
 	// ignored has the text of each object's diag.IgnoreAnnotation.
 	ignored    map[diag.Ref]string
 	largestCPU cluster.MilliCPU
-	budget     budget
-	notes      []note
+	// replicasLeft is how many more may be placed for autoscalers, whose cost does not follow the size of the input.
+	replicasLeft int
+	notes        []note
 }
-
-// budget bounds the two questions whose cost does not follow the size of the input.
-type budget struct {
-	// replicas is how many more may be placed for autoscalers.
-	replicas int
-	// nodes is how many more may be assessed for Pending pods.
-	nodes int
-}
-
-var fullBudget = budget{replicas: object.MaxPods, nodes: 100_000}
 
 // note is a finding whose words are not written yet. Finding a line or diagnosing
 // a pod is slow, and most notes of a large cluster are folded into another.

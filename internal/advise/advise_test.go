@@ -42,6 +42,8 @@ func TestRules(t *testing.T) {
 	}{
 		{"healthy", deployment("web", 3, "", limited) + autoscaler("Deployment", "web", 8), nil},
 
+		{"vast cpu", pod("p", "", "resources: {requests: {cpu: 1e300}}"), []string{"unit-slip", "is a trillion cores or more,", "such as 500m"}},
+		{"tiny memory", pod("p", "", "resources: {requests: {memory: 1e-9}}"), []string{"unit-slip", "is less than a byte", "such as 256Mi"}},
 		{"fractional Gi", pod("p", "", "resources: {requests: {memory: 1.2Gi}}"), nil},
 		{"bare bytes", pod("p", "", "resources: {limits: {memory: 512}}"), []string{"error unit-slip", "is 512 bytes", "write 512Mi"}},
 		{"whole millibytes", pod("p", "", "resources: {requests: {memory: 2000m}}"), []string{"warning unit-slip", "2Gi or 2000Mi"}},
@@ -80,7 +82,7 @@ func TestRules(t *testing.T) {
 		{"GPU agent", workloadOf("DaemonSet", "d", "", "", small+env("NVIDIA_VISIBLE_DEVICES", "all")), nil},
 
 		{"overcommit", pod("a", "", "resources: {requests: {memory: 1Gi}, limits: {memory: 5Gi}}") + pod("b", "", "resources: {requests: {memory: 1Gi}, limits: {memory: 6Gi}}"),
-			[]string{"info memory-overcommit", "11Gi, 137%", "default/b, 5Gi over", "first in Pod default/b"}},
+			[]string{"info memory-overcommit", "11Gi, 137%", "default/b, 5Gi over", "first in Pod/b"}},
 		{"fragments of two resources", node("m", "cpu: 1, memory: 32Gi") + pod("p", "", "resources: {requests: {cpu: 2, memory: 16Gi}}"),
 			[]string{"fragmented-room", "cpu 2 and memory 16Gi", "never together"}},
 		{"fragments on nodes that it may not use", node("m", "cpu: 4, memory: 8Gi") + pod("p", "nodeSelector: {kubernetes.io/hostname: m},", "resources: {requests: {cpu: 6}}"), nil},
@@ -88,7 +90,7 @@ func TestRules(t *testing.T) {
 		{"rollout with no room", deployment("web", 2, "", "resources: {requests: {cpu: 2}}"), []string{"warning rollout-blocked", "short of cpu 2", "25% of 2 rounds down to 0"}},
 		{"rollout that may stop a pod", deployment("web", 4, "", oneCore), nil},
 		{"rollout by Recreate", workloadOf("Deployment", "web", "strategy: {type: Recreate},", "", "resources: {requests: {cpu: 4}}"), nil},
-		{"rollout over quota", quota("pods: 1") + deployment("web", 1, "", small), []string{"rollout-blocked", "ResourceQuota default/q"}},
+		{"rollout over quota", quota("pods: 1") + deployment("web", 1, "", small), []string{"rollout-blocked", "ResourceQuota/q"}},
 		{"rollout kept apart", deployment("web", 1, fmt.Sprintf(apart, ""), small), []string{"rollout-blocked", "anti-affinity"}},
 		{"rollout kept apart by revision", deployment("web", 1, fmt.Sprintf(apart, ", matchLabelKeys: [pod-template-hash]"), small), nil},
 		{"rollout that preempts", pod("filler", "", "resources: {requests: {cpu: 3}}") + deployment("web", 1, "priorityClassName: system-cluster-critical,", oneCore), nil},
@@ -136,8 +138,8 @@ func TestFolding(t *testing.T) {
 	}
 	p := planOf(t, input)
 	found := Findings(p, Options{})
-	if len(found) != 1+maxPerID || !strings.HasSuffix(found[0].Message, "(likewise Pod default/idle1, Pod default/idle2, Pod default/idle3 and 8 more)") ||
-		!strings.HasSuffix(found[maxPerID].Message, "Pod default/slip7 and 4 more)") {
+	if len(found) != 1+maxPerID || !strings.HasSuffix(found[0].Message, "(likewise Pod/idle1, Pod/idle2, Pod/idle3 and 8 more)") ||
+		!strings.HasSuffix(found[maxPerID].Message, "Pod/slip7 and 4 more)") {
 		t.Errorf("folded:\n%s", summary(found))
 	}
 	if all := Findings(p, Options{All: true}); len(all) != 24 {
@@ -146,5 +148,19 @@ func TestFolding(t *testing.T) {
 	last := Findings(p, Options{Keep: func(f diag.Finding) bool { return f.Object.Name == "idle11" }})
 	if len(last) != 1 || strings.Contains(last[0].Message, "likewise") {
 		t.Errorf("one object:\n%s", summary(last))
+	}
+}
+
+func TestEveryPendingWorkloadIsSearchedForFragments(t *testing.T) {
+	var input strings.Builder
+	for i := range 1001 {
+		input.WriteString(node(fmt.Sprint("n", i), "cpu: 1, memory: 8Gi"))
+	}
+	for i := range 110 {
+		input.WriteString(deployment(fmt.Sprint("w", i), 1, "", "resources: {requests: {cpu: 2}}"))
+	}
+	got := summary(Findings(planOf(t, input.String()), Options{}))
+	if want := "(likewise Deployment/w1, Deployment/w2, Deployment/w3 and 106 more)"; !strings.Contains(got, want) {
+		t.Errorf("got %s\nwant %s", got, want)
 	}
 }

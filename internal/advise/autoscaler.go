@@ -20,8 +20,8 @@ func (a *adviser) autoscaler(s *subject) {
 	most, reached, blocked := int(hpa.Obj.Spec.MaxReplicas), 0, false
 	a.try(func(t *trial) {
 		from := w.Replicas
-		reached = t.scale(w, min(most, from+a.budget.replicas))
-		a.budget.replicas, blocked = a.budget.replicas-(reached-from), t.met()
+		reached = t.scale(w, min(most, from+a.replicasLeft))
+		a.replicasLeft, blocked = a.replicasLeft-(reached-from), t.met()
 	})
 	n := note{id: AutoscalerMax, severity: diag.Warning, object: hpa.Ref, fromCluster: hpa.FromCluster && w.FromCluster}
 	switch {
@@ -34,7 +34,7 @@ func (a *adviser) autoscaler(s *subject) {
 					remedy = "add nodes for " + count(most-reached, "more pod")
 				}
 				text = advice{
-					hpa.At(field), fmt.Sprintf("%s can reach %d of its %d replicas; the next %s", w.Ref, reached, most, outcome),
+					hpa.At(field), fmt.Sprintf("%s can reach %d of its %d replicas; the next %s", w.Ref.Label(), reached, most, outcome),
 					fmt.Sprintf("%s, or lower maxReplicas to %d", remedy, reached),
 				}
 			})

@@ -25,7 +25,7 @@ type group struct {
 }
 
 func (g *group) absorb(n *note) {
-	if len(g.others) < maxNamed && n.object.Kind != "" && n.object != g.object && !slices.Contains(g.others, n.object) {
+	if len(g.others) < maxNamed && n.object.Name != "" && n.object != g.object && !slices.Contains(g.others, n.object) {
 		g.others = append(g.others, n.object)
 	} else {
 		g.more++
@@ -36,7 +36,7 @@ func (g *group) absorb(n *note) {
 func (g *group) likewise() string {
 	names := make([]string, len(g.others))
 	for i, ref := range g.others {
-		names[i] = ref.String()
+		names[i] = ref.Label()
 	}
 	if g.more > 0 {
 		names = append(names, fmt.Sprint(g.more, " more"))
@@ -88,6 +88,10 @@ func fold(notes []note, all bool) []diag.Finding {
 		text := g.word()
 		findings[i] = diag.Finding{ID: g.id, Severity: g.severity, Object: g.object, Pos: text.pos, Message: text.message + g.likewise(), Fix: text.fix}
 	}
+	return bySeverity(findings)
+}
+
+func bySeverity(findings []diag.Finding) []diag.Finding {
 	slices.SortStableFunc(findings, func(a, b diag.Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.ID, b.ID))
 	})

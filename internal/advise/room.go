@@ -10,7 +10,6 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
-	"podfit/internal/schedule"
 )
 
 // seriousPercent is where overcommitted memory turns from usual into a warning.
@@ -118,13 +117,13 @@ func (a *adviser) loosest(n *cluster.Node) advice {
 	return advice{
 		pos: source.At(path + field + ".resources.limits.memory"),
 		fix: fmt.Sprintf("bring request and limit closer, first in %s (%s and %s)",
-			pod.Top(), bytes(pod.Shape.Load.Requests.Memory), bytes(memoryLimit(pod))),
+			pod.Top().Label(), bytes(pod.Shape.Load.Requests.Memory), bytes(memoryLimit(pod))),
 	}
 }
 
 // fragments looks at a Pending pod for which the nodes that would take it have room only in sum.
 func (a *adviser) fragments(s *subject) {
-	if s.first(cluster.Pending) == nil || a.Blind() || a.budget.nodes <= 0 {
+	if s.first(cluster.Pending) == nil || a.Blind() {
 		return
 	}
 	waiting := &subject{Shape: s.Shape, workload: s.workload, pods: slices.DeleteFunc(slices.Clone(s.pods), func(p *cluster.Pod) bool {
@@ -134,16 +133,7 @@ func (a *adviser) fragments(s *subject) {
 		return
 	}
 	pod := waiting.pods[0]
-	if !a.opts.All {
-		a.budget.nodes -= len(a.Cluster.Nodes)
-	}
-	var nodes []*cluster.Node
-	for _, node := range a.Scheduler.Assess(pod) {
-		if len(node.Causes) > 0 && !slices.ContainsFunc(node.Causes, func(c schedule.Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods }) {
-			nodes = append(nodes, node.Node)
-		}
-	}
-	if r, ok := fragmented(&pod.Shape.Load.Requests, nodes); ok {
+	if r, ok := fragmented(&pod.Shape.Load.Requests, a.Scheduler.ShortNodes(pod)); ok {
 		r.field = largestRequest(pod.Shape, r.resource)
 		a.say(waiting, r.remark)
 	}

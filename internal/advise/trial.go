@@ -85,9 +85,9 @@ func (a *adviser) explain(o obstacle) (outcome, remedy string) {
 	if r := o.refusal; r != nil {
 		switch {
 		case r.By == cluster.ByQuota && strings.HasPrefix(r.Text, "exceeded"):
-			return fmt.Sprintf("is refused by %s (%s)", r.Rule, r.Cause), "raise the quota"
+			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Cause), "raise the quota"
 		case r.By == cluster.ByKubelet:
-			return fmt.Sprintf("is refused by %s (%s)", r.Rule, r.Text), "make room on that node"
+			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Text), "make room on that node"
 		}
 		return fmt.Sprintf("is refused (%s)", r.Text), cmp.Or(r.Fix, "correct the template")
 	}

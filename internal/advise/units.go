@@ -47,6 +47,8 @@ func tooFewBytes(q resource.Quantity) slip {
 	milli := q.MilliValue()
 	s := slip{is: fmt.Sprintf("is %g bytes", float64(milli)/1000)}
 	switch number, unit := split(q); {
+	case milli < 1000 && unit != "m":
+		s.is, s.fix = "is less than a byte", "write an amount with its unit, such as 256Mi"
 	case unit == "m":
 		s.fix = "write " + number + "Mi; m means thousandths"
 	case unit == "Ki":
@@ -63,15 +65,19 @@ func tooFewBytes(q resource.Quantity) slip {
 	return s
 }
 
+const usualCores = "write whole cores, such as 2, or thousandths, such as 500m"
+
 func tooManyCores(q resource.Quantity) slip {
 	s := slip{is: fmt.Sprintf("is %.0f cores", q.AsApproximateFloat64()), huge: true}
-	switch number, unit := split(q); unit {
-	case "", "k":
+	switch number, unit := split(q); {
+	case q.AsApproximateFloat64() >= 1e12:
+		s.is, s.fix = "is a trillion cores or more", usualCores
+	case (unit == "" || unit == "k") && q.Value() < absurdCores:
 		s.fix = fmt.Sprintf("a bare number is whole cores; for thousandths write %dm", q.Value())
-	case "M", "Mi":
+	case unit == "M" || unit == "Mi":
 		s.fix = "write " + number + "m, in lower case"
 	default:
-		s.fix = "write whole cores, such as 2, or thousandths, such as 500m"
+		s.fix = usualCores
 	}
 	return s
 }

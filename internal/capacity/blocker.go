@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,7 +38,9 @@ type Blocker struct {
 	Pods int
 	// Outage names what was lost, for Survival.
 	Outage string
-	Limit  Limit
+	// Node names the existing node that Pod is tied to, if it is.
+	Node  string
+	Limit Limit
 	// Emptied is set if Limit's shortages are of nodes that hold only what cannot move.
 	Emptied bool
 
@@ -107,6 +110,9 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit, why func(*cluster.Pod) Limit) Blocker {
 	source, _ := pod.Source()
 	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos}
+	if n := cmp.Or(homeOf(j.plan.Cluster, pod), j.plan.Cluster.Node(pod.Direct)); n != nil && n.Index < len(j.set.Nodes) {
+		b.Node = n.Name
+	}
 	switch {
 	case pod.Status == cluster.Preempted:
 		b.Limit = Limit{By: "preemption", Message: pod.Message}

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"sync"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
@@ -50,6 +52,8 @@ type Sizing struct {
 	ByPrice bool
 	// Options has the best first.
 	Options []Option
+	// WithSystemPods is the best option again, with room kept for a cloud provider's own pods. It is nil if the input has those.
+	WithSystemPods *Option
 	// Findings are what the best option assumes or leaves out.
 	Findings []diag.Finding
 }
@@ -115,7 +119,25 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 	wg.Wait()
 	slices.SortStableFunc(s.Options, rank)
 	s.Findings = slices.Concat(unknownDaemonSets(set), s.Options[0].caveats)
-	return s, cmp.Or(errs...)
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	s.WithSystemPods, err = withSystemPods(&s.Options[0])
+	return s, err
+}
+
+// withSystemPods searches upward from an option's count, or returns nil if there is no call to.
+func withSystemPods(o *Option) (*Option, error) {
+	q := *o.asked
+	if !o.Type.Estimated() || !o.Works() || o.Count == 0 ||
+		slices.ContainsFunc(q.set.DaemonSets, func(d object.Item[appsv1.DaemonSet]) bool { return d.Ref.Namespace == metav1.NamespaceSystem }) {
+		return nil, nil
+	}
+	q.nodeType = o.Type.LessSystemPods()
+	search := newSearch(&q)
+	search.least = o.Count
+	with, err := search.run()
+	return &with, err
 }
 
 func checkTypes(set *object.Set, types []nodespec.Type, goal Goal) error {

@@ -122,3 +122,26 @@ func TestUsageCountsWhatIsStranded(t *testing.T) {
 		t.Errorf("got %v, want %v", o.Usage, want)
 	}
 }
+
+func TestSizeAllowsForSystemPods(t *testing.T) {
+	// 3920m holds three pods of 1200m, and 3450m two.
+	web := deployment("web", 6, cpu("1200m"))
+	s := size(load("", web), Goal{}, "gke/e2-standard-4")
+	if got := [2]int{s.Options[0].Count, s.WithSystemPods.Count}; got != [2]int{2, 3} {
+		t.Errorf("counts are %v, want 2 and 3", got)
+	}
+	if s := size(load("", deployment("web", 1, cpu("3800m"))), Goal{}, "gke/e2-standard-4"); !s.Options[0].Works() || s.WithSystemPods.Works() {
+		t.Error("3800m should fit only a node with no system pods")
+	}
+	proxy := strings.Replace(daemonSet("proxy", cpu("100m")), "name: proxy", "name: proxy, namespace: kube-system", 1)
+	if size(load("", web, proxy), Goal{}, "gke/e2-standard-4").WithSystemPods != nil {
+		t.Error("the system pods are counted twice")
+	}
+}
+
+func TestBlockerNamesTheExistingNodeThatItIsTiedTo(t *testing.T) {
+	s := size(load("1:cpu=4,memory=8Gi", daemonSet("logs", cpu("5"))), Goal{}, "cpu=8,memory=8Gi")
+	if b := s.Options[0].Blockers; len(b) != 1 || b[0].Node != "node-1" {
+		t.Errorf("blockers are %+v", b)
+	}
+}

@@ -75,18 +75,20 @@ func (j *judge) checkSurvival() {
 
 // survivalCaveats names what an outage costs that no count of nodes makes good.
 func (j *judge) survivalCaveats() (findings []diag.Finding) {
-	add := func(owner diag.Ref, message, fix string) {
-		f := diag.Finding{ID: plan.NotModelled, Severity: diag.Warning, Object: owner, Message: message, Fix: fix}
-		if !slices.Contains(findings, f) {
-			findings = append(findings, f)
+	said := map[diag.Finding]bool{}
+	add := func(owner diag.Ref, pos diag.Pos, message, fix string) {
+		f := diag.Finding{ID: plan.NotModelled, Severity: diag.Warning, Object: owner, Pos: pos, Message: message, Fix: fix}
+		if !said[f] {
+			findings, said[f] = append(findings, f), true
 		}
 	}
 	for _, pod := range j.gone {
-		add(pod.Top(), "the count does not protect it: nothing replaces a pod that it loses in an outage",
+		source, _ := pod.Source()
+		add(pod.Top(), source.Pos, "no count of nodes protects it: once its node is lost, nothing recreates the pod",
 			"run it under a Deployment, or under a Job with a higher backoffLimit")
 	}
 	for _, owner := range unseenVolumes(j.plan.Set, j.displaced) {
-		add(owner, "its volumes are not in the input and are assumed to move; a zonal or local disk would keep its pod Pending after an outage",
+		add(owner, j.plan.Workloads.Find(owner).Pos, "its volumes are not in the input and are assumed to move; a zonal or local disk would keep its pod Pending after an outage",
 			"add the PersistentVolumeClaims and PersistentVolumes, or use --live")
 	}
 	return findings

@@ -29,14 +29,15 @@ func unseenVolumes(set *object.Set, displaced []*cluster.Pod) (owners []diag.Ref
 	for _, item := range set.StatefulSets {
 		templates[item.Ref] = item.Obj.Spec.VolumeClaimTemplates
 	}
+	listed := map[diag.Ref]bool{}
 	for _, pod := range displaced {
 		unseen := slices.ContainsFunc(pod.Shape.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && !bound[claim(pod.Shape.Namespace, v.PersistentVolumeClaim.ClaimName)]
 		}) || slices.ContainsFunc(templates[pod.Top()], func(t corev1.PersistentVolumeClaim) bool {
 			return !bound[claim(pod.Shape.Namespace, t.Name+"-"+pod.Name)]
 		})
-		if unseen && pod.Owner != nil && !slices.Contains(owners, pod.Top()) {
-			owners = append(owners, pod.Top())
+		if unseen && pod.Owner != nil && !listed[pod.Top()] {
+			owners, listed[pod.Top()] = append(owners, pod.Top()), true
 		}
 	}
 	return owners

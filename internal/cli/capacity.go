@@ -88,7 +88,7 @@ func (c *capacityCommand) one(cmd *cobra.Command, p *plan.Plan, ref diag.Ref) er
 	}
 	target := capacity.Target{Workload: w, Pod: pod}
 	if !target.Countable() {
-		return fmt.Errorf("%s has no replicas to add; name a Deployment, StatefulSet, Job or pod, or ask `podfit size` about more nodes", target.Ref())
+		return fmt.Errorf("%s has no replicas to add; name a Deployment, StatefulSet, Job or pod, or ask `podfit size` about more nodes", target.Ref().Label())
 	}
 	progress := startProgress(cmd, "Adding replicas")
 	room := capacity.More(p, target, c.preempt)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"podfit/internal/advise"
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/report"
@@ -62,7 +63,7 @@ func (c *describeCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	r := &report.DescribeResult{PlanResult: report.PlanResult{Plan: p}}
-	r.Findings = slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return !qualifies(f) })
+	r.Findings = advise.Unsilenced(p, slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return !qualifies(f) }))
 	if r.Nodes, err = pickNodes(p.Cluster, names); err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ type findingsFlags struct {
 	ignore idsFlag
 	// cmd has the --all that unfolds repeats.
 	cmd *cobra.Command
+	// asked is what find last asked for.
+	asked advise.Options
 }
 
 func (f *findingsFlags) register(cmd *cobra.Command) {
@@ -39,9 +41,9 @@ func (f *findingsFlags) options() advise.Options {
 
 // find leaves out the findings that are beside the point, but never one that says the answer is incomplete.
 func (f *findingsFlags) find(p *plan.Plan, keep func(diag.Finding) bool) []diag.Finding {
-	opts := f.options()
-	opts.Keep = func(topic diag.Finding) bool { return keep(topic) || qualifies(topic) }
-	return advise.Findings(p, opts)
+	f.asked = f.options()
+	f.asked.Keep = func(topic diag.Finding) bool { return keep(topic) || qualifies(topic) }
+	return advise.Findings(p, f.asked)
 }
 
 func (f *findingsFlags) fail(findings []diag.Finding) bool {

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"podfit/internal/advise"
 	"podfit/internal/report"
 )
 
@@ -55,6 +56,9 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	broken, err := c.lose.apply(cmd, r)
 	if err != nil {
 		return err
+	}
+	if r.Loss != nil {
+		r.Findings = advise.AfterLoss(p, r.Findings, c.findings.asked)
 	}
 	if err := write(cmd, &c.out, r); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"podfit/internal/advise"
 	"podfit/internal/capacity"
 	"podfit/internal/diag"
 	"podfit/internal/nodespec"
@@ -79,6 +80,13 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 	sizing, err := capacity.Size(set, opts, types, c.goal)
 	if progress.stop(); err != nil {
 		return err
+	}
+	if len(sizing.Findings) > 0 {
+		p, err := sizing.Options[0].Plan()
+		if err != nil {
+			return err
+		}
+		sizing.Findings = advise.Unsilenced(p, sizing.Findings)
 	}
 	if err := write(cmd, &c.out, &report.SizeResult{Sizing: sizing}); err != nil {
 		return err

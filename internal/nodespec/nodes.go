@@ -73,6 +73,10 @@ func (t *Type) model(cfg kubelet.Config) corev1.Node {
 	}
 	if p := t.provider; p != nil {
 		status.Capacity, status.Allocatable = p.estimate(t.machine, t.size)
+		if has := cluster.AmountsOf(status.Allocatable); t.lessSystem {
+			status.Allocatable[corev1.ResourceCPU] = max(has.CPU-p.system.CPU, 0).Quantity()
+			status.Allocatable[corev1.ResourceMemory] = max(has.Memory-p.system.Memory, 0).Quantity()
+		}
 		maps.Copy(labels, p.labels(t.machine))
 		for _, key := range p.poolLabels {
 			labels[key] = cmp.Or(t.pool, "default")
@@ -155,6 +159,18 @@ func (t *Type) Size() cluster.Amounts { return cluster.AmountsOf(t.size) }
 
 // Estimated reports whether the type's figures come from a provider's rule.
 func (t *Type) Estimated() bool { return t.provider != nil }
+
+// SystemPods is what the provider's own pods request on each node of an Estimated type.
+func (t *Type) SystemPods() (cluster.MilliCPU, cluster.Bytes) {
+	return t.provider.system.CPU, t.provider.system.Memory
+}
+
+// LessSystemPods returns the type with SystemPods taken out of its allocatable.
+func (t *Type) LessSystemPods() Type {
+	less := *t
+	less.lessSystem = true
+	return less
+}
 
 // Findings says which of the groups' figures are estimates.
 func Findings(groups []Group) []diag.Finding {

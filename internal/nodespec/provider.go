@@ -27,6 +27,8 @@ type provider struct {
 	disk       cluster.Bytes
 	usableDisk float64
 	poolLabels []string
+	// system is what the provider's own pods request on each node, at the high end of what real nodes show.
+	system cluster.Amounts
 	// reserve takes advertised sizes, and zero pods for the provider's default.
 	reserve func(m machine, size cluster.Amounts) reservation
 	labels  func(m machine) map[string]string
@@ -60,10 +62,13 @@ func tiered[T ~int64](amount T, tiers []tier) T {
 	return T(sum)
 }
 
+// gkeSystem also stands in for AKS, for which there is no measurement.
+var gkeSystem = cluster.Amounts{CPU: 470, Memory: 774 * mi}
+
 var providers = map[string]*provider{
 	"eks": {
 		name: "eks", title: "EKS", hidden: []tier{{8 << 30, 750}, {rest, 550}},
-		disk: 20 * gi, usableDisk: 0.995, reserve: reserveEKS,
+		disk: 20 * gi, usableDisk: 0.995, reserve: reserveEKS, system: cluster.Amounts{CPU: 225, Memory: 328 * mi},
 		poolLabels: []string{"eks.amazonaws.com/nodegroup"},
 		labels: func(machine) map[string]string {
 			return map[string]string{"eks.amazonaws.com/capacityType": "ON_DEMAND"}
@@ -71,7 +76,7 @@ var providers = map[string]*provider{
 	},
 	"gke": {
 		name: "gke", title: "GKE", hidden: []tier{{4 << 30, 500}, {rest, 220}},
-		disk: 100 * gi, usableDisk: 0.94, reserve: reserveGKE,
+		disk: 100 * gi, usableDisk: 0.94, reserve: reserveGKE, system: gkeSystem,
 		poolLabels: []string{"cloud.google.com/gke-nodepool"},
 		labels: func(m machine) map[string]string {
 			family, _, _ := strings.Cut(m.name, "-")
@@ -80,7 +85,7 @@ var providers = map[string]*provider{
 	},
 	"aks": {
 		name: "aks", title: "AKS", hidden: []tier{{4 << 30, 500}, {rest, 220}},
-		disk: 128 * gi, usableDisk: 0.965, reserve: reserveAKS,
+		disk: 128 * gi, usableDisk: 0.965, reserve: reserveAKS, system: gkeSystem,
 		poolLabels: []string{"kubernetes.azure.com/agentpool", "agentpool"},
 		labels: func(m machine) map[string]string {
 			if m.gpus == 0 {

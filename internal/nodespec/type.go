@@ -41,6 +41,8 @@ type Type struct {
 	zoneCount int
 	labels    map[string]string
 	taints    []corev1.Taint
+	// lessSystem takes the provider's own pods out of allocatable.
+	lessSystem bool
 }
 
 // Parse reads COUNT:TYPE, the value of --nodes.

@@ -84,20 +84,20 @@ func (l *Loss) text(p *Printer) {
 	case l.Tried > 1 && len(l.Harmful) == 0:
 		p.Textf(Plain, "  ", "This is the worst of the %s tried. None leaves a pod without a place.", Count(l.Tried, "outage"))
 	case l.Tried > 1:
-		p.Textf(Plain, "  ", "This is the worst of the %s tried. Some pod is left without a place in %s: %s.", Count(l.Tried, "outage"), Number(len(l.Harmful)), p.some(l.Harmful))
+		p.Textf(Plain, "  ", "This is the worst of the %s tried. Some pod stops for good in %s of them: %s.", Count(l.Tried, "outage"), Number(len(l.Harmful)), p.some(l.Harmful))
 	}
 	p.Textf(Plain, "  ", "It takes away %s and displaces %s.", Count(len(l.Nodes), "node"), Count(len(l.Displaced), "pod"))
 	if len(l.Pending) > 0 {
 		p.Text(Bad, "  No place:      ", p.some(byOwner(l.worst.Stranded)))
 	}
 	if len(l.Gone) > 0 {
-		p.Text(Bad, "  Gone for good: ", p.some(byOwner(l.worst.Gone))+"; no controller will replace them")
+		p.Text(Bad, "  Gone for good: ", p.some(byOwner(l.worst.Gone))+", which nothing recreates")
 	}
 	shown := p.Shown(len(l.Budgets), 6)
 	for _, b := range l.worst.Breaches[:shown] {
 		tone, then := Caution, "until the replacements are Ready"
 		if b.Lasting() {
-			tone, then = Bad, "and then stays at "+Number(b.After)
+			tone, then = Bad, "and ends at "+Number(b.After)
 		}
 		p.Textf(tone, "  Budget broken: ", "%s wants %s, but falls from %s to %s %s",
 			Label(b.Budget), Count(b.Wants, "healthy pod"), Number(b.Before), Number(b.Least), then)

@@ -61,12 +61,7 @@ func (w *PodWriter) Pod(p *cluster.Pod) Pod {
 
 // Label is how tables name an object: Deployment/web, or shop/Deployment/web outside the default namespace.
 // Commands take it as an argument in the same form.
-func Label(ref diag.Ref) string {
-	if ref.Namespace == "" || ref.Namespace == corev1.NamespaceDefault {
-		return ref.Kind + "/" + ref.Name
-	}
-	return ref.Namespace + "/" + ref.Kind + "/" + ref.Name
-}
+func Label(ref diag.Ref) string { return ref.Label() }
 
 // ToneOf is the colour of a status.
 func ToneOf(status cluster.Status) Tone {

@@ -33,6 +33,8 @@ type SizeOption struct {
 	Blockers []Blocker `json:"blockers,omitzero"`
 	// CountWithoutBlockers is what the rest would need. The fields below then describe that count.
 	CountWithoutBlockers *int `json:"countWithoutBlockers,omitzero"`
+	// WithSystemPods is set on the best option if it is a cloud type and the input has no DaemonSet in kube-system.
+	WithSystemPods *SystemPods `json:"withSystemPods,omitzero"`
 	// LowerBound is what a perfect packing would need. Exhaustive is true if every count from there up was tried.
 	LowerBound int  `json:"lowerBound"`
 	Exhaustive bool `json:"exhaustive"`
@@ -46,6 +48,14 @@ type SizeOption struct {
 	Resources []ResourceUse `json:"resources"`
 }
 
+// SystemPods is the answer with an allowance for the provider's own pods on each new node.
+type SystemPods struct {
+	CPU    string `json:"cpu"`
+	Memory string `json:"memory"`
+	// Count is null if no count works with the allowance.
+	Count *int `json:"count"`
+}
+
 // Blocker is something that keeps a count of nodes from working.
 type Blocker struct {
 	// Test is placement, headroom, rollout or survival.
@@ -54,6 +64,8 @@ type Blocker struct {
 	Pod   string `json:"pod,omitzero"`
 	Owner string `json:"owner,omitzero"`
 	Pods  int    `json:"pods,omitzero"`
+	// Node is the existing node that Pod is tied to.
+	Node string `json:"node,omitzero"`
 	// Lost is the node or zone whose loss is not survived.
 	Lost      string `json:"lost,omitzero"`
 	LimitedBy string `json:"limitedBy"`
@@ -78,6 +90,10 @@ func (r *SizeResult) Document() *Size {
 	var groups []nodespec.Group
 	for i := range r.Options {
 		doc.Options, groups = append(doc.Options, optionOf(&r.Options[i])), append(groups, nodespec.Group{Type: r.Options[i].Type})
+	}
+	if with := r.WithSystemPods; with != nil {
+		cpu, memory := with.Type.SystemPods()
+		doc.Options[0].WithSystemPods = &SystemPods{cpu.String(), memory.String(), optionOf(with).Count}
 	}
 	doc.Findings = FindingsOf(slices.Concat(r.Findings, nodespec.Findings(groups)))
 	return doc
@@ -119,7 +135,7 @@ func resourceUseOf(u capacity.Usage, format func(corev1.ResourceName, int64) str
 }
 
 func blockerOf(b *capacity.Blocker) Blocker {
-	doc := Blocker{Test: string(b.Test), Pod: b.Pod, Pods: b.Pods, Lost: b.Outage, LimitedBy: b.Limit.By, Message: b.Limit.Message}
+	doc := Blocker{Test: string(b.Test), Pod: b.Pod, Pods: b.Pods, Node: b.Node, Lost: b.Outage, LimitedBy: b.Limit.By, Message: b.Limit.Message}
 	if b.Pod != "" {
 		doc.Owner = b.Owner.Kind + "/" + b.Owner.Name
 	}

@@ -30,7 +30,7 @@ func (r *SizeResult) Text(p *Printer) {
 	p.Findings(r.Findings)
 	if slices.ContainsFunc(r.Options, func(o capacity.Option) bool { return o.Type.Estimated() }) {
 		p.Blank()
-		p.Text(Faint, "", "Cloud types are estimates, on the small side, and leave out the provider's own system pods.")
+		p.Text(Faint, "", "Cloud types are estimates, on the small side. The tables count only the pods in the input.")
 	}
 }
 
@@ -46,8 +46,24 @@ func (r *SizeResult) writeVerdict(p *Printer, best *capacity.Option) {
 	default:
 		p.Textf(Good, "", "Everything runs on %s%s.", nodes, r.goal())
 	}
+	if with := r.WithSystemPods; with != nil {
+		r.writeSystemPods(p, best, with)
+	}
 	if r.Unbound > 0 && !r.Goal.Replace {
 		p.Textf(Plain, "", "That counts %s whose node is not in the input.", Count(r.Unbound, "running pod"))
+	}
+}
+
+func (r *SizeResult) writeSystemPods(p *Printer, best, with *capacity.Option) {
+	cpu, memory := best.Type.SystemPods()
+	pods := fmt.Sprintf("the provider's own pods (about %s of cpu and %s on each node)", cpu, memory)
+	switch {
+	case !with.Works():
+		p.Textf(Caution, "", "But with %s no number works; try a larger type.", pods)
+	case with.Count > best.Count:
+		p.Textf(Caution, "", "Plan for %s: that leaves room for %s.", Number(with.Count), pods)
+	default:
+		p.Textf(Plain, "", "That leaves room for %s.", pods)
 	}
 }
 
@@ -165,6 +181,12 @@ func fixFor(b *capacity.Blocker) string {
 	if b.Test == capacity.Headroom {
 		return "DaemonSets alone take more than that allows; try a larger type"
 	}
+	if b.Node != "" && b.Limit.Refusal == nil {
+		return "it can run only on " + b.Node + ", so new nodes do not help; make room there, or size a new pool with --replace"
+	}
+	if b.Test == capacity.Rollout && b.Limit.Refusal == nil {
+		return "set maxUnavailable: 1, so that an old pod stops first"
+	}
 	if short(b) {
 		return "try a type with more " + b.Limit.By + ", or request less; give nodes of other types with --nodes"
 	}
@@ -187,6 +209,9 @@ func (r *SizeResult) writeBlocker(p *Printer, b *capacity.Blocker) {
 		pods = Count(b.Pods, "surge pod") + " of " + Label(b.Owner)
 	case capacity.Survival:
 		pods += " after the loss of " + b.Outage
+	}
+	if b.Node != "" && b.Pods == 1 {
+		pods += " on " + b.Node
 	}
 	p.Text(Caution, "  ", "No place for "+pods+at(b.Pos))
 	left := "left"

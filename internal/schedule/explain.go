@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"podfit/internal/cluster"
 )
 
@@ -171,6 +173,33 @@ func (s *Scheduler) Assess(p *cluster.Pod) []Assessment {
 		all[feasible[i]].Scores = c.scores
 	}
 	return all
+}
+
+// ShortNodes lists the nodes that turn a pod down for want of resources, pod slots aside.
+func (s *Scheduler) ShortNodes(p *cluster.Pod) (nodes []*cluster.Node) {
+	if s.held(p) != "" {
+		return nil
+	}
+	ses := s.open(p)
+	if ses.class.blocked != "" {
+		return nil
+	}
+	last, short := verdict(0), false
+	known := map[verdict]bool{last: short}
+	for _, n := range s.view.nodes {
+		if v := ses.check(p, n); v != last {
+			var ok bool
+			if short, ok = known[v]; !ok {
+				short = !slices.ContainsFunc(ses.class.fit.causes(v), func(c Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods })
+				known[v] = short
+			}
+			last = v
+		}
+		if short {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
 }
 
 // free leaves out the room that is promised to nominated pods.
