@@ -118,7 +118,7 @@ func (e *engine) evictOverStorage(n *Node) (evicted bool) {
 		}
 		event := p.event(ReasonEvicted, over.Message)
 		event.Why = fmt.Sprintf("it had written %s, which is past %s; the node was not short", over.Use.Beside(0), over.Limit)
-		event.Fix = fmt.Sprintf("raise %s, or write less", over.Limit)
+		event.Fix = fixOverrun(p, over)
 		e.evict(p, event, false, kubelet.MinGrace)
 		evicted = true
 	}

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 	"time"
@@ -224,4 +225,24 @@ func TestDiskPressureRejectsEvenPodsThatTolerateIt(t *testing.T) {
 	o.expect("0s Scheduled d-1, 0s Scheduled big, 10s Evicted d-1, 10s Rejected d-2, 11s Rejected d-3, 13s Rejected d-4, 17s Rejected d-5, 25s Scheduled d-6",
 		engine.ReasonScheduled, evicted, engine.ReasonRejected)
 	expectIn(t, o.pod("d-2").Message, "Pod was rejected: The node had condition: [DiskPressure]. ")
+}
+
+func TestWritersShareAMemoryBackedEmptyDir(t *testing.T) {
+	writes := func(mi int) string {
+		return fmt.Sprintf("volumes: [{name: v, size: [{at: 0s, value: 0}, {at: 100s, value: %dMi}]}]", mi)
+	}
+	o := simulate(t, 2*time.Minute, node("n1", 1, 1000),
+		pod("a", "volumes: [{name: v, emptyDir: {medium: Memory, sizeLimit: 100Mi}}], containers: [{name: x, image: x}, {name: z, image: x}]"),
+		uses("Pod/a x", writes(100)), uses("Pod/a z", writes(300)))
+	// It is full after 25 s.
+	if p := o.pod("a"); p.Memory != 100<<20 || math.Abs(float64(p.Containers[0].Now.Memory-25<<20)) > 2 || o.Failed() {
+		t.Errorf("the pod uses %s, and x %s; %s", p.Memory, p.Containers[0].Now.Memory, o.story(oomKilled, evicted))
+	}
+}
+
+func TestStorageFixNamesTheAmount(t *testing.T) {
+	o := simulate(t, 2*time.Minute, node("n1", 1, 1000), pod("a", app("limits: {ephemeral-storage: 1Gi}")),
+		uses("Pod/a", "ephemeralStorage: [{at: 0s, value: 0}, {at: 200s, value: 2Gi}]"))
+	o.expect("1m50s Evicted a", evicted)
+	expectIn(t, o.events(evicted)[0].Fix, "raise its ephemeral-storage limit to at least 2Gi")
 }

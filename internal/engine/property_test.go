@@ -50,7 +50,7 @@ func scenario(t *rapid.T) []string {
 	for i := range number(1, 5) {
 		name, kind := fmt.Sprint("w", i), oneOf("Pod", "Deployment", "StatefulSet", "DaemonSet", "Job")
 		spec := fmt.Sprintf("%s volumes: [{name: v, emptyDir: {%s}}], %s: [{name: b, image: x, %s resources: {%s}}], %s",
-			oneOf("", "priorityClassName: high,", "resources: {limits: {cpu: 6}},"), oneOf("", "medium: Memory", "sizeLimit: 50Mi"),
+			oneOf("", "priorityClassName: high,", "resources: {limits: {cpu: 6}},"), oneOf("", "medium: Memory", "medium: Memory, sizeLimit: 60Mi", "sizeLimit: 50Mi"),
 			"initContainers", oneOf("restartPolicy: Always,", "restartPolicy: Always,", ""), resources(), app(resources()))
 		switch kind {
 		case "Pod":
@@ -181,6 +181,11 @@ func (a *auditor) checkCPU(n *engine.Node) {
 func (a *auditor) checkMemory(n *engine.Node) {
 	var total cluster.Bytes
 	for _, p := range n.Hosted {
+		for i, dir := range p.Storage.EmptyDirs {
+			if dir.InMemory && p.EmptyDirUse[i] > dir.Size+2 {
+				a.t.Fatalf("at %s, %s has %s in a tmpfs of %s", a.now, p.Name, p.EmptyDirUse[i], dir.Size)
+			}
+		}
 		for _, c := range p.Containers {
 			if total += c.Now.Memory; c.Cgroup.Memory > 0 && c.Now.Memory > c.Cgroup.Memory+1 {
 				a.t.Fatalf("at %s, %s/%s holds %s, over its limit", a.now, p.Name, c.Spec.Name, c.Now.Memory)

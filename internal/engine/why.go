@@ -125,6 +125,23 @@ func fixShortage(victim *Pod, name corev1.ResourceName) string {
 	}
 }
 
+// fixOverrun says how high a storage limit would have had to be, where the Usages tell.
+func fixOverrun(p *Pod, over *kubelet.Overrun) string {
+	containers, dirs := make([]cluster.Bytes, len(p.Containers)), make([]cluster.Bytes, len(p.Storage.EmptyDirs))
+	for i, c := range p.Containers {
+		containers[i] = cluster.Bytes(c.Usage.EphemeralStorage.Peak())
+		for _, v := range c.Usage.Volumes {
+			if dir := slices.IndexFunc(p.Storage.EmptyDirs, func(d kubelet.EmptyDir) bool { return d.Name == v.Name }); dir >= 0 {
+				dirs[dir] += cluster.Bytes(v.Size.Peak())
+			}
+		}
+	}
+	if most := p.Storage.Check(p.Shape.Spec, containers, dirs); most != nil && most.Limit == over.Limit && most.Use >= over.Use {
+		return fmt.Sprintf("raise %s to at least %s, or write less", over.Limit, roundUp(most.Use))
+	}
+	return fmt.Sprintf("raise %s, or write less", over.Limit)
+}
+
 // wants returns the most memory or ephemeral storage that a container is known to want.
 func (c *Container) wants(name corev1.ResourceName) cluster.Bytes {
 	inMemory := name == corev1.ResourceMemory

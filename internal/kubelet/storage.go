@@ -82,7 +82,7 @@ type Overrun struct {
 // Check returns the first limit that the pod is over, in the kubelet's order, or nil.
 func (s *Storage) Check(spec *corev1.PodSpec, containers, dirs []cluster.Bytes) *Overrun {
 	for i, dir := range s.EmptyDirs {
-		if dir.Size > 0 && dirs[i] > dir.Size {
+		if !dir.InMemory && dir.Size > 0 && dirs[i] > dir.Size {
 			return &Overrun{
 				fmt.Sprintf("Usage of EmptyDir volume %q exceeds the limit %q. ", dir.Name, dir.Size),
 				"the sizeLimit of emptyDir " + dir.Name, dirs[i],
@@ -90,9 +90,13 @@ func (s *Storage) Check(spec *corev1.PodSpec, containers, dirs []cluster.Bytes) 
 		}
 	}
 	if use := s.OnDisk(containers, dirs); s.Pod > 0 && use > s.Pod {
+		limit := "the sum of its containers' ephemeral-storage limits"
+		if len(s.Containers) == 1 {
+			limit = "its ephemeral-storage limit"
+		}
 		return &Overrun{
 			fmt.Sprintf("Pod ephemeral local storage usage exceeds the total limit of containers %s. ", s.Pod),
-			"the sum of its containers' ephemeral-storage limits", use,
+			limit, use,
 		}
 	}
 	for i, limit := range s.Containers {

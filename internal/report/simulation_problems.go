@@ -128,7 +128,7 @@ func (r *SimulationResult) slowdowns() (problems []RunProblem) {
 			if got := row.Total.MeanCores(); starved(row) {
 				wanted := got + row.Total.StarvedCores()
 				problem := runProblem("Starved", w.Ref, w.Pos, Caution, "Short of CPU: %s got %s of the %s CPU that it wanted", rowLabel(w, row.Name), coresUsed(got), coresUsed(wanted))
-				problem.Why = fmt.Sprintf("a busy node divides its CPU by requests, and this one is %s", row.CPURequest)
+				problem.Why = fmt.Sprintf("a busy node divides its CPU by requests, and its request is %s", row.CPURequest)
 				problem.Fix = "raise its CPU request, or run less on the node"
 				problems = append(problems, problem)
 			}

@@ -96,6 +96,7 @@ func (p *pod) sumCPU() {
 // endOne ends a task if one must go, looking at the innermost cgroups first.
 func (p *pod) endOne(o *outlook) (change engine.Change, ended bool) {
 	p.memory = line{}
+	p.shareTmpfs(o)
 	for i, t := range p.tasks {
 		if t.until <= p.at {
 			t.read(p.at)
@@ -119,6 +120,24 @@ func (p *pod) endOne(o *outlook) (change engine.Change, ended bool) {
 		return exhausted{engine.PodScope, p.Cgroup.Memory, p.memory.value, p.tasks}.kill(), true
 	}
 	return change, false
+}
+
+// shareTmpfs stops the tasks that write to one volume in memory when together they have filled it.
+func (p *pod) shareTmpfs(o *outlook) {
+	if len(p.tasks) < 2 {
+		return
+	}
+	for i, dir := range p.Storage.EmptyDirs {
+		if !dir.InMemory {
+			continue
+		}
+		for _, t := range p.tasks {
+			if len(t.files) > 0 {
+				t.read(p.at)
+			}
+		}
+		o.past(p.emptyDir(i), dir.Size)
+	}
 }
 
 // watchStorage sums the pod's files on disk, and holds them against their limits.

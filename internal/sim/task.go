@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -120,7 +121,8 @@ func (t *task) added(f *follower, v *file) line {
 		return line{}
 	}
 	if dir := t.Pod.Storage.EmptyDirs[v.dir]; dir.InMemory {
-		return f.atMost(size, max(float64(dir.Size)-t.pod.leftIn[v.dir], 0))
+		others := t.pod.emptyDir(v.dir).value - v.value
+		return f.atMost(size, max(math.Round(float64(dir.Size)-others), 0))
 	}
 	return size
 }
