@@ -84,6 +84,15 @@ func BenchmarkAutoscaledFleet(b *testing.B) {
 	benchmark(b, fleet(b, day, 0, 800, autoscalers...), day)
 }
 
+// Memory changes as in the other fleets, and CPU comes in bursts that crowd each other.
+func BenchmarkBurstyFleet(b *testing.B) {
+	set := fleet(b, day, time.Second, 1)
+	for _, u := range set.Usages {
+		u.Obj.Spec.CPU, u.Obj.Spec.Burst = nil, &usage.Burst{Work: usage.Duration(250 * time.Millisecond), Every: usage.Duration(time.Second)}
+	}
+	benchmark(b, set, day)
+}
+
 // With a Usage for each pod, reading their 1.7 million points is much of the work, so it is timed too.
 func BenchmarkFleetFromText(b *testing.B) {
 	var docs []string

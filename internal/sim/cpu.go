@@ -19,12 +19,13 @@ type runner struct {
 	cpuAt time.Duration
 	// capped says that its quota cuts the demand, and podCapped that the pod's holds it back, as of the last sharing.
 	capped, podCapped bool
-	bursty            bool
 	// exclusive says that it has CPUs to itself.
 	exclusive bool
 	claim     kubelet.Claim
 	meter     meter
 	task      *task
+	// pace is nil unless the demand comes in bursts.
+	pace *pace
 }
 
 // meter is the CPU that a task has had since it was last recorded. All but peak are in seconds.
@@ -40,8 +41,9 @@ func (n *node) advance(to time.Duration) {
 		return
 	}
 	contended := n.contended(from) || n.contended(to)
-	if n.at = to; !contended && !n.bursty {
-		n.demand.move(seconds)
+	crowded := max(n.demand.value, n.demand.after(seconds))+n.sprint > n.cores
+	n.at = to
+	if n.demand.move(seconds); !contended && !crowded {
 		return
 	}
 	// Shares are not linear in demand, so take steps in which it moves by little.
@@ -57,7 +59,6 @@ func (n *node) advance(to time.Duration) {
 		n.run(from, end, contended)
 		from = end
 	}
-	n.demand.move(seconds)
 }
 
 // contended reports whether any task may get less than its own demand and quota
@@ -84,24 +85,39 @@ func (n *node) run(from, to time.Duration, contended bool) {
 		r := &n.runners[i]
 		r.catchUp(from)
 		got, throttled := r.run(to, contended)
-		if busy += got; r.bursty && got > 0 {
-			n.bursts = append(n.bursts, burst{r.task, got, throttled})
+		if busy += got; r.pace != nil && got > 0 {
+			n.bursts = append(n.bursts, burst{r, got, throttled})
 		}
 	}
+	if n.swing > 0 {
+		n.version++
+	}
 	for _, b := range n.bursts {
-		cores := b.parallel
-		if busy-b.mean+cores > n.cores {
-			n.share(to, b.runner)
-			cores = b.claim.Got
+		if b.pace.version != n.version {
+			cores := b.task.parallel
+			if busy-b.mean+cores > n.cores {
+				n.share(to, b.runner)
+				cores = b.claim.Got
+			}
+			*b.pace = b.task.paceOn(cores)
+			b.pace.version = n.version
 		}
-		b.run(inSeconds(to-from), cores)
+		b.run(inSeconds(to - from))
 	}
 }
 
 // catchUp meters the time in which the task got all that it wanted.
 func (r *runner) catchUp(to time.Duration) {
 	if r.cpuAt < to {
-		r.run(to, false)
+		r.runFreely(to)
+	}
+}
+
+func (r *runner) runFreely(to time.Duration) {
+	seconds := inSeconds(to - r.cpuAt)
+	if got, throttled := r.run(to, false); r.pace != nil && got > 0 {
+		*r.pace = r.task.paceOn(r.task.parallel)
+		burst{r, got, throttled}.run(seconds)
 	}
 }
 
@@ -131,7 +147,7 @@ func (r *runner) run(to time.Duration, contended bool) (got float64, throttled b
 	if throttled {
 		m.throttled += seconds
 	}
-	if throttled || got > 0 && !r.bursty {
+	if throttled || got > 0 && r.pace == nil {
 		m.active += seconds
 	}
 	r.cpu.move(seconds)

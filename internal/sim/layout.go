@@ -16,8 +16,10 @@ type slot struct {
 	// memory, disk and demand are sums over the pod. Swing sums the sizes of its tasks' slopes, in cores a second.
 	memory, disk, demand line
 	swing                float64
+	// sprint is the most cores that a burst of one of its tasks runs on.
+	sprint float64
 	// alarm says that it is over a storage limit, and mayPassQuota that its tasks may together want more than quota before next.
-	alarm, mayPassQuota, bursty bool
+	alarm, mayPassQuota bool
 
 	tier     tier
 	quota    float64 // in cores
@@ -36,6 +38,7 @@ func (n *node) setPods(slots []slot, kept int) {
 		kept = 0
 	}
 	n.slots = slots
+	n.version++
 	n.tiers = [3][]*kubelet.Claim{n.tiers[0][:0], n.tiers[1][:0], n.tiers[2][:0]}
 	for i := range slots {
 		s := &slots[i]
@@ -74,6 +77,7 @@ func (p *pod) setRunners(runners []runner, kept int) {
 		kept = 0
 	}
 	n.runners, n.shared = runners, -1
+	n.version++
 	for i := kept; i < len(runners); i++ {
 		runners[i].task.runner = &runners[i]
 	}

@@ -13,17 +13,19 @@ import (
 type node struct {
 	at, next time.Duration
 	// demand sums the tasks' CPU as of at, and swing the sizes of their slopes. They, podQuotas
-	// and bursty sum up the slots when the node is settled, and are stale while it is changed.
-	demand                     line
-	swing, cores               float64
-	podQuotas, bursty, changed bool
+	// and sprint sum up the slots when the node is settled, and are stale while it is changed.
+	demand               line
+	swing, sprint, cores float64
+	podQuotas, changed   bool
 	// static says that the static CPU manager is on.
 	static bool
 	// alarmed says that an Alarm is out and the engine has not looked yet.
 	alarmed bool
 	// shared is the time for which a probe last had the CPU shared, or -1.
 	shared time.Duration
-	place  int // in the queue
+	// version rises whenever a claim on the CPUs may have changed.
+	version int
+	place   int // in the queue
 
 	*engine.Node
 	// hosted has the pod of each slot.
@@ -65,18 +67,20 @@ func (n *node) pod(of *engine.Pod) *pod {
 // sum adds up the settled pods. It keeps their CPU, and returns their memory and files.
 func (n *node) sum(o *outlook) (memory, disk line) {
 	var demand line
-	var swing float64
-	var podQuotas, bursty bool
+	var swing, sprint float64
+	var podQuotas bool
 	for i := range n.slots {
 		s := &n.slots[i]
 		behind := inSeconds(n.at - s.at)
 		memory.add(line{s.memory.after(behind), s.memory.slope})
 		disk.add(line{s.disk.after(behind), s.disk.slope})
 		demand.add(line{s.demand.after(behind), s.demand.slope})
-		swing, podQuotas, bursty = swing+s.swing, podQuotas || s.mayPassQuota, bursty || s.bursty
+		if swing, podQuotas = swing+s.swing, podQuotas || s.mayPassQuota; s.sprint > sprint {
+			sprint = s.sprint
+		}
 		o.next, o.alarm = min(o.next, s.next), o.alarm || s.alarm
 	}
-	n.demand, n.swing, n.podQuotas, n.bursty, n.shared = demand, swing, podQuotas, bursty, -1
+	n.demand, n.swing, n.podQuotas, n.sprint, n.shared = demand, swing, podQuotas, sprint, -1
 	return memory, disk
 }
 

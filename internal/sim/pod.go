@@ -84,11 +84,13 @@ func (p *pod) settle(changes []engine.Change) []engine.Change {
 
 // sumCPU notes what the tasks want together, from now to the pod's next event.
 func (p *pod) sumCPU() {
-	p.demand, p.swing, p.bursty = line{}, 0, false
+	p.demand, p.swing, p.sprint = line{}, 0, 0
 	for i := range p.runners {
 		r := &p.runners[i]
 		p.demand.add(r.cpu)
-		p.swing, p.bursty = p.swing+math.Abs(r.cpu.slope), p.bursty || r.bursty
+		if p.swing += math.Abs(r.cpu.slope); r.pace != nil {
+			p.sprint = max(p.sprint, r.task.parallel)
+		}
 	}
 	p.mayPassQuota = p.overQuota(p.at) || p.overQuota(p.next)
 }

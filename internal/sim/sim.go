@@ -88,6 +88,7 @@ func (r *Runtime) Stop(c *engine.Container, grace time.Duration) error {
 func (r *Runtime) SetLoad(of *engine.Pod, ready int) {
 	p := r.touch(of.Node).pod(of)
 	p.ready = ready
+	p.node.version++
 	for _, t := range p.tasks {
 		t.read(r.now)
 	}

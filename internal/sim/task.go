@@ -56,7 +56,10 @@ func (p *pod) start(c *engine.Container, now time.Duration) {
 		parallel: min(float64(c.Usage.ThreadCount()), cmp.Or(own, n.cores)), quota: c.Cgroup.Cores(),
 		ahead: ahead{c.Usage.CPU, c.Usage.Memory, c.Usage.EphemeralStorage},
 	}
-	p.addTask(t, runner{cpuAt: now, bursty: c.Usage.Burst != nil, exclusive: own > 0, claim: kubelet.Claim{Share: float64(n.Kubelet.Share(c.Cgroup))}})
+	p.addTask(t, runner{cpuAt: now, exclusive: own > 0, claim: kubelet.Claim{Share: float64(n.Kubelet.Share(c.Cgroup))}})
+	if c.Usage.Burst != nil {
+		t.pace = &pace{}
+	}
 	if c.Usage.Clock == usage.RunClock {
 		t.origin = 0
 	}
@@ -91,7 +94,10 @@ func (t *task) read(now time.Duration) {
 		demand = line{value: load * float64(t.Usage.ThreadCount()) * float64(b.Work) / float64(b.Every)}
 	}
 	demand = f.atMost(demand, t.parallel)
-	t.cpu, t.capped = f.atMost(demand, t.quota), f.above(demand, t.quota)
+	before := t.cpu
+	if t.cpu, t.capped = f.atMost(demand, t.quota), f.above(demand, t.quota); t.cpu != before {
+		t.node.version++
+	}
 	t.memory, t.storage = follow(f, &t.ahead.memory), follow(f, &t.ahead.storage)
 	for i := range t.files {
 		t.files[i].line = t.added(f, &t.files[i])
