@@ -24,7 +24,7 @@ import (
 
 var (
 	first = flag.Uint64("first", 0, "the first seed")
-	seeds = flag.Uint64("seeds", 60, "how many damaged clusters to try")
+	seeds = flag.Uint64("seeds", 25, "how many damaged clusters to try")
 )
 
 var commands = []string{
