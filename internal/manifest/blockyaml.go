@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// blockConverter turns the block YAML that kubectl prints into JSON, many times
-// faster than the library, which would take minutes over a large dump. It
+// blockConverter turns the block YAML that kubectl prints, and simple values in flow style, into
+// JSON, many times faster than the library, which would take minutes over a large dump. It
 // declines anything else, so it decides nothing: a fuzz test holds every answer
 // it does give equal to the library's.
 type blockConverter struct {
