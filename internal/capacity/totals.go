@@ -48,8 +48,8 @@ func (j *judge) idle() bool {
 	return len(covered) == j.zoneCount
 }
 
-// checkTotals tests the headroom, and bounds the count by sums alone.
-func (j *judge) checkTotals(unplaceable map[*cluster.Pod]bool) {
+// bound limits the count by sums alone.
+func (j *judge) bound(unplaceable map[*cluster.Pod]bool) {
 	c := j.plan.Cluster
 	existing := c.Nodes[:len(c.Nodes)-len(j.added)]
 	wanted := sum(c.Pods, func(pod *cluster.Pod) bool {
@@ -81,9 +81,6 @@ func (j *judge) checkTotals(unplaceable map[*cluster.Pod]bool) {
 			j.most = min(j.most, len(j.added)+max(object.MaxPods-j.pods, 0)/daemons)
 		}
 	}
-	if j.goal.Headroom > 0 {
-		j.checkHeadroom(slices.Concat(slices.DeleteFunc(slices.Clone(existing), func(n *cluster.Node) bool { return !open(n) }), j.added))
-	}
 }
 
 // keptFree are the resources that headroom applies to.
@@ -98,7 +95,9 @@ func spare(n *cluster.Node, name corev1.ResourceName, share float64) float64 {
 	return max(share*float64(n.Allocatable.Get(name))-float64(held.Get(name)), 0)
 }
 
-func (j *judge) checkHeadroom(nodes []*cluster.Node) {
+func (j *judge) checkHeadroom() {
+	existing := slices.Clone(j.plan.Cluster.Nodes[:len(j.set.Nodes)])
+	nodes := slices.Concat(slices.DeleteFunc(existing, func(n *cluster.Node) bool { return !open(n) }), j.added)
 	usable := 1 - j.goal.Headroom
 	for _, name := range keptFree {
 		var has, used float64

@@ -40,7 +40,7 @@ type question struct {
 type trial struct {
 	// blockers ends with the first test that more nodes might pass.
 	blockers []Blocker
-	// floor and most bound the count, going by the sums of requests and by podfit's limit of pods.
+	// floor and most bound the count, going by the sums of requests and by podfit's limit of pods. Only the first trial has them.
 	floor, most, pods int
 	zones             []ZoneCount
 	usage             []Usage
@@ -98,12 +98,18 @@ func (q *question) try(count int) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	first := q.latest == nil
 	q.latest = p
 	j := &judge{question: q, plan: p, added: p.Cluster.Nodes[len(q.set.Nodes):], trial: &trial{pods: len(p.Cluster.Pods)}}
 	unplaceable := j.note(Placement, "", slices.DeleteFunc(slices.Clone(p.Cluster.Pods), func(pod *cluster.Pod) bool {
 		return !waiting(pod) && (pod.Status != cluster.Preempted || pod.Owner != nil)
 	}))
-	j.checkTotals(unplaceable)
+	if first {
+		j.bound(unplaceable)
+	}
+	if q.goal.Headroom > 0 {
+		j.checkHeadroom()
+	}
 	if j.passing() && q.goal.Rollouts != "" {
 		j.checkRollouts()
 	}

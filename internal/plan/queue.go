@@ -15,6 +15,8 @@ type queue struct {
 	// dirty workloads may want to create or delete pods. blocked ones had a pod refused.
 	dirty   map[*workload.Workload]bool
 	blocked map[*workload.Workload]refused
+	// steady workloads were last seen with nothing to do that waits on a pod's being placed.
+	steady map[*workload.Workload]bool
 	// pending holds, for each Pending pod, the moment at which it was last tried.
 	pending map[*cluster.Pod]moment
 	now     moment
@@ -73,6 +75,7 @@ func later(a, b task) int {
 
 func (q *queue) init(p *Plan) {
 	q.dirty, q.blocked, q.pending = map[*workload.Workload]bool{}, map[*workload.Workload]refused{}, map[*cluster.Pod]moment{}
+	q.steady = map[*workload.Workload]bool{}
 	q.now, q.epoch = moment{1, 1}, p.Cluster.Epoch
 	p.Cluster.Watch(p.follow)
 }
@@ -100,7 +103,8 @@ func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
 	if pod.Owner == nil || q.busy != nil && pod.Owner == &q.busy.Owner && pod.Status != cluster.Preempted || before.Status == cluster.Absent {
 		return
 	}
-	if w := p.WorkloadOf(pod); !q.dirty[w] {
+	justPlaced := before.Status == cluster.Pending && pod.Status.Placed()
+	if w := p.WorkloadOf(pod); !q.dirty[w] && (!justPlaced || !q.steady[w]) {
 		q.markDirty(w)
 		if q.tasks != nil {
 			t := p.workloadTask(w)

@@ -47,7 +47,9 @@ func (p *Plan) Settle() {
 func (p *Plan) reconcile(w *workload.Workload) {
 	q := &p.queue
 	was, wasBlocked := q.blocked[w]
+	wasSteady := q.steady[w]
 	p.Cluster.OnUndo(func() {
+		q.steady[w] = wasSteady
 		if delete(q.blocked, w); wasBlocked {
 			q.blocked[w] = was
 		}
@@ -66,6 +68,7 @@ func (p *Plan) reconcile(w *workload.Workload) {
 	if q.busy = nil; actions.refusal != nil {
 		q.blocked[w] = refused{actions.refusal, q.now}
 	}
+	q.steady[w] = actions.refusal == nil && w.Ref.Kind != workload.StatefulSet && w.Ref.Kind != workload.DaemonSet && w.Outdated() == 0
 }
 
 // try schedules a pod if it is Pending, and notes when it failed.

@@ -133,7 +133,7 @@ func (s *session) afterFilters(p *cluster.Pod, preemption histogram) string {
 // Assessment is what the filters and scores make of one node.
 type Assessment struct {
 	Node *cluster.Node
-	// Causes is empty for a feasible node.
+	// Causes is empty for a feasible node. Nodes that fail alike share it.
 	Causes []Cause
 	// Free has, for each cause that is a shortage, what the node had left.
 	Free []int64
@@ -151,17 +151,19 @@ func (s *Scheduler) Assess(p *cluster.Pod) []Assessment {
 	if ses.class.blocked != "" {
 		return nil
 	}
-	var all []Assessment
+	all, causes := make([]Assessment, 0, s.view.present), causeMemo{}
+	frees := make([]int64, 0, 2*s.view.present)
 	var cs []candidate
 	var feasible []int
 	for _, n := range s.view.nodes {
 		if n.Gone {
 			continue
 		}
-		a := Assessment{Node: n, Causes: ses.class.fit.causes(ses.check(p, n))}
+		a := Assessment{Node: n, Causes: causes.of(ses.class.fit, ses.check(p, n))}
 		for _, cause := range a.Causes {
-			a.Free = append(a.Free, ses.free(p, n, cause))
+			frees = append(frees, ses.free(p, n, cause))
 		}
+		a.Free = slices.Clip(frees[len(frees)-len(a.Causes):])
 		if len(a.Causes) == 0 {
 			cs, feasible = append(cs, ses.candidateAt(int32(n.Index))), append(feasible, len(all))
 		}
@@ -175,6 +177,18 @@ func (s *Scheduler) Assess(p *cluster.Pod) []Assessment {
 	return all
 }
 
+// causeMemo words each verdict of one scan once.
+type causeMemo map[verdict][]Cause
+
+func (m causeMemo) of(f *fit, v verdict) []Cause {
+	causes, ok := m[v]
+	if !ok {
+		causes = slices.Clip(f.causes(v))
+		m[v] = causes
+	}
+	return causes
+}
+
 // ShortNodes lists the nodes that turn a pod down for want of resources, pod slots aside.
 func (s *Scheduler) ShortNodes(p *cluster.Pod) (nodes []*cluster.Node) {
 	if s.held(p) != "" {
@@ -184,18 +198,9 @@ func (s *Scheduler) ShortNodes(p *cluster.Pod) (nodes []*cluster.Node) {
 	if ses.class.blocked != "" {
 		return nil
 	}
-	last, short := verdict(0), false
-	known := map[verdict]bool{last: short}
+	causes, other := causeMemo{}, func(c Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods }
 	for _, n := range s.view.nodes {
-		if v := ses.check(p, n); v != last {
-			var ok bool
-			if short, ok = known[v]; !ok {
-				short = !slices.ContainsFunc(ses.class.fit.causes(v), func(c Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods })
-				known[v] = short
-			}
-			last = v
-		}
-		if short {
+		if v := ses.check(p, n); v != 0 && !slices.ContainsFunc(causes.of(ses.class.fit, v), other) {
 			nodes = append(nodes, n)
 		}
 	}

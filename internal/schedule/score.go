@@ -71,7 +71,7 @@ func (s *session) scoreSpread(cs []candidate) {
 	// A pod weighs more where there are many domains, since each then holds few.
 	weights := make([]float64, 0, 4)
 	for _, t := range s.softSpread {
-		weights = append(weights, math.Log(float64(s.domainsAmong(cs, t.topology)+2)))
+		weights = append(weights, s.view.weightAmong(s.domainsAmong(cs, t.topology)))
 	}
 	least, most := int64(math.MaxInt64), int64(0)
 	for i := range cs {
@@ -97,6 +97,14 @@ func (s *session) scoreSpread(cs []candidate) {
 			*score = 100 * (most + least - *score) / most
 		}
 	}
+}
+
+// weightAmong is ln(domains + 2), worked out once.
+func (v *view) weightAmong(domains int) float64 {
+	if v.spreadWeights[domains] == 0 {
+		v.spreadWeights[domains] = math.Log(float64(domains + 2))
+	}
+	return v.spreadWeights[domains]
 }
 
 // domainsAmong counts a label's values on the nodes that the candidates stand for. Lacking it is one more value.

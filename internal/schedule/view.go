@@ -23,15 +23,16 @@ type view struct {
 	zones  *topology
 
 	// images is nil until it is needed.
-	images      map[string]*image
-	imageScores map[string]*imageScores
-	topologies  map[topologyKey]*topology
-	statics     map[string]*static
-	scopes      map[scopeKey]*scope
-	partitions  map[partitionKey]*partition
-	interned    map[uint64]*partition
-	rankings    map[rankingKey]*ranking
-	evictions   map[evictionKey]*evictions
+	images        map[string]*image
+	imageScores   map[string]*imageScores
+	topologies    map[topologyKey]*topology
+	statics       map[string]*static
+	scopes        map[scopeKey]*scope
+	partitions    map[partitionKey]*partition
+	interned      map[uint64]*partition
+	rankings      map[rankingKey]*ranking
+	evictions     map[evictionKey]*evictions
+	spreadWeights []float64
 	// columns counts the cached values, each of which has an entry for every node.
 	columns int
 
@@ -53,7 +54,7 @@ func newView(c *cluster.Cluster, seed uint64) *view {
 		epoch: c.Epoch, nodes: c.Nodes, rank: make([]uint32, n), byRank: make([]int32, n), log: newChangeLog(n), loads: make([]load, n),
 		imageScores: map[string]*imageScores{}, topologies: map[topologyKey]*topology{},
 		statics: map[string]*static{}, scopes: map[scopeKey]*scope{}, partitions: map[partitionKey]*partition{},
-		interned: map[uint64]*partition{},
+		spreadWeights: make([]float64, n+2), interned: map[uint64]*partition{},
 		rankings: map[rankingKey]*ranking{}, evictions: map[evictionKey]*evictions{}, borrowed: newBuckets(n), marks: make([]bool, n+1),
 	}
 	for i, node := range c.Nodes {
