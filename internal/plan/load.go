@@ -11,8 +11,13 @@ import (
 	"podfit/internal/workload"
 )
 
-func (p *Plan) addNodes() (errs diag.Errors) {
-	for _, item := range p.Set.Nodes {
+// addNodes does not check again the nodes that an earlier plan took.
+func (p *Plan) addNodes(checked []*cluster.Node) (errs diag.Errors) {
+	for i, item := range p.Set.Nodes {
+		if i < len(checked) && checked[i].Object == item.Obj {
+			p.Cluster.AddNode(item.Source, item.Obj)
+			continue
+		}
 		node := p.completeNode(item)
 		if len(node.Status.Allocatable) == 0 && !item.FromCluster {
 			errs = append(errs, item.Error("status.capacity", "the node has no capacity",

@@ -92,12 +92,20 @@ func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 	p.Kubelet, kubeletErr = kubelet.ConfigOf(set.Kubelet)
 	p.Admission, admitErr = admit.New(set, p.Version, p.Cluster)
 	p.Scheduler, scheduleErr = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
-	if err := p.addNodes().With(kubeletErr).With(admitErr).With(scheduleErr).Err(); err != nil {
+	var checked []*cluster.Node
+	if earlier != nil {
+		checked = earlier.Cluster.Nodes
+	}
+	if err := p.addNodes(checked).With(kubeletErr).With(admitErr).With(scheduleErr).Err(); err != nil {
 		return nil, err
 	}
 	if earlier != nil && earlier.Version == p.Version {
 		p.Admission.Reuse(earlier.Admission)
 		p.Cluster.Pods = make([]*cluster.Pod, 0, len(earlier.Cluster.Pods))
+		// Sizing the lists ahead spares each several rounds of growth.
+		for _, n := range p.Cluster.Nodes {
+			n.Pods = make([]*cluster.Pod, 0, min(len(earlier.Cluster.Pods)*3/2/len(p.Cluster.Nodes)+1, 128))
+		}
 	}
 	p.queue.init(p)
 	p.addExistingPods()
