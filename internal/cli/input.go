@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -61,6 +63,11 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	}
 	groups, errs := in.nodeGroups()
 	errs = errs.With(in.live.check())
+	if !in.keepConfig && os.Getenv("GOGC") == "" {
+		// Most of what is read is kept to the end, so collecting half as often saves a tenth
+		// of the time for little memory. `run` shares its machine with the pods, and stays small.
+		debug.SetGCPercent(200)
+	}
 	builder := object.NewBuilder()
 	if len(errs) == 0 && in.live.enabled {
 		if err := in.live.read(cmd, adder(builder)); err != nil {
