@@ -81,7 +81,7 @@ func WithResize(spec *corev1.PodSpec, status *corev1.PodStatus) *corev1.PodSpec 
 	spec = newDraft(spec).spec
 	for i, c := range cluster.Containers(spec) {
 		at := slices.IndexFunc(statuses, func(cs corev1.ContainerStatus) bool { return cs.Name == c.Name })
-		if at < 0 || statuses[at].Resources == nil || i < len(spec.InitContainers) && !cluster.IsSidecar(c) {
+		if at < 0 || statuses[at].Resources == nil || cluster.RunsOnce(spec, i) {
 			continue
 		}
 		if infeasible {

@@ -6,6 +6,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/object"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 	"podfit/internal/workload"
 )
@@ -31,7 +32,7 @@ func (a *adviser) autoscaler(s *subject) {
 				t.scale(w, most)
 				outcome, remedy := a.explain(t.obstacle)
 				if t.pending != nil {
-					remedy = "add nodes for " + count(most-reached, "more pod")
+					remedy = "add nodes for " + phrase.Count(most-reached, "more pod")
 				}
 				text = advice{
 					hpa.At(field), fmt.Sprintf("%s can reach %d of its %d replicas; the next %s", w.Ref.Label(), reached, most, outcome),

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 )
 
 const (
@@ -44,16 +44,7 @@ func (g *group) likewise() string {
 	if len(names) == 0 {
 		return ""
 	}
-	return " (likewise " + list(names) + ")"
-}
-
-// list reads "a, b and c".
-func list(items []string) string {
-	last := len(items) - 1
-	if last < 1 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:last], ", ") + " and " + items[last]
+	return " (likewise " + phrase.List(names) + ")"
 }
 
 // fold words the notes, one for each group of repeats unless all are wanted, and sorts them.

@@ -72,7 +72,7 @@ func ViewOf(p *plan.Plan, config kubelet.Config, pod *cluster.Pod) *NodeView {
 		pool = max(v.Size.Cores()-exclusiveCPUs(config, v.Node.Pods), 1)
 	}
 	for i, container := range cluster.Containers(spec) {
-		v.Containers = append(v.Containers, v.container(container, runsOnce(spec, i), pool))
+		v.Containers = append(v.Containers, v.container(container, cluster.RunsOnce(spec, i), pool))
 	}
 	if v.Neighbours {
 		v.rank()
@@ -139,7 +139,7 @@ func (v *NodeView) rank() {
 // running returns the containers that stay once a pod has started.
 func running(spec *corev1.PodSpec) (all []*corev1.Container) {
 	for i, c := range cluster.Containers(spec) {
-		if !runsOnce(spec, i) {
+		if !cluster.RunsOnce(spec, i) {
 			all = append(all, c)
 		}
 	}

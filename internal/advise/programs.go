@@ -13,6 +13,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
+	"podfit/internal/phrase"
 	"podfit/internal/settings"
 	"podfit/internal/workload"
 )
@@ -28,7 +29,7 @@ func (a *adviser) programs(s *subject) {
 				r, ok = workersOverLimit(c.Name, setting, g, a.coresUnder(s))
 			}
 			if ok {
-				r.field = containerField(s.Spec, i) + "." + setting.Field
+				r.field = cluster.ContainerField(s.Spec, i) + "." + setting.Field
 				a.say(s, r)
 			}
 		}
@@ -155,7 +156,7 @@ func exposureOf(c *corev1.Container, found settings.Settings) (exposure, bool) {
 func (a *adviser) gpus(s *subject, i int, c *corev1.Container, found settings.Settings) {
 	e, exposed := exposureOf(c, found)
 	// Device plugins and exporters are meant to see every GPU, and other agents and set-up steps use none.
-	agent := s.workload != nil && s.workload.Ref.Kind == workload.DaemonSet || s.Namespace == metav1.NamespaceSystem || runsOnce(s.Spec, i)
+	agent := s.workload != nil && s.workload.Ref.Kind == workload.DaemonSet || s.Namespace == metav1.NamespaceSystem || cluster.RunsOnce(s.Spec, i)
 	if !exposed || agent && s.Load.Requests.Get(gpu) == 0 {
 		return
 	}
@@ -167,9 +168,9 @@ func (a *adviser) gpus(s *subject, i int, c *corev1.Container, found settings.Se
 	}
 	if given, seen := int64(cluster.BytesOf(c.Resources.Limits[gpu])), min(e.gpus, onNode); seen > given {
 		a.say(s, remark{
-			ExtraGPUs, diag.Warning, containerField(s.Spec, i) + "." + e.field,
+			ExtraGPUs, diag.Warning, cluster.ContainerField(s.Spec, i) + "." + e.field,
 			fmt.Sprintf("container %s is given %s but sees %d on its node, because %s; it can take memory and time from other pods' GPUs",
-				c.Name, count(given, "GPU"), seen, e.cause), e.fix,
+				c.Name, phrase.Count(int(given), "GPU"), seen, e.cause), e.fix,
 		})
 	}
 }

@@ -39,7 +39,7 @@ func (a *adviser) initRequest(s *subject) {
 	requests := make([]cluster.Amounts, len(containers))
 	running := cluster.AmountsOf(s.Spec.Overhead)
 	for i, c := range containers {
-		if requests[i] = cluster.AmountsOf(c.Resources.Requests); !runsOnce(s.Spec, i) {
+		if requests[i] = cluster.AmountsOf(c.Resources.Requests); !cluster.RunsOnce(s.Spec, i) {
 			running.Add(&requests[i])
 		}
 	}
@@ -54,7 +54,7 @@ func (a *adviser) initRequest(s *subject) {
 		}
 		largest := -1
 		for i := range s.Spec.InitContainers {
-			if runsOnce(s.Spec, i) && (largest < 0 || requests[i].Get(name) > requests[largest].Get(name)) {
+			if cluster.RunsOnce(s.Spec, i) && (largest < 0 || requests[i].Get(name) > requests[largest].Get(name)) {
 				largest = i
 			}
 		}
@@ -70,7 +70,7 @@ func (a *adviser) initRequest(s *subject) {
 			fix = "move that work to a Job, which gives its request back when it ends"
 		}
 		a.say(s, remark{
-			InitSetsRequest, severity, fmt.Sprintf("%s.resources.%s.%s", containerField(s.Spec, largest), field, name),
+			InitSetsRequest, severity, fmt.Sprintf("%s.resources.%s.%s", cluster.ContainerField(s.Spec, largest), field, name),
 			fmt.Sprintf("init container %s makes each pod hold %s %s for its whole life, though the containers that keep running request %s",
 				c.Name, name, exact(name, held), exact(name, needed)), fix,
 		})

@@ -8,6 +8,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/workload"
 )
 
@@ -44,7 +45,7 @@ func (a *adviser) stuckRollout(w *workload.Workload) {
 	pod := w.Pods[at]
 	a.add(note{id: RolloutBlocked, severity: diag.Critical, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
 		outcome, remedy := a.explain(obstacle{pod.Refusal, pod})
-		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", count(w.Outdated(), "old pod"), outcome), ""}
+		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", phrase.Count(w.Outdated(), "old pod"), outcome), ""}
 		if mustSurge(w) && a.wouldRollInPlace(w) {
 			text.fix = stopFirst(w) + ", or " + remedy
 		} else {

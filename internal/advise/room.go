@@ -10,6 +10,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
+	"podfit/internal/phrase"
 )
 
 // seriousPercent is where overcommitted memory turns from usual into a warning.
@@ -110,7 +111,7 @@ func (a *adviser) loosest(n *cluster.Node) advice {
 	spec, field, widest := pod.Shape.Spec, "", cluster.Bytes(0)
 	for i, c := range cluster.Containers(spec) {
 		if gap := cluster.BytesOf(*c.Resources.Limits.Memory()) - cluster.BytesOf(*c.Resources.Requests.Memory()); gap > widest {
-			field, widest = containerField(spec, i), gap
+			field, widest = cluster.ContainerField(spec, i), gap
 		}
 	}
 	source, path := pod.Source()
@@ -159,7 +160,7 @@ func fragmented(needs *cluster.Amounts, nodes []*cluster.Node) (r shortage, ok b
 		if most < need && r.message == "" {
 			r.resource = name
 			r.message = fmt.Sprintf("a pod needs %s %s on one node; there is %s free across %s, but no more than %s on any",
-				name, exact(name, need), cluster.Approximate(name, total), count(holders, "node"), cluster.Approximate(name, most))
+				name, exact(name, need), cluster.Approximate(name, total), phrase.Count(holders, "node"), cluster.Approximate(name, most))
 		}
 		if short {
 			r.resource = cmp.Or(r.resource, name)
@@ -167,7 +168,7 @@ func fragmented(needs *cluster.Amounts, nodes []*cluster.Node) (r shortage, ok b
 		}
 	}
 	if r.message == "" {
-		r.message = fmt.Sprintf("a pod needs %s on one node; %s are free across %s, but never together", list(wants), list(scattered), count(len(nodes), "node"))
+		r.message = fmt.Sprintf("a pod needs %s on one node; %s are free across %s, but never together", phrase.List(wants), phrase.List(scattered), phrase.Count(len(nodes), "node"))
 	}
 	r.id, r.severity = Fragmented, diag.Warning
 	r.fix = "use smaller pods or larger nodes; the scheduler does not move running pods to make room"
@@ -180,9 +181,9 @@ func largestRequest(s *cluster.Shape, name corev1.ResourceName) string {
 	for i, c := range cluster.Containers(s.Spec) {
 		requests := cluster.AmountsOf(c.Resources.Requests)
 		if value := requests.Get(name); value > most && !setAtPodLevel(s.Spec, name) {
-			field, most = containerField(s.Spec, i)+".resources.requests.", value
+			field, most = cluster.ContainerField(s.Spec, i)+".resources.requests.", value
 			if s.Origin(c.Name, name, false) == cluster.FromLimit {
-				field = containerField(s.Spec, i) + ".resources.limits."
+				field = cluster.ContainerField(s.Spec, i) + ".resources.limits."
 			}
 		}
 	}

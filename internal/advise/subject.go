@@ -1,7 +1,6 @@
 package advise
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -80,28 +79,7 @@ func (a *adviser) say(s *subject, r remark) {
 	}
 }
 
-// containerField is the path of a spec's i-th container, init ones first.
-func containerField(spec *corev1.PodSpec, i int) string {
-	if inits := len(spec.InitContainers); i >= inits {
-		return fmt.Sprintf(".containers[%d]", i-inits)
-	}
-	return fmt.Sprintf(".initContainers[%d]", i)
-}
-
-// runsOnce reports whether a spec's i-th container ends before the app starts.
-func runsOnce(spec *corev1.PodSpec, i int) bool {
-	return i < len(spec.InitContainers) && !cluster.IsSidecar(&spec.InitContainers[i])
-}
-
 func bytes(b cluster.Bytes) string { return cluster.Approximate(corev1.ResourceMemory, int64(b)) }
-
-// count reads "1 node" or "3 nodes".
-func count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // exact writes a value from Amounts.Get that someone wrote, and so should recognise.
 func exact(name corev1.ResourceName, value int64) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 	"podfit/internal/schedule"
 	"podfit/internal/workload"
 )
@@ -101,7 +102,7 @@ func (a *adviser) explain(o obstacle) (outcome, remedy string) {
 		reasons[i] = fmt.Sprintf("%d %s", c.Nodes, c.Text)
 		if name := c.Resource; name != "" {
 			need := fmt.Sprint(name, " ", exact(name, o.pending.Shape.Load.Requests.Get(name)))
-			reasons[i], remedy = fmt.Sprintf("%s short of %s", count(c.Nodes, "node"), need), "keep "+need+" free on one node"
+			reasons[i], remedy = fmt.Sprintf("%s short of %s", phrase.Count(c.Nodes, "node"), need), "keep "+need+" free on one node"
 		}
 	}
 	return "fits no node (" + strings.Join(reasons, ", ") + ")", remedy

@@ -109,7 +109,7 @@ func (s slip) effect(name corev1.ResourceName, limit bool) (diag.Severity, strin
 func (a *adviser) unitSlips(s *subject) {
 	spec := s.Written.Spec
 	for i, c := range cluster.Containers(spec) {
-		a.resourceSlips(s, &c.Resources, func() (string, string) { return "container " + c.Name, containerField(spec, i) })
+		a.resourceSlips(s, &c.Resources, func() (string, string) { return "container " + c.Name, cluster.ContainerField(spec, i) })
 	}
 	if spec.Resources != nil {
 		a.resourceSlips(s, spec.Resources, func() (string, string) { return "the pod", "" })

@@ -178,7 +178,7 @@ func belongsToNode(pod *cluster.Pod) bool {
 	if pod.Owner != nil {
 		return pod.Owner.Ref.Kind == workload.DaemonSet
 	}
-	return pod.Input != nil && pod.Input.Controller != nil && pod.Input.Controller.Kind == "Node"
+	return pod.Input != nil && pod.Input.Static()
 }
 
 // homeOf returns the node that a DaemonSet's waiting pod is for, or nil.

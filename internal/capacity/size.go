@@ -188,14 +188,14 @@ func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
 	for _, pod := range set.Pods {
 		ran := pod.Phase != "" || pod.FromCluster
 		home := pod.NodeName
-		nodeBound := pod.Controller != nil && (pod.Controller.Kind == workload.DaemonSet || pod.Controller.Kind == "Node")
+		nodeBound := pod.BelongsToNode()
 		if nodeBound && home == "" {
 			for name := range cluster.PinnedNodes(pod.Template.Spec) {
 				home = name
 			}
 		}
 		switch {
-		case nodes[home] || !ran || pod.Phase == corev1.PodSucceeded || pod.Phase == corev1.PodFailed:
+		case nodes[home] || !ran || pod.Ended():
 			pods = append(pods, pod)
 		case !nodeBound && pod.Deleted.IsZero():
 			homeless := *pod

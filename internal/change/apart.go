@@ -20,11 +20,9 @@ func Apart(set *object.Set) *object.Set {
 	}
 	apart.Pods = nil
 	for _, p := range set.Pods {
-		ended := p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed
-		tiedToNode := p.Controller != nil && (p.Controller.Kind == "DaemonSet" || p.Controller.Kind == "Node")
-		if !p.FromCluster || ended {
+		if !p.FromCluster || p.Ended() {
 			apart.Pods = append(apart.Pods, p)
-		} else if !tiedToNode && p.Deleted.IsZero() {
+		} else if !p.BelongsToNode() && p.Deleted.IsZero() {
 			apart.Pods = append(apart.Pods, &object.Pod{Source: p.Source, Template: p.Template, Controller: p.Controller, Created: p.Created})
 		}
 	}

@@ -135,9 +135,7 @@ func wanted(p *plan.Plan, ref diag.Ref, pods []*cluster.Pod) int {
 	return len(matching(pods, func(p *cluster.Pod) bool { return p.Status.Active() || p.Status == cluster.Rejected }))
 }
 
-func isBroken(p *cluster.Pod) bool {
-	return p.Status == cluster.Pending || p.Status == cluster.Rejected
-}
+func isBroken(p *cluster.Pod) bool { return p.Status.Stuck() }
 
 func isUnknown(p *cluster.Pod) bool { return p.Status == cluster.Unknown }
 

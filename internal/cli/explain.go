@@ -67,7 +67,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	if w != nil {
 		if pod = plan.Telling(w); pod == nil {
-			return fmt.Errorf("%s has no pods to explain; try --scale %s=1", w.Ref, report.Label(w.Ref))
+			return fmt.Errorf("%s has no pods to explain; try --scale %s=1", w.Ref, w.Ref.Label())
 		}
 	}
 	r := &report.ExplainResult{Plan: p, Pod: pod, History: report.HistoryOf(pod)}

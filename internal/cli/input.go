@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/capacity"
 	"podfit/internal/change"
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
@@ -30,7 +29,7 @@ type input struct {
 	seed        uint64
 	kubeVersion string
 	live        liveFlags
-	scale       scaleFlag
+	scale       []string
 	// keepConfig keeps ConfigMaps and Secrets, which only `run` reads.
 	keepConfig bool
 	// partial is set by the commands that can answer without knowing the nodes' room.
@@ -44,7 +43,7 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.BoolVarP(&in.recursive, "recursive", "R", false, "also read the folders inside a folder")
 	flags.StringVarP(&in.namespace, "namespace", "n", "", "the `namespace` of objects that name none; of a cluster, show only this one")
 	flags.StringArrayVar(&in.nodes, "nodes", nil, nodespec.Help)
-	in.scale.register(cmd)
+	flags.StringSliceVar(&in.scale, "scale", nil, "set a replica count, as `KIND/NAME=N` (repeatable)")
 	flags.StringVar(&in.kubeVersion, "kube-version", "", fmt.Sprintf(
 		"apply the rules of this `release`, %s to %s (default: the cluster's or the nodes', else %[1]s)", kubeversion.Oldest, kubeversion.Newest))
 	flags.Uint64Var(&in.seed, "seed", 0, "break ties between nodes by this `number`; with 0 the first node wins")
@@ -63,11 +62,6 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	}
 	groups, errs := in.nodeGroups()
 	errs = errs.With(in.live.check())
-	if !in.keepConfig && os.Getenv("GOGC") == "" {
-		// Most of what is read is kept to the end, so collecting half as often saves a tenth
-		// of the time for little memory. `run` shares its machine with the pods, and stays small.
-		debug.SetGCPercent(200)
-	}
 	builder := object.NewBuilder()
 	if len(errs) == 0 && in.live.enabled {
 		if err := in.live.read(cmd, adder(builder)); err != nil {
@@ -141,7 +135,7 @@ func (in *input) options(set *object.Set) (opts plan.Options, err error) {
 				kubeversion.Oldest, kubeversion.Newest, opts.Version, opts.Version.Nearest())
 		}
 	}
-	opts.Scale, err = in.scale.resolve(set, in.defaultNamespace())
+	opts.Scale, err = capacity.Scale(set, in.scale, in.defaultNamespace())
 	return opts, err
 }
 

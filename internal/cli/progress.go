@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/spf13/cobra"
+	"podfit/internal/phrase"
 
-	"podfit/internal/report"
+	"github.com/spf13/cobra"
 )
 
 // progress shows long work on stderr, if that is a terminal. Short work shows nothing.
@@ -39,7 +39,7 @@ func startProgress(cmd *cobra.Command, what string) *progress {
 			case <-tick:
 				shown = fmt.Sprintf("%s... %.0fs", what, time.Since(start).Seconds())
 				if total := p.total.Load(); total > 0 {
-					shown += fmt.Sprintf(", %s of %s", report.Number(int(p.done.Load())), report.Number(int(total)))
+					shown += fmt.Sprintf(", %s of %s", phrase.Number(int(p.done.Load())), phrase.Number(int(total)))
 				}
 				fmt.Fprint(w, "\r", shown)
 			}

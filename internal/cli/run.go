@@ -58,8 +58,9 @@ or evicted, 2 for bad input or if the run could not be made.`,
   # Measure it under a load test, then replay that on a cluster
   sudo podfit run -f app.yaml --host-network --record usage.yaml
   podfit simulate -f app.yaml -f usage.yaml --nodes 20:eks/m6i.xlarge`,
-		Args: noArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+		Args:             noArgs,
+		PersistentPreRun: staySmall,
+		RunE:             func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
 	flags.Var(&c.duration, "for", "stop after this `duration`, if the pods have not all ended by then (default: at Ctrl-C)")
@@ -78,8 +79,14 @@ or evicted, 2 for bad input or if the run could not be made.`,
 	return cmd
 }
 
+// staySmall replaces the root's hook, which trades memory for time. A run shares its machine with the pods.
+func staySmall(*cobra.Command, []string) {}
+
 func newKeeper() *cobra.Command {
-	return &cobra.Command{Use: keeper.Command, Hidden: true, RunE: func(*cobra.Command, []string) error { return keeper.Serve() }}
+	return &cobra.Command{
+		Use: keeper.Command, Hidden: true, PersistentPreRun: staySmall,
+		RunE: func(*cobra.Command, []string) error { return keeper.Serve() },
+	}
 }
 
 func (c *runCommand) run(cmd *cobra.Command) error {

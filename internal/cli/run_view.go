@@ -14,6 +14,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/engine"
+	"podfit/internal/phrase"
 	"podfit/internal/report"
 )
 
@@ -96,7 +97,7 @@ func (v *runView) progress(image string, done, layers int, size cluster.Bytes) {
 	}
 	v.drawn, v.layers = time.Now(), done
 	text := v.render(func(p *report.Printer) {
-		p.Line(report.Plain, "Unpacking %s: %d of %s, %dMi", image, done, report.Count(layers, "layer"), size>>20)
+		p.Line(report.Plain, "Unpacking %s: %d of %s, %dMi", image, done, phrase.Count(layers, "layer"), size>>20)
 	})
 	if v.frame = nil; onTerminal && done < layers {
 		v.frame, text = text, nil

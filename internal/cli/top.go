@@ -11,6 +11,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/object"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 	"podfit/internal/report"
 	"podfit/internal/top"
@@ -135,5 +136,5 @@ func noRows(r *report.TopResult, c *cluster.Cluster) error {
 	if have == 0 {
 		return fmt.Errorf("there are no %s; check the context or the files", resource)
 	}
-	return fmt.Errorf("none of the %s %s matches; check the name, -n and -l", report.Number(have), resource)
+	return fmt.Errorf("none of the %s %s matches; check the name, -n and -l", phrase.Number(have), resource)
 }

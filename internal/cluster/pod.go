@@ -31,8 +31,11 @@ func (s Status) String() string {
 // Active reports whether the pod exists and has not ended, and so counts against quota.
 func (s Status) Active() bool { return s == Pending || s == Unknown || s.Placed() }
 
+// Stuck reports whether the pod is wanted and has found no place.
+func (s Status) Stuck() bool { return s == Pending || s == Rejected }
+
 // Fails reports whether a plan cannot say that the pod runs, although it should.
-func (s Status) Fails() bool { return s == Pending || s == Rejected || s == Unknown }
+func (s Status) Fails() bool { return s.Stuck() || s == Unknown }
 
 // Placed reports whether the pod holds its requests on a node.
 func (s Status) Placed() bool { return s == Scheduled || s == Running }
@@ -85,7 +88,7 @@ func (p *Pod) NodeName() string {
 	switch {
 	case p.Node != nil:
 		return p.Node.Name
-	case p.Status == Pending || p.Status == Rejected:
+	case p.Status.Stuck():
 		return ""
 	}
 	return p.Direct

@@ -19,7 +19,7 @@ const everyIP = "0.0.0.0"
 // HostPortsOf lists the host ports of a defaulted pod's containers and sidecars.
 func HostPortsOf(spec *corev1.PodSpec) (ports []HostPort) {
 	for i, c := range Containers(spec) {
-		if i < len(spec.InitContainers) && !IsSidecar(c) {
+		if RunsOnce(spec, i) {
 			continue
 		}
 		for _, p := range c.Ports {

@@ -42,20 +42,3 @@ func AddList(sum, more corev1.ResourceList) {
 		sum[name] = total
 	}
 }
-
-// IsSidecar reports whether an init container keeps running beside the regular ones.
-func IsSidecar(c *corev1.Container) bool {
-	return c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
-}
-
-// Containers returns a pod's init containers and then its regular ones.
-func Containers(spec *corev1.PodSpec) []*corev1.Container {
-	all := make([]*corev1.Container, 0, len(spec.InitContainers)+len(spec.Containers))
-	for i := range spec.InitContainers {
-		all = append(all, &spec.InitContainers[i])
-	}
-	for i := range spec.Containers {
-		all = append(all, &spec.Containers[i])
-	}
-	return all
-}

@@ -94,7 +94,7 @@ func (a *Admitted) Capped(name corev1.ResourceName) bool {
 		return true
 	}
 	for i, c := range Containers(a.Spec) {
-		if (i >= len(a.Spec.InitContainers) || IsSidecar(c)) && !positive(c.Resources.Limits) {
+		if !RunsOnce(a.Spec, i) && !positive(c.Resources.Limits) {
 			return false
 		}
 	}

@@ -37,3 +37,12 @@ func (r Ref) String() string {
 	}
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
+
+// Label reads "Deployment/web", or "shop/Deployment/web" outside the default namespace.
+// Commands take it as an argument in the same form.
+func (r Ref) Label() string {
+	if r.Namespace == "" || r.Namespace == "default" {
+		return r.Kind + "/" + r.Name
+	}
+	return r.Namespace + "/" + r.Kind + "/" + r.Name
+}

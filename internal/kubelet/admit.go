@@ -40,7 +40,7 @@ func Critical(p *cluster.Pod) bool { return p.Shape.Priority >= CriticalPriority
 
 // static recognises a static pod by its mirror, which the node owns.
 func static(p *cluster.Pod) bool {
-	return p.Input != nil && p.Input.Controller != nil && p.Input.Controller.Kind == "Node"
+	return p.Input != nil && p.Input.Static()
 }
 
 // Admit checks a pod that is not yet among n's pods, in the kubelet's order:

@@ -32,7 +32,7 @@ func admitDevices(p *cluster.Pod, n *cluster.Node) Verdict {
 					"Requested: %d, Available: %d, which is unexpected", want.Name, fresh, free)
 			}
 			free, reusable = free-fresh, reusable+fresh
-			if !runsOnce(p.Shape.Spec, i) {
+			if !cluster.RunsOnce(p.Shape.Spec, i) {
 				reusable -= count
 			}
 		}
@@ -42,11 +42,6 @@ func admitDevices(p *cluster.Pod, n *cluster.Node) Verdict {
 
 func deviceCount(c *corev1.Container, name corev1.ResourceName) int64 {
 	return int64(cluster.BytesOf(c.Resources.Limits[name]))
-}
-
-// runsOnce reports whether the pod's i-th container is an init container that ends before the next starts.
-func runsOnce(spec *corev1.PodSpec, i int) bool {
-	return i < len(spec.InitContainers) && !cluster.IsSidecar(&spec.InitContainers[i])
 }
 
 // Grant is the units of one resource that a container has to itself, numbered
@@ -87,7 +82,7 @@ func (n *Node) Assign(s *cluster.Shape, held []Grant) [][]Grant {
 			var ids []int
 			for id := first; int64(len(ids)) < want; id++ {
 				if !taken[id] {
-					ids, taken[id] = append(ids, id), !runsOnce(s.Spec, i)
+					ids, taken[id] = append(ids, id), !cluster.RunsOnce(s.Spec, i)
 				}
 			}
 			grants[i] = append(grants[i], Grant{name, slices.Clip(ids)})

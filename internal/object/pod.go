@@ -31,6 +31,17 @@ type Pod struct {
 	Replaces *Pod
 }
 
+// Ended reports whether the pod has Succeeded or Failed.
+func (p *Pod) Ended() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
+
+// Static reports whether the pod mirrors a static one: its owner is its node.
+func (p *Pod) Static() bool { return p.Controller != nil && p.Controller.Kind == "Node" }
+
+// BelongsToNode reports whether the pod is static or a DaemonSet's, and so goes when its node does.
+func (p *Pod) BelongsToNode() bool {
+	return p.Static() || p.Controller != nil && p.Controller.Kind == "DaemonSet"
+}
+
 // Template is what alike pods share. Pods that differ only in name, node and
 // status point to one Template, and are admitted and scored once.
 type Template struct {

@@ -127,11 +127,8 @@ func (o *obstacle) describeShortage() (field, cause, fix string) {
 	amount := func(value int64) string { return cluster.Approximate(name, value) }
 	cause = fmt.Sprintf("it needs %s %s", &need, name)
 	index, biggest := largestRequest(shape.Spec, name)
-	if field = fmt.Sprintf("spec.containers[%d].resources", index-len(shape.Spec.InitContainers)); index < len(shape.Spec.InitContainers) {
-		field = fmt.Sprintf("spec.initContainers[%d].resources", index)
-		if !cluster.IsSidecar(biggest) {
-			cause += " (for init container " + biggest.Name + ")"
-		}
+	if field = "spec" + cluster.ContainerField(shape.Spec, index) + ".resources"; cluster.RunsOnce(shape.Spec, index) {
+		cause += " (for init container " + biggest.Name + ")"
 	}
 	if from := shape.Origin(biggest.Name, name, false); from != "" && !cluster.IsExtended(name) {
 		cause += " (" + from + ")"

@@ -27,7 +27,7 @@ func (p *Plan) Problems() []Problem {
 	var problems []Problem
 	places := map[reason]int{}
 	for _, pod := range p.Cluster.Pods {
-		if pod.Status != cluster.Pending && pod.Status != cluster.Rejected {
+		if !pod.Status.Stuck() {
 			continue
 		}
 		key := reason{owner: pod.Owner, status: pod.Status, text: pod.Message}

@@ -10,6 +10,7 @@ import (
 	"podfit/internal/change"
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 )
 
@@ -118,7 +119,7 @@ func (r *PlanResult) workloadAlerts() (alerts []diag.Finding) {
 			alerts = append(alerts, alert("Stuck", row.Ref, source.Pos, "", text))
 		}
 		if i := slices.IndexFunc(row.Pods, func(p *cluster.Pod) bool { return p.PreemptedBy != nil }); i >= 0 {
-			alerts = append(alerts, alert("Preempted", row.Ref, source.Pos, "", Label(row.Pods[i].PreemptedBy.Top())+" displaces pods of "+row.Name()))
+			alerts = append(alerts, alert("Preempted", row.Ref, source.Pos, "", row.Pods[i].PreemptedBy.Top().Label()+" displaces pods of "+row.Name()))
 		}
 		if slices.ContainsFunc(row.Pods, func(p *cluster.Pod) bool { return p.Status == cluster.Unknown }) {
 			alerts = append(alerts, alert("Unknown", row.Ref, source.Pos, "", "it is admitted, but whether it fits is unknown"))
@@ -142,7 +143,7 @@ func (r *PlanResult) lossAlerts() (alerts []diag.Finding) {
 	}
 	for _, b := range l.worst.Breaches {
 		alerts = append(alerts, alert("Breach", b.Budget, budgets[b.Budget], "",
-			fmt.Sprintf("it wants %s, but falls to %s without %s", Count(b.Wants, "healthy pod"), Number(b.Least), l.Lost)))
+			fmt.Sprintf("it wants %s, but falls to %s without %s", phrase.Count(b.Wants, "healthy pod"), phrase.Number(b.Least), l.Lost)))
 	}
 	return alerts
 }

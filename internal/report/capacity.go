@@ -9,6 +9,7 @@ import (
 	"podfit/internal/capacity"
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 )
 
@@ -86,7 +87,7 @@ func (r *CapacityResult) Text(p *Printer) {
 	r.writeVerdict(p)
 	if w := room.Workload; w != nil && w.Autoscaler != nil {
 		if most := int(w.Autoscaler.Obj.Spec.MaxReplicas); most > room.Asked-room.Waiting+room.Additional {
-			p.Textf(Caution, "", "Its autoscaler may ask for %s, which do not all fit.", Number(most))
+			p.Textf(Caution, "", "Its autoscaler may ask for %s, which do not all fit.", phrase.Number(most))
 		}
 	}
 	if len(room.Victims) > 0 {
@@ -101,7 +102,7 @@ func (r *CapacityResult) Text(p *Printer) {
 		t := Table{Headings: []string{"NODE", ">MORE"}}
 		shown := p.Shown(len(room.Nodes), 8)
 		for _, share := range room.Nodes[:shown] {
-			t.Add(share.Node.Name, Number(share.Replicas))
+			t.Add(share.Node.Name, phrase.Number(share.Replicas))
 		}
 		p.Table(&t)
 		p.More(len(room.Nodes)-shown, "node")
@@ -111,14 +112,14 @@ func (r *CapacityResult) Text(p *Printer) {
 }
 
 func (r *CapacityResult) writeVerdict(p *Printer) {
-	room, name := &r.Room, Label(r.Room.Ref())
+	room, name := &r.Room, r.Room.Ref().Label()
 	switch {
 	case room.Additional == 0 && room.Waiting > 0:
-		p.Textf(Bad, "", "%s has no room for more: %s of the %s asked for cannot run.", name, Number(room.Waiting), Number(room.Asked))
+		p.Textf(Bad, "", "%s has no room for more: %s of the %s asked for cannot run.", name, phrase.Number(room.Waiting), phrase.Number(room.Asked))
 	case room.Additional == 0:
-		p.Textf(Caution, "", "%s has no room for more than the %s asked for.", name, Count(room.Asked, "replica"))
+		p.Textf(Caution, "", "%s has no room for more than the %s asked for.", name, phrase.Count(room.Asked, "replica"))
 	default:
-		p.Textf(Good, "", "%s has room for %s, beyond the %s asked for.", name, Count(room.Additional, "more replica"), Number(room.Asked))
+		p.Textf(Good, "", "%s has room for %s, beyond the %s asked for.", name, phrase.Count(room.Additional, "more replica"), phrase.Number(room.Asked))
 	}
 }
 
@@ -147,7 +148,7 @@ func (p *Printer) limit(indent string, l *capacity.Limit, left string) {
 		p.Text(Plain, indent+"Fix: ", r.Fix)
 	}
 	for _, r := range l.Reasons {
-		where := Count(r.Nodes, "node")
+		where := phrase.Count(r.Nodes, "node")
 		if len(l.Reasons) == 1 {
 			where = "every node"
 		}

@@ -9,6 +9,7 @@ import (
 
 	"podfit/internal/change"
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 )
 
 // tally reads "2 added, 1 displaced", and leaves out what is zero.
@@ -16,7 +17,7 @@ type tally []string
 
 func (t *tally) add(n int, what string) {
 	if n > 0 {
-		*t = append(*t, Number(n)+" "+what)
+		*t = append(*t, phrase.Number(n)+" "+what)
 	}
 }
 
@@ -36,13 +37,13 @@ func (c *Change) verdict() (string, Tone) {
 		}
 	}
 	if stuck > 0 {
-		wrong = append(wrong, Count(stuck, "rollout")+" stuck")
+		wrong = append(wrong, phrase.Count(stuck, "rollout")+" stuck")
 	}
 	if n := len(c.Rejected); n > 0 {
-		wrong = append(wrong, Count(n, "pod")+" Rejected")
+		wrong = append(wrong, phrase.Count(n, "pod")+" Rejected")
 	}
 	if n := len(c.Pending); n > 0 {
-		wrong = append(wrong, Count(n, "pod")+" Pending")
+		wrong = append(wrong, phrase.Count(n, "pod")+" Pending")
 	}
 	switch {
 	case len(wrong) > 0:
@@ -59,7 +60,7 @@ func (c *Change) verdict() (string, Tone) {
 
 func (c *Change) text(p *Printer) {
 	if c.AlreadyFailing > 0 {
-		p.Textf(Faint, "", "Not counted: %s that would not run without the change either.", Count(c.AlreadyFailing, "pod"))
+		p.Textf(Faint, "", "Not counted: %s that would not run without the change either.", phrase.Count(c.AlreadyFailing, "pod"))
 	}
 	if len(c.Workloads) > 0 {
 		p.Heading("Change")
@@ -68,7 +69,7 @@ func (c *Change) text(p *Printer) {
 		slices.SortStableFunc(rows, func(a, b WorkloadChange) int { return int(b.tone()) - int(a.tone()) })
 		t := Table{Headings: []string{"WORKLOAD", "PODS", "OUTCOME"}}
 		for _, w := range rows[:shown] {
-			t.Add(Label(w.ref), fromTo(Number(w.Before), Number(w.After)), w.outcome())[2].Tone = w.tone()
+			t.Add(w.ref.Label(), fromTo(phrase.Number(w.Before), phrase.Number(w.After)), w.outcome())[2].Tone = w.tone()
 		}
 		p.Table(&t)
 		p.More(len(rows)-shown, "workload")
@@ -108,7 +109,7 @@ func (w *WorkloadChange) outcome() string {
 	}
 	if w.Rollout != change.Unknown {
 		if w.Outdated > 0 {
-			parts = append(parts, Count(w.Outdated, "old pod")+" left")
+			parts = append(parts, phrase.Count(w.Outdated, "old pod")+" left")
 		}
 		parts.add(w.Unknown, "admitted, room unknown")
 	}

@@ -69,8 +69,6 @@ type NodeVerdict struct {
 	Total  int64            `json:"total"`
 }
 
-func stuck(p *cluster.Pod) bool { return p.Status == cluster.Pending || p.Status == cluster.Rejected }
-
 // containerType takes an index into cluster.Containers.
 func containerType(spec *corev1.PodSpec, index int) string {
 	switch {
@@ -90,7 +88,7 @@ func (r *ExplainResult) Document() *Explanation {
 	if len(shape.Spec.Overhead) > 0 {
 		doc.Pod.Overhead = QuantitiesOf(shape.Spec.Overhead)
 	}
-	if stuck(r.Pod) {
+	if r.Pod.Status.Stuck() {
 		remedy := r.Plan.Remedy(r.Pod)
 		doc.Pod.Causes, doc.Pod.Fix = remedy.Causes, remedy.Fix
 	}

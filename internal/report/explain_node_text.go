@@ -12,6 +12,7 @@ import (
 	"podfit/internal/advise"
 	"podfit/internal/cluster"
 	"podfit/internal/kubelet"
+	"podfit/internal/phrase"
 )
 
 func (v *NodeView) text(p *Printer) {
@@ -98,7 +99,7 @@ func (v *NodeView) eviction() string {
 }
 
 func (v *NodeView) inside() string {
-	cpus, memory := Count(v.Size.Cores(), "CPU"), approximateMemory(v.Size.Memory)
+	cpus, memory := phrase.Count(v.Size.Cores(), "CPU"), approximateMemory(v.Size.Memory)
 	if !slices.ContainsFunc(v.Containers, func(c advise.ContainerView) bool { return c.Visible != v.Size.Cores() }) {
 		return fmt.Sprintf("nproc and top show the node's %s, and free its %s, whatever the limits are.", cpus, memory)
 	}
@@ -111,7 +112,7 @@ func (v *NodeView) inside() string {
 
 func (v *NodeView) cpu(c *advise.ContainerView) string {
 	if c.Exclusive {
-		return fmt.Sprintf("It has %s to itself, and is never throttled.", Count(c.Visible, "CPU"))
+		return fmt.Sprintf("It has %s to itself, and is never throttled.", phrase.Count(c.Visible, "CPU"))
 	}
 	var text []string
 	if v.Neighbours {

@@ -12,6 +12,7 @@ import (
 	"podfit/internal/admit"
 	"podfit/internal/cluster"
 	"podfit/internal/kubeversion"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 	"podfit/internal/schedule"
 )
@@ -59,7 +60,7 @@ func (p *Printer) Circumstances(pod *cluster.Pod, remedyOf func(*cluster.Pod) pl
 		p.Text(Plain, "  ", pod.Message)
 	}
 	switch {
-	case stuck(pod):
+	case pod.Status.Stuck():
 		remedy := remedyOf(pod)
 		if remedy.Fix != "" {
 			remedy.Fix += at(remedy.Pos)
@@ -170,7 +171,7 @@ func (r *ExplainResult) writeScores(p *Printer, nodes []schedule.Assessment) {
 	p.Table(&t)
 	p.More(len(nodes)-shown, "node")
 	if ties > 1 {
-		p.Textf(Plain, "  ", "%s tie. kube-scheduler picks one at random; here --seed decides.", Count(ties, "node"))
+		p.Textf(Plain, "  ", "%s tie. kube-scheduler picks one at random; here --seed decides.", phrase.Count(ties, "node"))
 	}
 	p.Text(Faint, "  ", strings.Join(legend, ", "))
 }

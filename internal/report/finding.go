@@ -42,7 +42,7 @@ func (p *Printer) Findings(findings []diag.Finding) {
 	for _, f := range findings[:shown] {
 		title := f.Severity.String() + " " + f.ID
 		if f.Object.Name != "" {
-			title += ": " + Label(f.Object)
+			title += ": " + f.Object.Label()
 		}
 		p.Text([...]Tone{diag.Info: Plain, diag.Warning: Caution, diag.Critical: Bad}[f.Severity], "  ", title+at(f.Pos))
 		p.Text(Plain, "    ", f.Message)

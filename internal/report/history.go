@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 	"podfit/internal/usage"
 )
@@ -101,7 +102,7 @@ func describeEnd(spec *corev1.PodSpec, s *corev1.ContainerStatus, end *corev1.Co
 	if ran := end.FinishedAt.Sub(end.StartedAt.Time); !end.StartedAt.IsZero() && ran >= 0 {
 		text += " after " + usage.Duration(ran).String()
 	}
-	text += ", " + Count(int(s.RestartCount), "restart") + " so far"
+	text += ", " + phrase.Count(int(s.RestartCount), "restart") + " so far"
 	if end.Reason != "OOMKilled" {
 		return text
 	}

@@ -7,6 +7,7 @@ import (
 	"podfit/internal/capacity"
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 )
 
 // Loss is what happens when nodes are taken away. The plan around it shows the cluster afterwards.
@@ -57,7 +58,7 @@ func LossOf(w *capacity.Worst) *Loss {
 		l.Budgets = append(l.Budgets, Breach{b.Budget.Namespace, b.Budget.Name, b.Wants, b.Before, b.Least, b.After, !b.Lasting()})
 	}
 	for _, owner := range w.UnseenVolumes {
-		l.UnseenVolumes = append(l.UnseenVolumes, Label(owner))
+		l.UnseenVolumes = append(l.UnseenVolumes, owner.Label())
 	}
 	return l
 }
@@ -73,7 +74,7 @@ func keys(pods []*cluster.Pod) (names []string) {
 func (l *Loss) qualify(verdict string, tone Tone) (string, Tone) {
 	verdict = "Without " + l.Lost + ", " + strings.ToLower(verdict[:1]) + verdict[1:]
 	if len(l.Gone) > 0 {
-		return verdict + " Gone for good: " + Count(len(l.Gone), "pod") + ".", Bad
+		return verdict + " Gone for good: " + phrase.Count(len(l.Gone), "pod") + ".", Bad
 	}
 	return verdict, tone
 }
@@ -82,11 +83,11 @@ func (l *Loss) text(p *Printer) {
 	p.Heading("Loss of " + l.Lost)
 	switch {
 	case l.Tried > 1 && len(l.Harmful) == 0:
-		p.Textf(Plain, "  ", "This is the worst of the %s tried. None leaves a pod without a place.", Count(l.Tried, "outage"))
+		p.Textf(Plain, "  ", "This is the worst of the %s tried. None leaves a pod without a place.", phrase.Count(l.Tried, "outage"))
 	case l.Tried > 1:
-		p.Textf(Plain, "  ", "This is the worst of the %s tried. Some pod stops for good in %s of them: %s.", Count(l.Tried, "outage"), Number(len(l.Harmful)), p.some(l.Harmful))
+		p.Textf(Plain, "  ", "This is the worst of the %s tried. Some pod stops for good in %s of them: %s.", phrase.Count(l.Tried, "outage"), phrase.Number(len(l.Harmful)), p.some(l.Harmful))
 	}
-	p.Textf(Plain, "  ", "It takes away %s and displaces %s.", Count(len(l.Nodes), "node"), Count(len(l.Displaced), "pod"))
+	p.Textf(Plain, "  ", "It takes away %s and displaces %s.", phrase.Count(len(l.Nodes), "node"), phrase.Count(len(l.Displaced), "pod"))
 	if len(l.Pending) > 0 {
 		p.Text(Bad, "  No place:      ", p.some(byOwner(l.worst.Stranded)))
 	}
@@ -97,10 +98,10 @@ func (l *Loss) text(p *Printer) {
 	for _, b := range l.worst.Breaches[:shown] {
 		tone, then := Caution, "until the replacements are Ready"
 		if b.Lasting() {
-			tone, then = Bad, "and ends at "+Number(b.After)
+			tone, then = Bad, "and ends at "+phrase.Number(b.After)
 		}
 		p.Textf(tone, "  Budget broken: ", "%s wants %s, but falls from %s to %s %s",
-			Label(b.Budget), Count(b.Wants, "healthy pod"), Number(b.Before), Number(b.Least), then)
+			b.Budget.Label(), phrase.Count(b.Wants, "healthy pod"), phrase.Number(b.Before), phrase.Number(b.Least), then)
 	}
 	p.More(len(l.Budgets)-shown, "budget")
 	if len(l.UnseenVolumes) > 0 {
@@ -125,9 +126,9 @@ func byOwner(pods []*cluster.Pod) (texts []string) {
 
 func podsOf(n int, owner diag.Ref) string {
 	if owner.Kind == "Pod" {
-		return Label(owner)
+		return owner.Label()
 	}
-	return Count(n, "pod") + " of " + Label(owner)
+	return phrase.Count(n, "pod") + " of " + owner.Label()
 }
 
 // some joins the start of a list.
@@ -135,7 +136,7 @@ func (p *Printer) some(items []string) string {
 	shown := p.Shown(len(items), 5)
 	text := strings.Join(items[:shown], ", ")
 	if shown < len(items) {
-		text += fmt.Sprintf(" and %s more", Number(len(items)-shown))
+		text += fmt.Sprintf(" and %s more", phrase.Number(len(items)-shown))
 	}
 	return text
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 )
 
 // NodeSum is one node, or several added up.
@@ -96,13 +97,13 @@ func summarise(nodes []*NodeSum) []*NodeSum {
 		all.Add(n)
 		bySize[size].Add(n)
 	}
-	all.Name = "all " + Count(all.Nodes, "node")
+	all.Name = "all " + phrase.Count(all.Nodes, "node")
 	if len(sizes) == 1 {
 		return []*NodeSum{all}
 	}
 	slices.SortStableFunc(sizes, func(a, b *NodeSum) int { return b.Nodes - a.Nodes })
 	for _, s := range sizes {
-		s.Name = Number(s.Nodes) + " x " + s.Name
+		s.Name = phrase.Number(s.Nodes) + " x " + s.Name
 	}
 	return append([]*NodeSum{all}, sizes[:min(len(sizes), 4)]...)
 }
@@ -112,7 +113,7 @@ func (s *NodeSum) addRows(t *Table) {
 	if Percent(s.Requests.Pods, s.Allocatable.Pods) >= 80 {
 		names = append(names, corev1.ResourcePods)
 	}
-	labels := []Cell{{Text: s.Name}, {fmt.Sprintf("  %s/%s pods", Number(int(s.Requests.Pods)), Number(int(s.Allocatable.Pods))), Faint}}
+	labels := []Cell{{Text: s.Name}, {fmt.Sprintf("  %s/%s pods", phrase.Number(int(s.Requests.Pods)), phrase.Number(int(s.Allocatable.Pods))), Faint}}
 	for i, name := range names {
 		has, requested := s.Allocatable.Get(name), s.Requests.Get(name)
 		row := t.Add("", string(name), "", fmt.Sprintf("%d%%", Percent(requested, has)), fmt.Sprintf("%d%%", Percent(s.Limits.Get(name), has)),

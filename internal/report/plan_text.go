@@ -9,6 +9,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 )
 
@@ -51,23 +52,23 @@ func (r *PlanResult) podsVerdict() (string, Tone) {
 	placed, stuck := counts[cluster.Scheduled], counts[cluster.Pending]+counts[cluster.Rejected]
 	displaced := ""
 	if n := counts[cluster.Preempted]; n > 0 {
-		displaced = fmt.Sprintf(" Preemption displaces %s.", Count(n, "pod"))
+		displaced = fmt.Sprintf(" Preemption displaces %s.", phrase.Count(n, "pod"))
 	}
 	switch {
 	case placed+stuck == 0:
 		return "There are no pods to run.", Caution
 	case stuck == 0 && placed == 1:
-		return fmt.Sprintf("The pod fits on %s.%s", Count(nodes, "node"), displaced), Good
+		return fmt.Sprintf("The pod fits on %s.%s", phrase.Count(nodes, "node"), displaced), Good
 	case stuck == 0:
-		return fmt.Sprintf("All %s fit on %s.%s", Count(placed, "pod"), Count(nodes, "node"), displaced), Good
+		return fmt.Sprintf("All %s fit on %s.%s", phrase.Count(placed, "pod"), phrase.Count(nodes, "node"), displaced), Good
 	}
 	var parts []string
 	for _, status := range []cluster.Status{cluster.Rejected, cluster.Pending} {
 		if counts[status] > 0 {
-			parts = append(parts, Number(counts[status])+" "+status.String())
+			parts = append(parts, phrase.Number(counts[status])+" "+status.String())
 		}
 	}
-	return fmt.Sprintf("%s of %s will not run on %s: %s.%s", Number(stuck), Count(placed+stuck, "pod"), Count(nodes, "node"),
+	return fmt.Sprintf("%s of %s will not run on %s: %s.%s", phrase.Number(stuck), phrase.Count(placed+stuck, "pod"), phrase.Count(nodes, "node"),
 		strings.Join(parts, ", "), displaced), Bad
 }
 
@@ -81,12 +82,12 @@ func (r *PlanResult) Problems() []plan.Problem {
 // ProblemTitle reads "Pending: 2 pods of Deployment/web".
 func ProblemTitle(problem plan.Problem) string {
 	first, n := problem.Pods[0], len(problem.Pods)
-	who := Label(first.Top())
+	who := first.Top().Label()
 	switch {
 	case first.Owner == nil && n > 1:
-		who += fmt.Sprintf(" and %s more like it", Number(n-1))
+		who += fmt.Sprintf(" and %s more like it", phrase.Number(n-1))
 	case first.Owner != nil && first.Name != first.Owner.Ref.Name:
-		who = Count(n, "pod") + " of " + who
+		who = phrase.Count(n, "pod") + " of " + who
 	}
 	return first.Status.String() + ": " + who
 }
@@ -144,16 +145,16 @@ func (r *PlanResult) writePreemptions(p *Printer) {
 	shown := p.Shown(len(order), 8)
 	for _, key := range order[:shown] {
 		first, n := victims[key][0], len(victims[key])
-		whom, fate := Label(key.victim), "nothing recreates it"
+		whom, fate := key.victim.Label(), "nothing recreates it"
 		if first.Owner != nil {
-			whom, fate = Count(n, "pod")+" of "+whom, "its controller makes new ones"
+			whom, fate = phrase.Count(n, "pod")+" of "+whom, "its controller makes new ones"
 		}
 		where := "on " + first.NodeName()
 		if slices.ContainsFunc(victims[key], func(v *cluster.Pod) bool { return v.Node != first.Node }) {
 			where += " and other nodes"
 		}
 		p.Textf(Plain, "  - ", "%s (priority %d) displaces %s (priority %d) %s; %s",
-			Label(key.by), first.PreemptedBy.Shape.Priority, whom, first.Shape.Priority, where, fate)
+			key.by.Label(), first.PreemptedBy.Shape.Priority, whom, first.Shape.Priority, where, fate)
 	}
 	p.More(len(order)-shown, "preemption")
 }
@@ -181,13 +182,13 @@ func (r *PlanResult) writeSkipped(p *Printer) {
 	skipped, total := r.Plan.Set.Skipped, 0
 	kinds := slices.SortedFunc(maps.Keys(skipped), func(a, b string) int { return cmp.Or(skipped[b]-skipped[a], cmp.Compare(a, b)) })
 	for i, kind := range kinds {
-		total, kinds[i] = total+skipped[kind], Number(skipped[kind])+" "+kind
+		total, kinds[i] = total+skipped[kind], phrase.Number(skipped[kind])+" "+kind
 	}
 	if shown := p.Shown(len(kinds), 6); shown < len(kinds) {
 		kinds = append(kinds[:shown], "and others")
 	}
 	if total > 0 {
 		p.Blank()
-		p.Textf(Faint, "", "Skipped %s of other kinds: %s.", Count(total, "object"), strings.Join(kinds, ", "))
+		p.Textf(Faint, "", "Skipped %s of other kinds: %s.", phrase.Count(total, "object"), strings.Join(kinds, ", "))
 	}
 }

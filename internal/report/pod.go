@@ -4,7 +4,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/cluster"
-	"podfit/internal/diag"
 )
 
 // Pod is a pod in any command's JSON.
@@ -58,10 +57,6 @@ func (w *PodWriter) Pod(p *cluster.Pod) Pod {
 	}
 	return doc
 }
-
-// Label is how tables name an object: Deployment/web, or shop/Deployment/web outside the default namespace.
-// Commands take it as an argument in the same form.
-func Label(ref diag.Ref) string { return ref.Label() }
 
 // ToneOf is the colour of a status.
 func ToneOf(status cluster.Status) Tone {

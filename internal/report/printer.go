@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"podfit/internal/phrase"
 )
 
 // Style is how text is laid out.
@@ -161,24 +163,8 @@ func (p *Printer) Shown(items, limit int) int {
 // More says how many items a list left out, if any.
 func (p *Printer) More(hidden int, noun string) {
 	if hidden > 0 {
-		p.Textf(Faint, "  ", "... and %s; --all shows them", Count(hidden, "more "+noun))
+		p.Textf(Faint, "  ", "... and %s; --all shows them", phrase.Count(hidden, "more "+noun))
 	}
-}
-
-// Count reads "1 pod" or "150,000 pods".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
-}
-
-// Number groups the digits of a count that is not negative.
-func Number(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
 }
 
 // Percent truncates, in floating point, exactly as `kubectl describe node` does: 290m of 1 is 28%.

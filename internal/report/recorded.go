@@ -5,16 +5,17 @@ import (
 	"slices"
 
 	"podfit/internal/live/history"
+	"podfit/internal/phrase"
 	"podfit/internal/usage"
 )
 
 // HistoryNotes says what was read from Prometheus, and where it falls short.
 func HistoryNotes(r *history.Result) []string {
 	notes := []string{fmt.Sprintf("Read the history of %s since %s, a point every %s.",
-		Count(len(r.Usages), "container"), r.Start.Format("2006-01-02 15:04 MST"), usage.Duration(r.Step))}
+		phrase.Count(len(r.Usages), "container"), r.Start.Format("2006-01-02 15:04 MST"), usage.Duration(r.Step))}
 	note := func(n int, noun, text string) {
 		if n > 0 {
-			notes = append(notes, fmt.Sprintf("  %s: %s", Count(n, noun), text))
+			notes = append(notes, fmt.Sprintf("  %s: %s", phrase.Count(n, noun), text))
 		}
 	}
 	marked := func(causes ...usage.Cause) (n int) {

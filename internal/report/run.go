@@ -13,6 +13,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/engine"
+	"podfit/internal/phrase"
 	"podfit/internal/usage"
 )
 
@@ -36,7 +37,7 @@ func (f *RunFrame) Text(p *Printer) {
 	if f.For > 0 {
 		clock += " of " + usage.Duration(f.For).String()
 	}
-	p.Line(Strong, "Running for %s, with %s. Ctrl-C stops.", clock, Count(len(f.Pods), "pod"))
+	p.Line(Strong, "Running for %s, with %s. Ctrl-C stops.", clock, phrase.Count(len(f.Pods), "pod"))
 	p.Blank()
 
 	rows := f.rows()
@@ -55,7 +56,7 @@ func (f *RunFrame) Text(p *Printer) {
 	p.Width = math.MaxInt32 // a row must stay one line
 	p.Table(t)
 	if hidden := len(rows) - room; hidden > 0 {
-		p.Line(Faint, "  ... and %s", Count(hidden, "more container"))
+		p.Line(Faint, "  ... and %s", phrase.Count(hidden, "more container"))
 	}
 	p.Blank()
 	for _, e := range f.Events {

@@ -221,7 +221,7 @@ func runEventOf(e engine.Event) RunEvent {
 		Message: e.Message, Why: e.Why, Fix: e.Fix,
 	}
 	if e.Workload != nil {
-		doc.Workload = Label(e.Workload.Ref)
+		doc.Workload = e.Workload.Ref.Label()
 	}
 	if e.Requested != nil {
 		doc.NodeRequests = cpuAndMemory(e.Requested.CPU, e.Requested.Memory)

@@ -11,6 +11,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/engine"
+	"podfit/internal/phrase"
 	"podfit/internal/usage"
 )
 
@@ -32,7 +33,7 @@ type RunProblem struct {
 }
 
 func runProblem(kind string, ref diag.Ref, pos diag.Pos, tone Tone, format string, args ...any) RunProblem {
-	return RunProblem{Kind: kind, Workload: Label(ref), Title: fmt.Sprintf(format, args...), File: pos.File, Line: pos.Line, tone: tone}
+	return RunProblem{Kind: kind, Workload: ref.Label(), Title: fmt.Sprintf(format, args...), File: pos.File, Line: pos.Line, tone: tone}
 }
 
 // Problems lists what went wrong, worst first.
@@ -57,7 +58,7 @@ func (r *SimulationResult) losses() (problems []RunProblem) {
 			tone = Caution
 		}
 		if f.Count > 1 {
-			times, when = " "+Count(f.Count, "time"), "first at"
+			times, when = " "+phrase.Count(f.Count, "time"), "first at"
 		}
 		problem := runProblem(string(f.Reason), f.Workload.Ref, f.Workload.Pos, tone, "%s%s: %s, %s %s",
 			verbs[f.Reason], times, rowLabel(f.Workload, f.Container), when, Elapsed(f.At))
@@ -154,9 +155,9 @@ func Elapsed(d time.Duration) string {
 // rowLabel names a workload, and its container if it has several.
 func rowLabel(w *engine.Workload, container string) string {
 	if container == "" || len(w.Rows) == 1 {
-		return Label(w.Ref)
+		return w.Ref.Label()
 	}
-	return Label(w.Ref) + " " + container
+	return w.Ref.Label() + " " + container
 }
 
 func coresUsed(cores float64) string {

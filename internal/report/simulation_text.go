@@ -11,6 +11,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/engine"
+	"podfit/internal/phrase"
 )
 
 // Text writes the verdict, then what went wrong and when, then what each workload and node used.
@@ -38,9 +39,9 @@ func (r *SimulationResult) Assumed() string {
 	if len(rows) == 0 || r.Real {
 		return ""
 	}
-	who, its := Label(rows[0].of.Ref), "its"
+	who, its := rows[0].of.Ref.Label(), "its"
 	if len(rows) > 1 {
-		who, its = fmt.Sprintf("%s, such as in %s", Count(len(rows), "container"), who), "their"
+		who, its = fmt.Sprintf("%s, such as in %s", phrase.Count(len(rows), "container"), who), "their"
 	} else {
 		who = rowLabel(rows[0].of, rows[0].Name)
 	}
@@ -144,7 +145,7 @@ func (u usedRow) addCPU(t *Table) {
 func (u usedRow) addMemory(t *Table) {
 	scale := cmp.Or(u.MemoryLimit, u.MemoryRequest)
 	cells := t.Add(u.label(), setting(corev1.ResourceMemory, u.MemoryRequest), setting(corev1.ResourceMemory, u.MemoryLimit),
-		u.Total.MeanMemory().Beside(scale), u.Total.PeakMemory.Beside(scale), Number(u.OOMKills), Number(u.Restarts),
+		u.Total.MeanMemory().Beside(scale), u.Total.PeakMemory.Beside(scale), phrase.Number(u.OOMKills), phrase.Number(u.Restarts),
 		sparkline(u.Series, float64(scale), func(s engine.Use) (float64, bool) {
 			return float64(s.PeakMemory), s.Seconds > 0 || s.PeakMemory > 0
 		}))

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/engine"
+	"podfit/internal/phrase"
 )
 
 // foldKey is what events must share to be told in one line.
@@ -115,7 +116,7 @@ func (p *Printer) Event(e engine.Event) {
 		text = who + ": " + text
 	}
 	if e.Count > 1 {
-		text += fmt.Sprintf(" (and %s like it, until %s)", Number(e.Count-1), Elapsed(e.Last))
+		text += fmt.Sprintf(" (and %s like it, until %s)", phrase.Number(e.Count-1), Elapsed(e.Last))
 	}
 	p.Text(eventTone(e.Reason), lead, text)
 	indent := strings.Repeat(" ", width(lead))
@@ -159,7 +160,7 @@ func subject(e *engine.Event) string {
 	case e.Pod != "":
 		return strings.TrimPrefix(e.Pod, corev1.NamespaceDefault+"/")
 	case e.Workload != nil:
-		return Label(e.Workload.Ref)
+		return e.Workload.Ref.Label()
 	}
 	return e.Node
 }
@@ -170,7 +171,7 @@ func (f *fold) text() string {
 	if others := len(f.subjects) - 1; others > 0 && f.partial {
 		text += " and others"
 	} else if others > 0 {
-		text += fmt.Sprintf(" and %s more", Number(others))
+		text += fmt.Sprintf(" and %s more", phrase.Number(others))
 	}
 	if f.Reason == engine.ReasonOOMKilled && len(f.Workload.Rows) > 1 {
 		text += ", container " + f.Container
@@ -179,7 +180,7 @@ func (f *fold) text() string {
 		text += " on " + f.Node
 	}
 	if f.Count > max(len(f.subjects), 1) {
-		text += ", " + Count(f.Count, "time")
+		text += ", " + phrase.Count(f.Count, "time")
 	}
 	if Elapsed(f.Last) != Elapsed(f.At) {
 		text += ", until " + Elapsed(f.Last)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 )
 
 // Verdict sums the run up in a sentence.
@@ -41,10 +42,10 @@ func (r *SimulationResult) Verdict() (string, Tone) {
 		{slowed, "workload", " throttled"}, {short, "workload", " short of CPU"},
 	} {
 		if part.count > 0 {
-			parts = append(parts, Count(part.count, part.noun)+part.rest)
+			parts = append(parts, phrase.Count(part.count, part.noun)+part.rest)
 		}
 	}
-	span := fmt.Sprintf("In %s on %s", Elapsed(r.Duration), Count(len(r.Nodes), "node"))
+	span := fmt.Sprintf("In %s on %s", Elapsed(r.Duration), phrase.Count(len(r.Nodes), "node"))
 	switch {
 	case r.Failed():
 		return span + ": " + strings.Join(parts, ", ") + ".", Bad

@@ -10,6 +10,7 @@ import (
 
 	"podfit/internal/capacity"
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 )
 
 // Text writes the best answer, the ranking, the best type in detail, and then the types that cannot work.
@@ -35,14 +36,14 @@ func (r *SizeResult) Text(p *Printer) {
 }
 
 func (r *SizeResult) writeVerdict(p *Printer, best *capacity.Option) {
-	nodes := Count(best.Count, "node") + " of " + best.Type.Text
+	nodes := phrase.Count(best.Count, "node") + " of " + best.Type.Text
 	switch {
 	case !best.Works():
 		p.Textf(Bad, "", "No number of these nodes runs everything%s.", r.goal())
 	case best.Count == 0:
-		p.Textf(Good, "", "Add no nodes: everything runs on the existing %s%s.", Number(r.Existing), r.goal())
+		p.Textf(Good, "", "Add no nodes: everything runs on the existing %s%s.", phrase.Number(r.Existing), r.goal())
 	case r.Existing > 0:
-		p.Textf(Good, "", "Add %s to the existing %s to run everything%s.", nodes, Number(r.Existing), r.goal())
+		p.Textf(Good, "", "Add %s to the existing %s to run everything%s.", nodes, phrase.Number(r.Existing), r.goal())
 	default:
 		p.Textf(Good, "", "Everything runs on %s%s.", nodes, r.goal())
 	}
@@ -50,7 +51,7 @@ func (r *SizeResult) writeVerdict(p *Printer, best *capacity.Option) {
 		r.writeSystemPods(p, best, with)
 	}
 	if r.Unbound > 0 && !r.Goal.Replace {
-		p.Textf(Plain, "", "That counts %s whose node is not in the input.", Count(r.Unbound, "running pod"))
+		p.Textf(Plain, "", "That counts %s whose node is not in the input.", phrase.Count(r.Unbound, "running pod"))
 	}
 }
 
@@ -61,7 +62,7 @@ func (r *SizeResult) writeSystemPods(p *Printer, best, with *capacity.Option) {
 	case !with.Works():
 		p.Textf(Caution, "", "But with %s no number works; try a larger type.", pods)
 	case with.Count > best.Count:
-		p.Textf(Caution, "", "Plan for %s: that leaves room for %s.", Number(with.Count), pods)
+		p.Textf(Caution, "", "Plan for %s: that leaves room for %s.", phrase.Number(with.Count), pods)
 	default:
 		p.Textf(Plain, "", "That leaves room for %s.", pods)
 	}
@@ -104,7 +105,7 @@ func (r *SizeResult) writeRanking(p *Printer) {
 			t.Add(o.Type.Text, "none")[1].Tone = Bad
 			continue
 		}
-		row, size := []string{o.Type.Text, Number(o.Count)}, o.Type.Size()
+		row, size := []string{o.Type.Text, phrase.Number(o.Count)}, o.Type.Size()
 		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 			var u capacity.Usage
 			if i := slices.IndexFunc(o.Usage, func(u capacity.Usage) bool { return u.Resource == name }); i >= 0 {
@@ -122,7 +123,7 @@ func (r *SizeResult) writeRanking(p *Printer) {
 }
 
 func (r *SizeResult) writeDetail(p *Printer, o *capacity.Option) {
-	p.Heading("On " + Count(o.Count, "new node") + " of " + o.Type.Text)
+	p.Heading("On " + phrase.Count(o.Count, "new node") + " of " + o.Type.Text)
 	t := Table{Headings: []string{"RESOURCE", ">ALLOCATABLE", ">DAEMONSETS", ">PODS", ">FREE", ">STRANDED"}}
 	for _, u := range o.Usage {
 		use := resourceUseOf(u, cluster.Approximate)
@@ -135,17 +136,17 @@ func (r *SizeResult) writeDetail(p *Printer, o *capacity.Option) {
 	if len(o.Zones) > 1 {
 		var zones []string
 		for _, z := range o.Zones {
-			zones = append(zones, Number(z.Nodes)+" in "+z.Zone)
+			zones = append(zones, phrase.Number(z.Nodes)+" in "+z.Zone)
 		}
 		p.Text(Plain, "  Zones: ", p.some(zones))
 	}
 	if o.Binding == nil {
 		return
 	}
-	p.Heading("Why not " + Number(o.Count-1))
+	p.Heading("Why not " + phrase.Number(o.Count-1))
 	r.writeBlocker(p, o.Binding)
 	if o.Floor < o.Count && o.Binding.Test == capacity.Placement && len(o.Binding.Limit.Reasons) > 0 && o.Binding.Limit.Reasons[0].MostFree > 0 {
-		p.Textf(Plain, "  ", "The sums of the requests would fit on %s, but the room that is left is in pieces.", Number(o.Floor))
+		p.Textf(Plain, "  ", "The sums of the requests would fit on %s, but the room that is left is in pieces.", phrase.Number(o.Floor))
 	}
 }
 
@@ -162,7 +163,7 @@ func short(b *capacity.Blocker) bool {
 func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option, asAbove bool) {
 	p.Heading("No number of " + o.Type.Text + " works")
 	if asAbove {
-		p.Textf(Plain, "  ", "For the same reasons. Everything else needs %s.", Count(o.Count, "new node"))
+		p.Textf(Plain, "  ", "For the same reasons. Everything else needs %s.", phrase.Count(o.Count, "new node"))
 		return
 	}
 	shown := p.Shown(len(o.Blockers), 4)
@@ -173,7 +174,7 @@ func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option, asAbove bool)
 		}
 	}
 	p.More(len(o.Blockers)-shown, "problem")
-	p.Textf(Plain, "  ", "Everything else needs %s.", Count(o.Count, "new node"))
+	p.Textf(Plain, "  ", "Everything else needs %s.", phrase.Count(o.Count, "new node"))
 }
 
 // fixFor says what to change, where more nodes are no answer. A refusal comes with its own fix.
@@ -206,7 +207,7 @@ func (r *SizeResult) writeBlocker(p *Printer, b *capacity.Blocker) {
 		p.Textf(Caution, "  ", "Less than %s of %s is free.", r.headroom(), b.Limit.By)
 		return
 	case capacity.Rollout:
-		pods = Count(b.Pods, "surge pod") + " of " + Label(b.Owner)
+		pods = phrase.Count(b.Pods, "surge pod") + " of " + b.Owner.Label()
 	case capacity.Survival:
 		pods += " after the loss of " + b.Outage
 	}

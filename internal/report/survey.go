@@ -9,6 +9,7 @@ import (
 	"podfit/internal/capacity"
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 )
 
@@ -88,12 +89,12 @@ func (r *SurveyResult) writeRooms(p *Printer) {
 	t := Table{Headings: []string{"WORKLOAD", ">REPLICAS", ">CPU", ">MEMORY", ">MORE", "LIMITED BY"}}
 	shown := p.Shown(len(rooms), 30)
 	for _, room := range rooms[:shown] {
-		replicas, requests := Number(room.Asked), &room.Shape.Load.Requests
+		replicas, requests := phrase.Number(room.Asked), &room.Shape.Load.Requests
 		if room.Waiting > 0 {
-			replicas = Number(max(room.Asked-room.Waiting, 0)) + "/" + replicas
+			replicas = phrase.Number(max(room.Asked-room.Waiting, 0)) + "/" + replicas
 		}
-		row := t.Add(Label(room.Ref()), replicas, cluster.Approximate(corev1.ResourceCPU, int64(requests.CPU)),
-			cluster.Approximate(corev1.ResourceMemory, int64(requests.Memory)), Number(room.Additional), room.Limit.By)
+		row := t.Add(room.Ref().Label(), replicas, cluster.Approximate(corev1.ResourceCPU, int64(requests.CPU)),
+			cluster.Approximate(corev1.ResourceMemory, int64(requests.Memory)), phrase.Number(room.Additional), room.Limit.By)
 		if room.Additional == 0 {
 			row[4].Tone = Bad
 		}

@@ -12,6 +12,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/object"
+	"podfit/internal/phrase"
 	"podfit/internal/top"
 )
 
@@ -114,7 +115,7 @@ func (r *TopResult) Notes() (notes []string) {
 	switch total := top.Total(r.Rows); {
 	case total.Unmeasured == 0:
 	case total.Measured > 0:
-		notes = append(notes, fmt.Sprintf("Use is unknown for %s of %s: no metrics.", Number(total.Unmeasured), Count(total.Members, r.noun())))
+		notes = append(notes, fmt.Sprintf("Use is unknown for %s of %s: no metrics.", phrase.Number(total.Unmeasured), phrase.Count(total.Members, r.noun())))
 	case metrics == nil:
 		notes = append(notes, fmt.Sprintf("Use is unknown: there are no metrics for these %ss.", r.noun()))
 	case metrics.Reason == object.NotServed:

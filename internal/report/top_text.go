@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 	"podfit/internal/top"
 )
 
@@ -55,7 +56,7 @@ func (r *TopResult) Text(p *Printer) {
 func (r *TopResult) rowName(row *top.Row) string {
 	switch {
 	case r.grouped():
-		return row.Name + " (" + Count(row.Members, r.noun()) + ")"
+		return row.Name + " (" + phrase.Count(row.Members, r.noun()) + ")"
 	case r.OfNodes:
 		return row.Name
 	}

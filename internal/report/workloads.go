@@ -10,6 +10,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 )
 
 // WorkloadRow is a workload with its replicas folded, or bare pods of one template.
@@ -61,9 +62,9 @@ func (r *PlanResult) Workloads() []*WorkloadRow {
 // Name is the row's label, with the number of bare pods folded into it.
 func (row *WorkloadRow) Name() string {
 	if row.Pods[0].Owner == nil && len(row.Pods) > 1 {
-		return fmt.Sprintf("%s (+%d)", Label(row.Ref), len(row.Pods)-1)
+		return fmt.Sprintf("%s (+%d)", row.Ref.Label(), len(row.Pods)-1)
 	}
-	return Label(row.Ref)
+	return row.Ref.Label()
 }
 
 // RequestAndLimit reads "250m/1". The limit is "-" unless it binds every container.
@@ -113,11 +114,11 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 			namespace = row.Ref.Namespace
 			t.Rows = append(t.Rows, []Cell{{"in " + namespace + ":", Faint}})
 		}
-		placed, tone := Number(row.Placed)+"/"+Number(row.Wanted), Good
+		placed, tone := phrase.Number(row.Placed)+"/"+phrase.Number(row.Wanted), Good
 		if last := row.Pods[len(row.Pods)-1]; row.Wanted == 0 {
 			placed, tone = last.Status.String(), ToneOf(last.Status)
 		} else if slices.ContainsFunc(row.Pods, func(p *cluster.Pod) bool { return p.Status == cluster.Unknown }) {
-			placed, tone = "?/"+Number(row.Wanted), Caution
+			placed, tone = "?/"+phrase.Number(row.Wanted), Caution
 		} else if row.Placed < row.Wanted {
 			tone = Bad
 		}

@@ -116,7 +116,7 @@ func (r *Registry) OwnerOf(p *object.Pod) *Workload {
 		return r.adopter(p)
 	}
 	ref := diag.Ref{Kind: p.Controller.Kind, Namespace: p.Ref.Namespace, Name: p.Controller.Name}
-	if w := cmp.Or(r.folded[ref], r.byName[ref]); w != nil || ref.Kind == "Node" {
+	if w := cmp.Or(r.folded[ref], r.byName[ref]); w != nil || p.Static() {
 		return w // a static pod's mirror names its node, which will not replace it
 	}
 	// The ReplicaSet or Job is missing, but its name gives its parent's away.

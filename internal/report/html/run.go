@@ -8,6 +8,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/engine"
+	"podfit/internal/phrase"
 	"podfit/internal/report"
 )
 
@@ -90,7 +91,7 @@ func historyOf(pod *engine.Pod, last *engine.Event) func(*report.Printer) {
 	return func(p *report.Printer) {
 		for _, c := range pod.Containers {
 			if c.Restarts+c.OOMKills > 0 {
-				p.Textf(report.Plain, "", "Container %s: %s, %s.", c.Spec.Name, report.Count(c.OOMKills, "OOM kill"), report.Count(c.Restarts, "restart"))
+				p.Textf(report.Plain, "", "Container %s: %s, %s.", c.Spec.Name, phrase.Count(c.OOMKills, "OOM kill"), phrase.Count(c.Restarts, "restart"))
 			}
 		}
 		if last == nil {
@@ -143,7 +144,7 @@ func containerRows(r *engine.Result, l losses) (rows []chartRow) {
 				continue
 			}
 			out := containerRow(row)
-			if out.Title = report.Clean(report.Label(w.Ref)); len(w.Rows) > 1 {
+			if out.Title = report.Clean(w.Ref.Label()); len(w.Rows) > 1 {
 				out.Title += " " + report.Clean(row.Name)
 			}
 			hits := slices.DeleteFunc(slices.Clone(l.ofWorkload[w]), func(e *engine.Event) bool {

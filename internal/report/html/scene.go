@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/cluster"
+	"podfit/internal/phrase"
 	"podfit/internal/report"
 )
 
@@ -95,7 +96,7 @@ func SizeScene(r *report.SizeResult) (*Scene, error) {
 		return nil, err
 	}
 	s := PlanScene(&report.PlanResult{Plan: p})
-	s.Title = report.Clean("With " + report.Count(best.Count, "new node") + " of " + best.Type.Text)
+	s.Title = report.Clean("With " + phrase.Count(best.Count, "new node") + " of " + best.Type.Text)
 	return s, nil
 }
 

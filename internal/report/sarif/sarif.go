@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/report"
 )
 
@@ -42,7 +43,7 @@ func Write(w io.Writer, r Run) error {
 	alerts := slices.SortedStableFunc(slices.Values(r.Alerts), func(a, b diag.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	if over := len(alerts) - MaxResults; over > 0 {
 		alerts = alerts[:MaxResults]
-		out.Invocations[0].Notifications = []notification{{"warning", plain(fmt.Sprintf("Left out %s; -o json --all has them.", report.Count(over, "more result")))}}
+		out.Invocations[0].Notifications = []notification{{"warning", plain(fmt.Sprintf("Left out %s; -o json --all has them.", phrase.Count(over, "more result")))}}
 	}
 	home := r.home()
 	for _, a := range alerts {
@@ -82,7 +83,7 @@ func (r Run) uri(file string) string {
 
 func textOf(a diag.Finding) string {
 	text := strings.TrimSuffix(a.Message, ".") + "."
-	if label := report.Label(a.Object); a.Object.Name != "" && !strings.Contains(text, label) {
+	if label := a.Object.Label(); a.Object.Name != "" && !strings.Contains(text, label) {
 		text = label + ": " + text
 	}
 	if a.Fix != "" {
