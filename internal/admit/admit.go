@@ -54,6 +54,7 @@ func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) (*Serve
 	errs = append(errs, s.readPriorities()...)
 	errs = append(errs, s.readLimitRanges()...)
 	errs = append(errs, s.readQuotas()...)
+	errs = append(errs, validateScaling(set)...)
 	if len(set.Quotas) > 0 {
 		c.Watch(s.follow)
 	}

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,9 +20,30 @@ func (a *adviser) rollout(s *subject) {
 	}
 	if slices.ContainsFunc(w.Pods, func(p *cluster.Pod) bool { return workload.IsLive(p) && p.Revision != w.Current.Name }) {
 		a.stuckRollout(w)
+	} else if refusal := a.outlawed(w); refusal != nil {
+		a.refusedRollout(w, refusal)
 	} else if mustSurge(w) && a.wanted(RolloutBlocked, diag.Warning, w.Ref) && a.serving(w) {
 		a.nextRollout(w)
 	}
+}
+
+// outlawed returns why admission would refuse any new pod of a workload whose own all run, however much room there is.
+func (a *adviser) outlawed(w *workload.Workload) *cluster.Refusal {
+	shape, refusal := a.ShapeOf(w)
+	if refusal == nil {
+		refusal = a.Admission.CheckQuota(shape)
+	}
+	if refusal == nil || overQuota(refusal) || !a.serving(w) {
+		return nil
+	}
+	return refusal
+}
+
+func (a *adviser) refusedRollout(w *workload.Workload, refusal *cluster.Refusal) {
+	a.add(note{id: RolloutBlocked, severity: diag.Warning, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
+		outcome, remedy := a.explain(obstacle{refusal: refusal})
+		return advice{w.At("spec.template"), "the next rollout cannot finish, and a lost pod is not replaced: any new pod " + outcome, remedy}
+	}})
 }
 
 // mustSurge reports whether a new pod has to be ready before any old one stops.
@@ -46,10 +68,13 @@ func (a *adviser) stuckRollout(w *workload.Workload) {
 	a.add(note{id: RolloutBlocked, severity: diag.Critical, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
 		outcome, remedy := a.explain(obstacle{pod.Refusal, pod})
 		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", phrase.Count(w.Outdated(), "old pod"), outcome), ""}
-		if mustSurge(w) && a.wouldRollInPlace(w) {
+		switch {
+		case mustSurge(w) && a.wouldRollInPlace(w):
 			text.fix = stopFirst(w) + ", or " + remedy
-		} else {
+		case a.tooLarge(obstacle{pod.Refusal, pod}):
 			text.fix = "make the new pod ask for less, or " + remedy
+		default:
+			text.fix = cmp.Or(a.Remedy(pod).Fix, remedy)
 		}
 		return text
 	}})

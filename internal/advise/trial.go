@@ -81,11 +81,23 @@ func (t *trial) fail(o obstacle) {
 	}
 }
 
+func overQuota(r *cluster.Refusal) bool {
+	return r.By == cluster.ByQuota && strings.HasPrefix(r.Text, "exceeded")
+}
+
+// tooLarge reports whether a smaller pod might get past.
+func (a *adviser) tooLarge(o obstacle) bool {
+	if o.refusal != nil {
+		return overQuota(o.refusal)
+	}
+	return len(a.Scheduler.ShortNodes(o.pending)) > 0
+}
+
 // explain says what becomes of the pod, and how to make room for it. Call it before the trial is undone.
 func (a *adviser) explain(o obstacle) (outcome, remedy string) {
 	if r := o.refusal; r != nil {
 		switch {
-		case r.By == cluster.ByQuota && strings.HasPrefix(r.Text, "exceeded"):
+		case overQuota(r):
 			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Cause), "raise the quota"
 		case r.By == cluster.ByKubelet:
 			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Text), "make room on that node"

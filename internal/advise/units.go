@@ -49,6 +49,9 @@ func tooFewBytes(q resource.Quantity) slip {
 	switch number, unit := split(q); {
 	case milli < 1000 && unit != "m":
 		s.is, s.fix = "is less than a byte", "write an amount with its unit, such as 256Mi"
+	case unit == "m" && milli > 1000 && milli < 64_000 && milli%250 == 0:
+		// Once parsed, 1500m and 1.5 are the same.
+		s.fix = fmt.Sprintf("write %gGi or %sMi; a bare number is bytes, and m means thousandths", float64(milli)/1000, number)
 	case unit == "m":
 		s.fix = "write " + number + "Mi; m means thousandths"
 	case unit == "Ki":

@@ -66,7 +66,7 @@ func BenchmarkSize10000Pods10Types(b *testing.B) {
 func BenchmarkLoseAnyOf1000Nodes(b *testing.B) {
 	set := load("1000:cpu=16,memory=64Gi,zones=3", mixed(30_000)...)
 	for b.Loop() {
-		if worst := must(Lose(build(set), []string{"any-node"}, nil)); worst.Tried != 1000 || len(worst.Displaced) < 30 {
+		if worst := must(Lose(build(set), []string{"any-node"}, LoseOptions{})); worst.Tried != 1000 || len(worst.Displaced) < 30 {
 			b.Fatal(describe(worst))
 		}
 	}

@@ -38,6 +38,18 @@ func (b Breach) Lasting() bool { return b.After < min(b.Wants, b.Before) }
 // Harmful reports whether some pod stops for good.
 func (l *Loss) Harmful() bool { return len(l.Stranded)+len(l.Gone) > 0 }
 
+// narrow drops what does not count. With nil everything does.
+func (l *Loss) narrow(counts func(diag.Ref) bool) *Loss {
+	if counts == nil {
+		return l
+	}
+	for _, pods := range []*[]*cluster.Pod{&l.Displaced, &l.Stranded, &l.Gone, &l.Preempted} {
+		*pods = slices.DeleteFunc(*pods, func(p *cluster.Pod) bool { return !counts(p.Top()) })
+	}
+	l.Breaches = slices.DeleteFunc(l.Breaches, func(b Breach) bool { return !counts(b.Budget) })
+	return l
+}
+
 // harm orders losses, by its first element first.
 func (l *Loss) harm() []int {
 	lasting := 0

@@ -54,7 +54,7 @@ func TestLose(t *testing.T) {
 		{"enough nodes for several workers", "450:cpu=1,memory=1Gi 1:cpu=2,memory=1Gi 9:cpu=1,memory=1Gi", "any-node", []string{deployment("web", 1, cpu("2"))},
 			"node/node-451: 1 displaced, 1 stranded, 0 gone, 0 preempted"},
 	} {
-		if got := describe(must(Lose(build(load(c.nodes, c.input...)), strings.Fields(c.lose), nil))); got != c.want {
+		if got := describe(must(Lose(build(load(c.nodes, c.input...)), strings.Fields(c.lose), LoseOptions{}))); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
 	}
@@ -68,7 +68,7 @@ func TestLoseNamesBadValues(t *testing.T) {
 		"any-zone":          "add zones=3",
 		"any-node any-node": "only one",
 	} {
-		if _, err := Lose(p, strings.Fields(texts), nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Lose(p, strings.Fields(texts), LoseOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("--lose %s gave %v, want %q", texts, err, want)
 		}
 	}

@@ -129,17 +129,23 @@ type Worst struct {
 	UnseenVolumes []diag.Ref
 }
 
+// LoseOptions may have nil functions, and the others are called from several goroutines.
+type LoseOptions struct {
+	// Counts picks the workloads and budgets whose harm is weighed and reported.
+	Counts   func(diag.Ref) bool
+	Progress func(done, total int)
+}
+
 // Lose tries the outages that the values of --lose stand for on a plan fresh
-// from plan.Build, and leaves it as the worst of them does. progress, if not nil,
-// is called from several goroutines.
-func Lose(p *plan.Plan, texts []string, progress func(done, total int)) (*Worst, error) {
+// from plan.Build, and leaves it as the worst of them does.
+func Lose(p *plan.Plan, texts []string, opts LoseOptions) (*Worst, error) {
 	all, err := scenarios(p.Cluster, texts)
 	if err != nil {
 		return nil, err
 	}
 	harms := make([][]int, len(all))
 	if len(all) > 1 {
-		weigh(p, all, harms, progress)
+		weigh(p, all, harms, opts)
 	}
 	worst := 0
 	w := &Worst{Tried: len(all)}
@@ -151,7 +157,7 @@ func Lose(p *plan.Plan, texts []string, progress func(done, total int)) (*Worst,
 			w.Harmed = append(w.Harmed, all[i].Name)
 		}
 	}
-	w.Loss = baselineOf(p).lose(all[worst])
+	w.Loss = baselineOf(p).lose(all[worst]).narrow(opts.Counts)
 	w.UnseenVolumes = unseenVolumes(p.Set, w.Displaced)
 	return w, nil
 }
@@ -160,9 +166,9 @@ func Lose(p *plan.Plan, texts []string, progress func(done, total int)) (*Worst,
 const outagesPerPlan = 200
 
 // weigh tries each outage and undoes it. Further workers build their own copy of the plan.
-func weigh(p *plan.Plan, all []Outage, harms [][]int, progress func(done, total int)) {
-	opts := p.Options
-	opts.Progress = nil
+func weigh(p *plan.Plan, all []Outage, harms [][]int, opts LoseOptions) {
+	quiet := p.Options
+	quiet.Progress = nil
 	var next atomic.Int64
 	work := func(own *plan.Plan) {
 		b := baselineOf(own)
@@ -172,9 +178,9 @@ func weigh(p *plan.Plan, all []Outage, harms [][]int, progress func(done, total 
 				o.Nodes = append(o.Nodes, own.Cluster.Nodes[n.Index])
 			}
 			undo := own.Checkpoint()
-			harms[i] = b.lose(o).harm()
-			if undo(); progress != nil {
-				progress(int(i), len(all))
+			harms[i] = b.lose(o).narrow(opts.Counts).harm()
+			if undo(); opts.Progress != nil {
+				opts.Progress(int(i), len(all))
 			}
 		}
 	}
@@ -182,7 +188,7 @@ func weigh(p *plan.Plan, all []Outage, harms [][]int, progress func(done, total 
 	for range min(workers(), len(all)/outagesPerPlan) - 1 {
 		wg.Go(func() {
 			// The same input built once already. Were it to fail, the others would do the work.
-			if own, err := plan.Build(p.Set, opts); err == nil {
+			if own, err := plan.Build(p.Set, quiet); err == nil {
 				work(own)
 			}
 		})

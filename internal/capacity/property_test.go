@@ -59,7 +59,7 @@ func holds(set *object.Set, g nodespec.Group, survive Domain) bool {
 	}
 	return survive == "" || !slices.ContainsFunc(outages(p.Cluster, survive), func(o Outage) bool {
 		after := build(set)
-		must(Lose(after, []string{o.Name}, nil))
+		must(Lose(after, []string{o.Name}, LoseOptions{}))
 		return after.Failed()
 	})
 }
@@ -114,11 +114,11 @@ func TestAnyOutageAgreesWithFreshPlans(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set, d := drawCluster(t), rapid.SampledFrom([]Domain{Node, Zone}).Draw(t, "domain")
 		p := build(set)
-		worst := must(Lose(p, []string{"any-" + string(d)}, nil))
+		worst := must(Lose(p, []string{"any-" + string(d)}, LoseOptions{}))
 		var harmed []string
 		for _, o := range outages(p.Cluster, d) {
 			fresh := build(set)
-			one := must(Lose(fresh, []string{o.Name}, nil))
+			one := must(Lose(fresh, []string{o.Name}, LoseOptions{}))
 			if one.Harmful() {
 				harmed = append(harmed, o.Name)
 			}

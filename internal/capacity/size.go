@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,7 +16,6 @@ import (
 	"podfit/internal/nodespec"
 	"podfit/internal/object"
 	"podfit/internal/plan"
-	"podfit/internal/workload"
 )
 
 // Goal is what a cluster must do beyond running every pod.
@@ -99,7 +97,7 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 		base.Nodes = nil
 	}
 	base.Pods, s.Unbound = unbindHomeless(&base)
-	s.Existing, opts.Progress = len(base.Nodes), nil
+	s.Existing, opts.Progress, opts.CronJobsRun = len(base.Nodes), nil, true
 	if goal.AutoscalersAtMax {
 		if opts.Scale, err = atMaximum(set, opts.Scale); err != nil {
 			return nil, err
@@ -118,7 +116,7 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 	}
 	wg.Wait()
 	slices.SortStableFunc(s.Options, rank)
-	s.Findings = slices.Concat(unknownDaemonSets(set), s.Options[0].caveats)
+	s.Findings = slices.Concat(unknownDaemonSets(set), unknownAutoscalers(set, goal), s.Options[0].caveats)
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
@@ -156,28 +154,6 @@ func checkTypes(set *object.Set, types []nodespec.Type, goal Goal) error {
 	return errs.Err()
 }
 
-// unknownDaemonSets reports each DaemonSet of which the input has only pods, since it would take room on every new node.
-func unknownDaemonSets(set *object.Set) (findings []diag.Finding) {
-	known := map[diag.Ref]bool{}
-	for _, item := range set.DaemonSets {
-		known[item.Ref] = true
-	}
-	for _, pod := range set.Pods {
-		if pod.Controller == nil || pod.Controller.Kind != workload.DaemonSet {
-			continue
-		}
-		if ref := (diag.Ref{Kind: workload.DaemonSet, Namespace: pod.Ref.Namespace, Name: pod.Controller.Name}); !known[ref] {
-			known[ref] = true
-			findings = append(findings, diag.Finding{
-				ID: plan.NotModelled, Severity: diag.Warning, Object: ref, Pos: pod.Pos,
-				Message: "only its pods are in the input, so the new nodes keep no room for it",
-				Fix:     "add the DaemonSets: kubectl get daemonsets -A -o yaml",
-			})
-		}
-	}
-	return findings
-}
-
 // unbindHomeless makes Pending the running pods whose node is not in the set, or
 // they would need no room at all. Pods that belong to such a node are dropped.
 func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
@@ -204,39 +180,4 @@ func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
 		}
 	}
 	return pods, unbound
-}
-
-// rank puts first the types that work, then the cheapest or else the smallest in total, then the fewest nodes.
-func rank(a, b Option) int {
-	return cmp.Or(a.blockedPods()-b.blockedPods(), slices.Compare(a.cost(), b.cost()), a.Count-b.Count)
-}
-
-func (o *Option) blockedPods() (pods int) {
-	for _, b := range o.Blockers {
-		pods += max(b.Pods, 1)
-	}
-	return pods
-}
-
-// bytesPerCore weighs memory against CPU as general-purpose machines do.
-const bytesPerCore = 4 << 30
-
-func (o *Option) cost() []float64 {
-	count, size := float64(o.Count), o.Type.Size()
-	devices := 0.0
-	for _, other := range size.Other {
-		if cluster.IsExtended(other.Name) {
-			devices += float64(other.Value)
-		}
-	}
-	return []float64{o.Price(), count * devices, count * (float64(size.CPU) + float64(size.Memory)*1000/bytesPerCore)}
-}
-
-// Price is the cost of Count nodes to 12 digits, so that 3 × 0.1 ties with 0.3. It is 0 for a type with no price.
-func (o *Option) Price() float64 {
-	if o.Type.Price == nil {
-		return 0
-	}
-	total, _ := strconv.ParseFloat(strconv.FormatFloat(float64(o.Count)**o.Type.Price, 'g', 12, 64), 64)
-	return total
 }

@@ -130,6 +130,9 @@ func TestSizeAllowsForSystemPods(t *testing.T) {
 	if got := [2]int{s.Options[0].Count, s.WithSystemPods.Count}; got != [2]int{2, 3} {
 		t.Errorf("counts are %v, want 2 and 3", got)
 	}
+	if s := size(load("", deployment("web", 17, cpu("10m"))), Goal{}, "eks/t3.medium"); s.Options[0].Count != 1 || s.WithSystemPods.Count != 2 {
+		t.Error("17 pods should leave no slot for the system pods")
+	}
 	if s := size(load("", deployment("web", 1, cpu("3800m"))), Goal{}, "gke/e2-standard-4"); !s.Options[0].Works() || s.WithSystemPods.Works() {
 		t.Error("3800m should fit only a node with no system pods")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/object"
 	"podfit/internal/plan"
 	"podfit/internal/workload"
 )
@@ -32,7 +33,7 @@ type Workload struct {
 	Rollout            Rollout
 	// WaitsFor is the pod, running but not Ready, that alone holds up a Stuck rollout.
 	WaitsFor *cluster.Pod
-	// Broken are the pods that the change leaves Pending or Rejected, and Displaced those that its pods preempt.
+	// Broken are the pods that the change leaves Pending or Rejected, and Displaced those that it preempts or evicts.
 	Broken, Displaced []*cluster.Pod
 	// Unknown counts the pods that the change adds to nodes whose room could not be read.
 	Unknown int
@@ -56,8 +57,12 @@ func Compare(before, after *plan.Plan) *Change {
 	c := &Change{Pools: totals(before, after, poolSums), Namespaces: totals(before, after, namespaceSums)}
 	was, _ := byOwner(before)
 	now, order := byOwner(after)
+	twins := twinsIn(before)
 	for _, ref := range order {
 		old, pods := was[ref], now[ref]
+		if before.Workloads.Find(ref) == nil && len(old) == 0 {
+			old = twins(pods) // a dump without the Deployment has them under its ReplicaSets
+		}
 		w := Workload{Ref: ref, Before: wanted(before, ref, old), After: wanted(after, ref, pods)}
 		// Which of a workload's pods are the unlucky ones can differ between plans, so only the number counts.
 		w.Broken = beyond(old, pods, isBroken)
@@ -67,12 +72,14 @@ func Compare(before, after *plan.Plan) *Change {
 			if len(old) > 0 && old[0].Input != pods[0].Input {
 				w.Replaced, w.Broken = 1, matching(pods, isBroken)
 			}
+		case owner.Recreated:
+			w.Replaced, w.Broken = min(w.Before, w.After), matching(pods, isBroken)
 		case owner.Changed:
 			w.roll(after, owner, old)
 		case ref.Kind == workload.DaemonSet && after.Set.Reading.Gap("nodes") != nil && before.Workloads.Find(ref) == nil:
 			w.Rollout = Unknown // it has a pod for each node, and none could be listed
 		}
-		w.Displaced = beyond(old, pods, func(p *cluster.Pod) bool { return p.Status == cluster.Preempted })
+		w.Displaced = beyond(old, pods, isDisplaced)
 		c.Already += len(matching(pods, isBroken)) - len(w.Broken)
 		if w.Before != w.After || w.Rollout != "" || w.Replaced+len(w.Broken)+w.Unknown+len(w.Displaced) > 0 {
 			c.Workloads = append(c.Workloads, w)
@@ -128,6 +135,24 @@ func byOwner(p *plan.Plan) (pods map[diag.Ref][]*cluster.Pod, order []diag.Ref) 
 	return pods, order
 }
 
+// twinsIn returns a function that finds in a plan the same pods of the input as another plan has.
+func twinsIn(p *plan.Plan) func([]*cluster.Pod) []*cluster.Pod {
+	byInput := map[*object.Pod]*cluster.Pod{}
+	for _, pod := range p.Cluster.Pods {
+		if pod.Input != nil {
+			byInput[pod.Input] = pod
+		}
+	}
+	return func(pods []*cluster.Pod) (twins []*cluster.Pod) {
+		for _, pod := range pods {
+			if twin := byInput[pod.Input]; twin != nil {
+				twins = append(twins, twin)
+			}
+		}
+		return twins
+	}
+}
+
 func wanted(p *plan.Plan, ref diag.Ref, pods []*cluster.Pod) int {
 	if w := p.Workloads.Find(ref); w != nil {
 		return w.Replicas
@@ -136,6 +161,11 @@ func wanted(p *plan.Plan, ref diag.Ref, pods []*cluster.Pod) int {
 }
 
 func isBroken(p *cluster.Pod) bool { return p.Status.Stuck() }
+
+// isDisplaced is for a pod that was preempted, or that a taint drove off its node.
+func isDisplaced(p *cluster.Pod) bool {
+	return p.Status == cluster.Preempted || p.Status == cluster.Failed && p.Input != nil && !p.Input.Ended()
+}
 
 func isUnknown(p *cluster.Pod) bool { return p.Status == cluster.Unknown }
 

@@ -60,8 +60,7 @@ func (s scope) exit(p *plan.Plan) error {
 
 // compareWithCluster fills in the result's Findings, Change and Namespace, and
 // decides the exit status. With files over a cluster, all are about the change alone.
-func (c *planCommand) compareWithCluster(r *report.PlanResult) (failed bool, err error) {
-	s := c.in.scope(r.Plan)
+func (c *planCommand) compareWithCluster(r *report.PlanResult, s scope) (failed bool, err error) {
 	if r.Namespace = s.namespace; s.baseline == nil {
 		r.Findings = c.findings.find(r.Plan, func(f diag.Finding) bool { return s.shows(f.Object) })
 		return r.Failed(), nil

@@ -19,7 +19,7 @@ func (l *loseFlag) register(cmd *cobra.Command) {
 }
 
 // apply takes the nodes away and fills in the result's Loss. broken makes the exit status 1.
-func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult) (broken bool, err error) {
+func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult, s scope) (broken bool, err error) {
 	if len(l.texts) == 0 {
 		return false, nil
 	}
@@ -29,7 +29,7 @@ func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult) (broken bool,
 	defer collectSeldom()()
 	progress := startProgress(cmd, "Trying outages")
 	defer progress.stop()
-	worst, err := capacity.Lose(r.Plan, l.texts, progress.update)
+	worst, err := capacity.Lose(r.Plan, l.texts, capacity.LoseOptions{Counts: s.shows, Progress: progress.update})
 	if err != nil {
 		return false, err
 	}

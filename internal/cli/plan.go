@@ -49,11 +49,12 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	r := &report.PlanResult{Plan: p}
-	failed, err := c.compareWithCluster(r)
+	s := c.in.scope(p)
+	failed, err := c.compareWithCluster(r, s)
 	if err != nil {
 		return err
 	}
-	broken, err := c.lose.apply(cmd, r)
+	broken, err := c.lose.apply(cmd, r, s)
 	if err != nil {
 		return err
 	}

@@ -72,6 +72,9 @@ func (e *engine) addWorkloads() error {
 // adoptPods takes on the pods that are there at the start.
 func (e *engine) adoptPods() {
 	for _, of := range e.cluster.Pods {
+		if of.Status == cluster.Absent {
+			continue // a file has replaced it
+		}
 		p := e.track(of)
 		if of.Started.After(e.youngest) {
 			e.youngest = of.Started

@@ -29,7 +29,9 @@ func (c *checker) unknown(t reflect.Type, parent, name string, value raw) {
 		return
 	}
 	fix := "remove it, or check its indentation"
-	if near := nearest(name, t); near != "" {
+	if spec := podSpecPaths[c.kind]; spec != "" && parent != spec && fieldsOf(reflect.TypeFor[corev1.PodSpec]())[name] != nil {
+		fix = "it belongs at " + spec + "." + name
+	} else if near := nearest(name, t); near != "" {
 		fix = "did you mean " + near + "?"
 	}
 	switch c.typeMeta {

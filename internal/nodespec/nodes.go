@@ -76,6 +76,7 @@ func (t *Type) model(cfg kubelet.Config) corev1.Node {
 		if has := cluster.AmountsOf(status.Allocatable); t.lessSystem {
 			status.Allocatable[corev1.ResourceCPU] = max(has.CPU-p.system.CPU, 0).Quantity()
 			status.Allocatable[corev1.ResourceMemory] = max(has.Memory-p.system.Memory, 0).Quantity()
+			status.Allocatable[corev1.ResourcePods] = cluster.QuantityOf(corev1.ResourcePods, max(has.Pods-p.system.Pods, 0))
 		}
 		maps.Copy(labels, p.labels(t.machine))
 		for _, key := range p.poolLabels {
@@ -161,9 +162,7 @@ func (t *Type) Size() cluster.Amounts { return cluster.AmountsOf(t.size) }
 func (t *Type) Estimated() bool { return t.provider != nil }
 
 // SystemPods is what the provider's own pods request on each node of an Estimated type.
-func (t *Type) SystemPods() (cluster.MilliCPU, cluster.Bytes) {
-	return t.provider.system.CPU, t.provider.system.Memory
-}
+func (t *Type) SystemPods() cluster.Amounts { return t.provider.system }
 
 // LessSystemPods returns the type with SystemPods taken out of its allocatable.
 func (t *Type) LessSystemPods() Type {

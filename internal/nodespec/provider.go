@@ -28,6 +28,7 @@ type provider struct {
 	usableDisk float64
 	poolLabels []string
 	// system is what the provider's own pods request on each node, at the high end of what real nodes show.
+	// Their number is an allowance, for the network, proxy, storage and monitoring agents.
 	system cluster.Amounts
 	// reserve takes advertised sizes, and zero pods for the provider's default.
 	reserve func(m machine, size cluster.Amounts) reservation
@@ -63,12 +64,12 @@ func tiered[T ~int64](amount T, tiers []tier) T {
 }
 
 // gkeSystem also stands in for AKS, for which there is no measurement.
-var gkeSystem = cluster.Amounts{CPU: 470, Memory: 774 * mi}
+var gkeSystem = cluster.Amounts{CPU: 470, Memory: 774 * mi, Pods: 8}
 
 var providers = map[string]*provider{
 	"eks": {
 		name: "eks", title: "EKS", hidden: []tier{{8 << 30, 750}, {rest, 550}},
-		disk: 20 * gi, usableDisk: 0.995, reserve: reserveEKS, system: cluster.Amounts{CPU: 225, Memory: 328 * mi},
+		disk: 20 * gi, usableDisk: 0.995, reserve: reserveEKS, system: cluster.Amounts{CPU: 225, Memory: 328 * mi, Pods: 4},
 		poolLabels: []string{"eks.amazonaws.com/nodegroup"},
 		labels: func(machine) map[string]string {
 			return map[string]string{"eks.amazonaws.com/capacityType": "ON_DEMAND"}

@@ -180,6 +180,7 @@ func (b *Builder) identify(src *Source, kind string, meta metav1.Object) bool {
 		return false
 	}
 	src.FromCluster = meta.GetUID() != ""
+	src.Hook = meta.GetAnnotations()["helm.sh/hook"] != "" || meta.GetAnnotations()["argocd.argoproj.io/hook"] != ""
 	src.Order = b.added
 	b.added++
 	return true
@@ -209,7 +210,9 @@ func add[T any, P interface {
 	trimMeta(obj, src.Ref)
 	item := Item[T]{Source: src, Obj: obj}
 	if i, ok := b.index[src.Ref]; ok {
-		(*items)[i] = *merge(b, new((*items)[i]), new(item))
+		earlier := (*items)[i]
+		markEdit(&earlier, &item)
+		(*items)[i] = *merge(b, &earlier, &item)
 		return
 	}
 	b.index[src.Ref] = len(*items)

@@ -22,7 +22,11 @@ func (b *Builder) Set() (*Set, error) {
 // ClusterOnly returns the set as it was without the files' changes: the objects
 // that have a uid, replaced ones included. Configurations, Usage and metrics
 // describe a cluster and change nothing in it, so they stay.
-func (s *Set) ClusterOnly() *Set { return s.view(true) }
+func (s *Set) ClusterOnly() *Set {
+	c := s.view(true)
+	c.Findings = nil // they are about reading the files
+	return c
+}
 
 // view copies the set with each kind in input order.
 func (s *Set) view(clusterOnly bool) *Set {

@@ -2,6 +2,7 @@
 package object
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -40,11 +41,16 @@ func merge[V version[V]](b *Builder, earlier, later V) V {
 		return earlier
 	}
 	if !earlier.equal(later) {
-		b.AddFinding(diag.Finding{
+		f := diag.Finding{
 			ID: "duplicate-object", Severity: diag.Warning, Object: now.Ref, Pos: now.Pos,
 			Message: fmt.Sprintf("it is also defined, differently, at %s; only this later one counts", was.Pos),
 			Fix:     "remove or rename one of the two",
-		})
+		}
+		if now.FromCluster {
+			f.Message = fmt.Sprintf("it has a uid, so it is taken for the cluster's own, in place of the one from %s, and is no change", cmp.Or(was.Pos.String(), "--live"))
+			f.Fix = "to plan it as a change, remove metadata.uid"
+		}
+		b.AddFinding(f)
 	}
 	now.Order = was.Order
 	*later.replaces() = *earlier.replaces()

@@ -27,6 +27,9 @@ func (p *Plan) Caveats() []diag.Finding {
 	c.namespaces()
 	c.pods()
 	c.policies()
+	c.attachments()
+	c.recreations()
+	c.autoscalers()
 	return c.found
 }
 
@@ -132,8 +135,11 @@ func (c *caveats) pod(pod *cluster.Pod) {
 	}
 	for _, gap := range c.Scheduler.Assumptions(pod.Shape) {
 		if c.first(diag.Ref{Namespace: pod.Shape.Namespace, Name: gap}) {
-			c.add(Assumed, diag.Info, source, path+".volumes", "add the claim and its PersistentVolume, or use --live",
-				"%s; assumed to be usable from any node", gap)
+			fix := "add the claim with its StorageClass or PersistentVolume, or use --live"
+			if c.Set.Whole("PersistentVolume") {
+				fix = "check that a free PersistentVolume suits it, on a node with room"
+			}
+			c.add(Assumed, diag.Info, source, path+".volumes", fix, "%s; assumed to be usable from any node", gap)
 		}
 	}
 	if len(spec.ResourceClaims) > 0 && c.first(diag.Ref{Kind: "claims of", Name: source.Ref.String()}) {
@@ -158,5 +164,18 @@ func (c *caveats) policies() {
 		if len(q.Unchecked) > 0 && !q.FromCluster {
 			c.add(NotModelled, diag.Info, q.Source, "spec.hard", "", "only pods are counted against quota; not checked: %s", strings.Trim(fmt.Sprint(q.Unchecked), "[]"))
 		}
+	}
+}
+
+// autoscalers mentions those in files whose target is missing, as after a slip in its name.
+func (c *caveats) autoscalers() {
+	for _, item := range c.Set.Autoscalers {
+		target := item.Obj.Spec.ScaleTargetRef
+		ref := diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}
+		if _, known := kindNames[ref.Kind]; !known || item.FromCluster || c.Workloads.Find(ref) != nil {
+			continue
+		}
+		c.add(NotModelled, diag.Warning, item.Source, "spec.scaleTargetRef.name", "correct scaleTargetRef, or add the workload",
+			"its target %s is not in the input, so its replicas are not counted", ref.Label())
 	}
 }

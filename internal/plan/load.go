@@ -48,11 +48,15 @@ func outOfRange(list corev1.ResourceList) (first corev1.ResourceName, found bool
 
 // completeNode fills in the part of a node's status that its kubelet would report.
 func (p *Plan) completeNode(item object.Item[corev1.Node]) *corev1.Node {
-	if s := &item.Obj.Status; len(s.Capacity) > 0 && len(s.Allocatable) > 0 {
+	if s := &item.Obj.Status; len(s.Capacity) > 0 && len(s.Allocatable) > 0 && item.Replaces == nil {
 		return item.Obj
 	}
 	node := *item.Obj
+	if item.Replaces != nil {
+		keepUnwritten(&node, item.Replaces.Obj)
+	}
 	switch s := &node.Status; {
+	case len(s.Capacity) > 0 && len(s.Allocatable) > 0:
 	case len(s.Allocatable) > 0:
 		s.Capacity = s.Allocatable
 	case len(s.Capacity) > 0:
@@ -71,14 +75,15 @@ func (p *Plan) addExistingPods() {
 		if workload.Reapplies(in) {
 			in = in.Replaces
 		}
-		if in.FromCluster {
-			p.addExisting(in, p.Workloads.OwnerOf(in))
-			continue
-		}
-		// The quota's reported usage includes the pod that this one replaces.
-		if written = append(written, in); in.Replaces != nil {
-			p.addExisting(in.Replaces, nil)
-			replaced = append(replaced, p.Cluster.Pods[len(p.Cluster.Pods)-1])
+		// The quota's reported usage includes the pods that are replaced.
+		if !in.FromCluster {
+			if written = append(written, in); in.Replaces != nil {
+				replaced = append(replaced, p.addExisting(in.Replaces, nil))
+			}
+		} else if w := p.Workloads.OwnerOf(in); w != nil && w.Recreated {
+			replaced = append(replaced, p.addExisting(in, nil))
+		} else {
+			p.addExisting(in, w)
 		}
 	}
 	p.Admission.TrustReportedUsage()
@@ -95,9 +100,10 @@ func (p *Plan) addExistingPods() {
 	}
 }
 
-func (p *Plan) addExisting(in *object.Pod, w *workload.Workload) {
-	shape := p.shapeOf(shapeKey{template: in.Template, owner: w, existing: true}, in.Status).shape
-	p.Cluster.Add(newInputPod(in, w, shape), stateOf(in, p.Cluster))
+func (p *Plan) addExisting(in *object.Pod, w *workload.Workload) *cluster.Pod {
+	pod := newInputPod(in, w, p.shapeOf(shapeKey{template: in.Template, owner: w, existing: true}, in.Status).shape)
+	p.Cluster.Add(pod, stateOf(in, p.Cluster))
+	return pod
 }
 
 func newInputPod(in *object.Pod, w *workload.Workload, shape *cluster.Shape) *cluster.Pod {

@@ -99,13 +99,19 @@ func (o *obstacle) describe() (field, cause, fix string) {
 		return "spec.affinity.nodeAffinity", "its required node affinity rules out " + o.where(), "label a node to match, or make the affinity preferred"
 	case schedule.PortTaken:
 		taken := slices.IndexFunc(o.pod.Shape.HostPorts, func(p cluster.HostPort) bool { return cluster.PortTaken([]cluster.HostPort{p}, first.Pods) })
-		return "spec.containers", fmt.Sprintf("host port %d is taken on %s; a node has room for one pod with it", o.pod.Shape.HostPorts[max(taken, 0)].Port, o.where()),
-			"drop the hostPort and use a Service, or add a node"
+		cause = fmt.Sprintf("host port %d is taken on %s; a node has room for one pod with it", o.pod.Shape.HostPorts[max(taken, 0)].Port, o.where())
+		if spec.HostNetwork {
+			return "spec.hostNetwork", cause + ", and hostNetwork makes each containerPort a host port", "drop hostNetwork and use a Service, or add a node"
+		}
+		return "spec.containers", cause, "drop the hostPort and use a Service, or add a node"
 	case schedule.TooManyPods:
 		return "", fmt.Sprintf("every pod slot is taken on %s (%s has %d)", o.where(), first.Name, first.Allocatable.Pods), "add a node, or raise the kubelet's maxPods"
 	case schedule.ClaimInUse:
 		return "spec.volumes", "another pod has its ReadWriteOncePod claim", "give each pod its own claim, as a StatefulSet does"
-	case schedule.VolumeAffinity, schedule.VolumeZone, schedule.NoVolumeToBind:
+	case schedule.NoVolumeToBind:
+		return "spec.volumes", "its claim has no volume, and its StorageClass cannot make one for " + o.where(),
+			"add a PersistentVolume of that class, or use a class that provisions volumes there"
+	case schedule.VolumeAffinity, schedule.VolumeZone:
 		return "spec.volumes", "its volume cannot be reached from " + o.where(), "make room on a node in the volume's zone, or add one there"
 	case schedule.SpreadLabelMissing, schedule.SpreadSkewed:
 		return o.describeSpread()

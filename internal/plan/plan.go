@@ -29,6 +29,8 @@ type Options struct {
 	Version kubeversion.Minor
 	// Scale overrides replica counts.
 	Scale map[diag.Ref]int
+	// CronJobsRun counts a run of each of a cluster's CronJobs, also of one that has no pod now.
+	CronJobsRun bool
 	// Progress, if not nil, is called now and then with the number of pods created and expected.
 	Progress func(done, total int)
 }
@@ -109,9 +111,10 @@ func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 	}
 	p.queue.init(p)
 	p.addExistingPods()
-	if err := p.Workloads.Prepare(p.Cluster, opts.Scale); err != nil {
+	if err := p.Workloads.Prepare(p.Cluster, opts.Scale, opts.CronJobsRun); err != nil {
 		return nil, err
 	}
+	p.evictUntolerating()
 	for _, w := range p.Workloads.All {
 		p.queue.markDirty(w)
 	}

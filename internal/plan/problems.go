@@ -110,7 +110,9 @@ func untried(pod *cluster.Pod) (field, fix string) {
 		return "spec.nodeName", "add that node to the input, or remove nodeName"
 	case len(spec.SchedulingGates) > 0:
 		return "spec.schedulingGates", "remove the gate " + spec.SchedulingGates[0].Name + ", or wait for the controller that owns it"
-	case strings.Contains(strings.ToLower(pod.Message), "persistentvolumeclaim"):
+	case strings.Contains(pod.Message, "unbound immediate"):
+		return "spec.volumes", "give the claim a storageClassName that exists and provisions volumes (kubectl get storageclass), or add a PersistentVolume"
+	case strings.Contains(pod.Message, "persistentvolumeclaim"):
 		return "spec.volumes", "create the claim, and check that its StorageClass can provision a volume"
 	case strings.Contains(pod.Message, "terms conflict"):
 		return "spec.affinity", "name one node in each term"

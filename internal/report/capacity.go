@@ -83,6 +83,7 @@ func (r *CapacityResult) Document() *Capacity {
 
 // Text writes the count, then what stops the next replica, then where the others go.
 func (r *CapacityResult) Text(p *Printer) {
+	p.partial(r.Findings)
 	room := &r.Room
 	r.writeVerdict(p)
 	if w := room.Workload; w != nil && w.Autoscaler != nil {

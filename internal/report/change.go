@@ -37,6 +37,7 @@ type Change struct {
 	concerns, breaks map[diag.Ref]bool
 	// namespaces are those of concerns.
 	namespaces map[string]bool
+	preempts   bool
 }
 
 // WorkloadChange is what the change does to one workload or bare pod.
@@ -103,7 +104,7 @@ func (c *Change) addWorkload(w change.Workload) {
 		row.WaitsFor = w.WaitsFor.Key()
 	}
 	for _, pod := range w.Displaced {
-		c.Displaced = append(c.Displaced, pod.Key())
+		c.Displaced, c.preempts = append(c.Displaced, pod.Key()), c.preempts || pod.Status == cluster.Preempted
 	}
 	for _, pod := range w.Broken {
 		if pod.Status == cluster.Pending {

@@ -52,8 +52,10 @@ func (c *Change) verdict() (string, Tone) {
 		return "The change is admitted, but whether it fits is unknown.", Caution
 	case len(does) == 0:
 		return "The change adds, removes and replaces no pod.", Good
-	case len(c.Displaced) > 0:
+	case c.preempts:
 		return "The change fits, by preemption. Pods: " + does.String() + ".", Caution
+	case len(c.Displaced) > 0:
+		return "The change fits, but its taints evict pods. Pods: " + does.String() + ".", Caution
 	}
 	return "The change fits. Pods: " + does.String() + ".", Good
 }

@@ -48,6 +48,7 @@ func byName(pods []*cluster.Pod) []*cluster.Pod {
 
 // Text writes the tables of `kubectl describe node`.
 func (r *DescribeResult) Text(p *Printer) {
+	p.partial(r.Findings)
 	p.Text(Faint, "", "These figures are sums of requests and limits, not usage.")
 	p.Findings(r.Findings)
 	for _, n := range r.Nodes {

@@ -19,6 +19,7 @@ import (
 
 // Text writes what became of the pod, then the arithmetic, then the nodes.
 func (r *ExplainResult) Text(p *Printer) {
+	p.partial(r.Findings)
 	r.writeOutcome(p)
 	if r.History != nil {
 		r.History.text(p, r.Pod)

@@ -4,7 +4,18 @@ import (
 	"slices"
 
 	"podfit/internal/cluster"
+	"podfit/internal/diag"
+	"podfit/internal/object"
 )
+
+const partialAnswer = "Partial answer: some of the cluster could not be listed."
+
+// partial opens an answer whose findings say that part of the cluster could not be read.
+func (p *Printer) partial(findings []diag.Finding) {
+	if slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.ID == object.PartialRead }) {
+		p.Text(Caution, "", partialAnswer)
+	}
+}
 
 // Verdict sums the plan up, and says first if part of the cluster could not be read.
 func (r *PlanResult) Verdict() (text string, tone Tone) {
@@ -19,7 +30,7 @@ func (r *PlanResult) Verdict() (text string, tone Tone) {
 		text, tone = r.podsVerdict()
 	}
 	if r.Plan.Set.Reading.Partial() {
-		return "Partial answer: some of the cluster could not be listed. " + text, max(tone, Caution)
+		return partialAnswer + " " + text, max(tone, Caution)
 	}
 	return text, tone
 }

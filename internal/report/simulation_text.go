@@ -16,6 +16,7 @@ import (
 
 // Text writes the verdict, then what went wrong and when, then what each workload and node used.
 func (r *SimulationResult) Text(p *Printer) {
+	p.partial(r.Findings)
 	verdict, tone := r.Verdict()
 	p.Text(tone, "", verdict)
 	if assumed := r.Assumed(); assumed != "" {

@@ -52,6 +52,7 @@ type SizeOption struct {
 type SystemPods struct {
 	CPU    string `json:"cpu"`
 	Memory string `json:"memory"`
+	Pods   int64  `json:"pods"`
 	// Count is null if no count works with the allowance.
 	Count *int `json:"count"`
 }
@@ -92,8 +93,8 @@ func (r *SizeResult) Document() *Size {
 		doc.Options, groups = append(doc.Options, optionOf(&r.Options[i])), append(groups, nodespec.Group{Type: r.Options[i].Type})
 	}
 	if with := r.WithSystemPods; with != nil {
-		cpu, memory := with.Type.SystemPods()
-		doc.Options[0].WithSystemPods = &SystemPods{cpu.String(), memory.String(), optionOf(with).Count}
+		system := with.Type.SystemPods()
+		doc.Options[0].WithSystemPods = &SystemPods{system.CPU.String(), system.Memory.String(), system.Pods, optionOf(with).Count}
 	}
 	doc.Findings = FindingsOf(slices.Concat(r.Findings, nodespec.Findings(groups)))
 	return doc

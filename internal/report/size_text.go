@@ -15,6 +15,7 @@ import (
 
 // Text writes the best answer, the ranking, the best type in detail, and then the types that cannot work.
 func (r *SizeResult) Text(p *Printer) {
+	p.partial(r.Findings)
 	best := &r.Options[0]
 	r.writeVerdict(p, best)
 	if len(r.Options) > 1 && best.Works() && best.Count > 0 {
@@ -56,8 +57,8 @@ func (r *SizeResult) writeVerdict(p *Printer, best *capacity.Option) {
 }
 
 func (r *SizeResult) writeSystemPods(p *Printer, best, with *capacity.Option) {
-	cpu, memory := best.Type.SystemPods()
-	pods := fmt.Sprintf("the provider's own pods (about %s of cpu and %s on each node)", cpu, memory)
+	system := best.Type.SystemPods()
+	pods := fmt.Sprintf("the provider's own pods (about %d on each node, with %s of cpu and %s)", system.Pods, system.CPU, system.Memory)
 	switch {
 	case !with.Works():
 		p.Textf(Caution, "", "But with %s no number works; try a larger type.", pods)

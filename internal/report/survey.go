@@ -62,6 +62,7 @@ func exactly(name corev1.ResourceName, amount int64) string {
 
 // Text writes a row for each workload, the tightest first, and then the largest pod.
 func (r *SurveyResult) Text(p *Printer) {
+	p.partial(r.Findings)
 	if len(r.Rooms) > 0 {
 		r.writeRooms(p)
 	}

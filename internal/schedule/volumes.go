@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,9 @@ type storage struct {
 	claims  map[claimKey]object.Item[corev1.PersistentVolumeClaim]
 	volumes map[string]*corev1.PersistentVolume
 	// reserved are the volumes that name their claim.
-	reserved     map[claimKey]*corev1.PersistentVolume
+	reserved map[claimKey]*corev1.PersistentVolume
+	// free counts, by class, the volumes that a claim could still get.
+	free         map[string]int
 	classes      map[string]*storagev1.StorageClass
 	defaultClass *storagev1.StorageClass
 }
@@ -30,7 +33,7 @@ type claimKey struct{ namespace, name string }
 func readStorage(set *object.Set) *storage {
 	s := &storage{
 		set: set, claims: map[claimKey]object.Item[corev1.PersistentVolumeClaim]{}, volumes: map[string]*corev1.PersistentVolume{},
-		reserved: map[claimKey]*corev1.PersistentVolume{}, classes: map[string]*storagev1.StorageClass{},
+		reserved: map[claimKey]*corev1.PersistentVolume{}, free: map[string]int{}, classes: map[string]*storagev1.StorageClass{},
 	}
 	for _, item := range set.Claims {
 		// Applying a claim again does not unbind it.
@@ -41,7 +44,9 @@ func readStorage(set *object.Set) *storage {
 	}
 	for _, item := range set.Volumes {
 		s.volumes[item.Obj.Name] = item.Obj
-		if ref := item.Obj.Spec.ClaimRef; ref != nil && item.Obj.Status.Phase != corev1.VolumeReleased {
+		if ref := item.Obj.Spec.ClaimRef; ref == nil {
+			s.free[item.Obj.Spec.StorageClassName]++
+		} else if item.Obj.Status.Phase != corev1.VolumeReleased {
 			s.reserved[claimKey{ref.Namespace, ref.Name}] = item.Obj
 		}
 	}
@@ -72,6 +77,8 @@ type volumeRules struct {
 	bound []*corev1.PersistentVolume
 	// unbound are the classes that will make a volume, in their allowed topologies.
 	unbound []*storagev1.StorageClass
+	// unserved is set if a claim waits for its pod, and there is no volume for it and nothing to make one.
+	unserved bool
 	// blocked is why no node will do, or "".
 	blocked string
 	// assumed says what was taken on trust.
@@ -84,8 +91,12 @@ func (s *Scheduler) Assumptions(shape *cluster.Shape) []string {
 }
 
 func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
-	for i := range shape.Spec.Volumes {
-		source := shape.Spec.Volumes[i].PersistentVolumeClaim
+	for i := 0; i < len(shape.Spec.Volumes) && r.blocked == ""; i++ {
+		volume := &shape.Spec.Volumes[i]
+		if e := volume.Ephemeral; e != nil && e.VolumeClaimTemplate != nil {
+			s.addUnbound(&r, "the claim for volume "+volume.Name, e.VolumeClaimTemplate.Spec.StorageClassName, false)
+		}
+		source := volume.PersistentVolumeClaim
 		if source == nil {
 			continue
 		}
@@ -107,31 +118,33 @@ func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
 		case s.reserved[key] != nil:
 			r.bound = append(r.bound, s.reserved[key])
 		default:
-			s.addUnbound(&r, claim)
-		}
-		if r.blocked != "" {
-			break
+			waiting := claim.FromCluster || claim.Obj.Status.Phase == corev1.ClaimPending
+			s.addUnbound(&r, "PersistentVolumeClaim "+key.name, claim.Obj.Spec.StorageClassName, waiting)
 		}
 	}
 	return r
 }
 
-func (s *storage) addUnbound(r *volumeRules, claim object.Item[corev1.PersistentVolumeClaim]) {
-	class, name := s.defaultClass, claim.Obj.Spec.StorageClassName
-	if name != nil {
-		class = s.classes[*name]
+// addUnbound takes a claim with no volume. One that is waiting had its chance to bind, and a new one has yet to get it.
+func (s *storage) addUnbound(r *volumeRules, claim string, className *string, waiting bool) {
+	class, name := s.defaultClass, ""
+	if className != nil {
+		class, name = s.classes[*className], *className
+	} else if class != nil {
+		name = class.Name
 	}
-	waits := class != nil && class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
+	delayed := class != nil && class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
 	provisions := class != nil && class.Provisioner != "kubernetes.io/no-provisioner"
-	// A claim that is already waiting had its chance to bind. A new one gets it once it is applied.
-	waiting := claim.FromCluster || claim.Obj.Status.Phase == corev1.ClaimPending
+	hopeless := !provisions && s.free[name] == 0 && s.set.Whole("StorageClass") && s.set.Whole("PersistentVolume")
 	switch {
-	case !waits && (waiting || class == nil && len(s.volumes) == 0 && s.set.Whole("StorageClass") && s.set.Whole("PersistentVolume")):
+	case !delayed && (waiting || hopeless):
 		r.blocked = "pod has unbound immediate PersistentVolumeClaims"
-	case provisions && len(class.AllowedTopologies) > 0:
-		r.unbound = append(r.unbound, class)
+	case hopeless:
+		r.unserved = true
 	case !provisions:
-		r.assumed = append(r.assumed, "PersistentVolumeClaim "+claim.Obj.Name+" is not bound yet")
+		r.assumed = append(r.assumed, claim+" is not bound yet")
+	case len(class.AllowedTopologies) > 0:
+		r.unbound = append(r.unbound, class)
 	}
 }
 
@@ -151,6 +164,7 @@ func (r *volumeRules) writeKey(b *strings.Builder) {
 	for _, class := range r.unbound {
 		writeWords(b, class.Name)
 	}
+	writeWords(b, strconv.FormatBool(r.unserved))
 }
 
 // reaches reports whether a node meets a volume's affinity. The helper for this in
@@ -165,14 +179,14 @@ func reaches(pv *corev1.PersistentVolume, nodeLabels map[string]string) bool {
 
 // filter is VolumeBinding and then VolumeZone.
 func (r *volumeRules) filter(p *profile, nodeLabels map[string]string) (v verdict) {
-	if len(r.bound)+len(r.unbound) == 0 {
+	if len(r.bound)+len(r.unbound) == 0 && !r.unserved {
 		return 0
 	}
 	if p.filters("VolumeBinding") {
 		if slices.ContainsFunc(r.bound, func(pv *corev1.PersistentVolume) bool { return !reaches(pv, nodeLabels) }) {
 			v |= 1 << VolumeAffinity
 		}
-		if slices.ContainsFunc(r.unbound, func(class *storagev1.StorageClass) bool { return !allows(class, nodeLabels) }) {
+		if r.unserved || slices.ContainsFunc(r.unbound, func(class *storagev1.StorageClass) bool { return !allows(class, nodeLabels) }) {
 			v |= 1 << NoVolumeToBind
 		}
 	}

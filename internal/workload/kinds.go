@@ -65,7 +65,9 @@ func read[T any](item object.Item[T], convert func(*T) *Workload) *Workload {
 	if w.Invalid != nil {
 		w.Replicas = 0
 	}
-	w.Changed = before != nil && w.Job == nil && object.Fingerprint(w.template) != object.Fingerprint(w.previous)
+	if before != nil {
+		w.applyOver(before)
+	}
 	return w
 }
 
@@ -105,9 +107,8 @@ func fromStatefulSet(s *appsv1.StatefulSet) *Workload {
 		first:          int(valueOr(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start),
 		partition:      int(valueOr(valueOr(s.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)),
 		updateRevision: s.Status.UpdateRevision,
-	}
-	for _, claim := range s.Spec.VolumeClaimTemplates {
-		w.stateful.claims = append(w.stateful.claims, claim.Name)
+		service:        s.Spec.ServiceName,
+		claims:         s.Spec.VolumeClaimTemplates,
 	}
 	return w
 }

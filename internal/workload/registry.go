@@ -154,14 +154,14 @@ func (r *Registry) adopter(p *object.Pod) (first *Workload) {
 
 // Prepare works out each workload's current revision and size, which scale can
 // override. Call it once the input's pods are in the cluster.
-func (r *Registry) Prepare(c *cluster.Cluster, scale map[diag.Ref]int) error {
+func (r *Registry) Prepare(c *cluster.Cluster, scale map[diag.Ref]int, cronJobsRun bool) error {
 	total := len(r.set.Pods)
 	for _, w := range r.All {
 		field := ""
 		if w.Implied {
 			w.imply()
 		} else {
-			reported := r.runsAsReported(w) // before injected containers join the template
+			reported := !cronJobsRun && r.runsAsReported(w) // before injected containers join the template
 			r.chooseRevision(w)
 			if field = r.size(w, c); reported {
 				w.Replicas = min(w.Replicas, count(w.Pods, IsLive))

@@ -41,6 +41,10 @@ func (r *Registry) chooseRevision(w *Workload) {
 			fresh = append(fresh, p)
 		}
 	}
+	// A dump may have the pods and not the workload. They still show that the file changes it.
+	if w.previous == nil && count(w.Pods, IsLive) > count(fresh, IsLive) {
+		w.Changed = true
+	}
 	if !known && len(fresh) > 0 {
 		name = newest(fresh).Shape.Labels[label]
 	}

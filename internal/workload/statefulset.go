@@ -15,7 +15,8 @@ import (
 type statefulSpec struct {
 	ordered          bool
 	first, partition int
-	claims           []string
+	service          string
+	claims           []corev1.PersistentVolumeClaim
 	updateRevision   string
 	identity         *identity
 }
@@ -126,16 +127,35 @@ func (w *Workload) slotFor(ordinal int) Slot {
 		t.Labels[appsv1.StatefulSetPodNameLabel], t.Labels[appsv1.PodIndexLabel] = slot.Name, strconv.Itoa(ordinal)
 		slot.Template = &t
 	}
-	for _, volume := range w.stateful.claims {
-		claim := volume + "-" + slot.Name
+	for i, template := range w.stateful.claims {
+		claim := template.Name + "-" + slot.Name
 		if !w.stateful.identity.claims[w.Ref.Namespace+"/"+claim] {
 			continue // the controller will create it
 		}
 		spec := *t.Spec
-		spec.Volumes = append(slices.Clip(spec.Volumes), corev1.Volume{
-			Name: volume, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}},
-		})
+		spec.Volumes = slices.Clone(spec.Volumes)
+		spec.Volumes[len(spec.Volumes)-len(w.stateful.claims)+i].VolumeSource = corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
+		}
 		t.Spec, slot.Template = &spec, &t
 	}
 	return slot
+}
+
+// withClaims ends a spec's volumes with one for each claim template. To the scheduler
+// a claim that is yet to be made is like an ephemeral volume, and replicas can share that.
+func (s *statefulSpec) withClaims(template *corev1.PodSpec) *corev1.PodSpec {
+	if len(s.claims) == 0 {
+		return template
+	}
+	spec := *template
+	spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Volumes), func(v corev1.Volume) bool {
+		return slices.ContainsFunc(s.claims, func(c corev1.PersistentVolumeClaim) bool { return c.Name == v.Name })
+	})
+	for _, claim := range s.claims {
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
+			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}},
+		}})
+	}
+	return &spec
 }

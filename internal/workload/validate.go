@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -51,8 +50,8 @@ func (w *Workload) validate(written any, before *Workload) *cluster.Refusal {
 	f.Template(&w.template.Spec, spec.Child("template", "spec"))
 	w.validateLifetime(&f, spec.Child("template", "spec"))
 	w.validateKind(&f, written)
-	if before != nil && w.Ref.Kind != ReplicationController && !equality.Semantic.DeepEqual(w.selector, before.selector) {
-		f.Add("keep the cluster's selector, or delete the workload first", field.Invalid(spec.Child("selector"), w.selector, apivalidation.FieldImmutableErrorMsg))
+	if before != nil {
+		w.validateUpdate(&f, before)
 	}
 	return f.Refusal()
 }

@@ -43,6 +43,8 @@ type Workload struct {
 	Implied bool
 	// Changed is set if a file gives a cluster's workload another pod template.
 	Changed bool
+	// Recreated is set for a Job that takes the place of the cluster's, whose pods then go.
+	Recreated bool
 	// Injected names the containers that new pods get beyond the template's, because the cluster's pods have them.
 	Injected []string
 	// NodeName is set if the template skips the scheduler.
@@ -126,6 +128,7 @@ func (w *Workload) revision(name string) Revision {
 		}
 	case StatefulSet:
 		labels[appsv1.ControllerRevisionHashLabelKey], r.Siblings = name, w.selector
+		r.Template.Spec = w.stateful.withClaims(&w.template.Spec)
 	case DaemonSet:
 		labels[appsv1.ControllerRevisionHashLabelKey], r.Template.Spec = name, daemonSpec(&w.template.Spec)
 	case ReplicaSet, ReplicationController:

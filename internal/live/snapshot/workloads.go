@@ -51,7 +51,7 @@ func cutStatefulSet(m metav1.ObjectMeta, o *appsv1.StatefulSet) Object {
 	s, status := &o.Spec, o.Status
 	status.Conditions = nil
 	set := &appsv1.StatefulSet{ObjectMeta: m, Status: status, Spec: appsv1.StatefulSetSpec{
-		Replicas: s.Replicas, Selector: s.Selector, Template: cutTemplate(&s.Template), Ordinals: s.Ordinals,
+		Replicas: s.Replicas, Selector: s.Selector, Template: cutTemplate(&s.Template), Ordinals: s.Ordinals, ServiceName: s.ServiceName,
 		PodManagementPolicy: s.PodManagementPolicy, UpdateStrategy: s.UpdateStrategy, MinReadySeconds: s.MinReadySeconds,
 	}}
 	for i := range s.VolumeClaimTemplates {

@@ -9,6 +9,8 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/object"
+	"podfit/internal/plan"
+	"podfit/internal/workload"
 )
 
 // unseenVolumes lists the owners of displaced pods whose volumes are not in the
@@ -41,4 +43,37 @@ func unseenVolumes(set *object.Set, displaced []*cluster.Pod) (owners []diag.Ref
 		}
 	}
 	return owners
+}
+
+// unknownDaemonSets reports each DaemonSet of which the input has only pods, since it would take room on every new node.
+func unknownDaemonSets(set *object.Set) (findings []diag.Finding) {
+	known := map[diag.Ref]bool{}
+	for _, item := range set.DaemonSets {
+		known[item.Ref] = true
+	}
+	for _, pod := range set.Pods {
+		if pod.Controller == nil || pod.Controller.Kind != workload.DaemonSet {
+			continue
+		}
+		if ref := (diag.Ref{Kind: workload.DaemonSet, Namespace: pod.Ref.Namespace, Name: pod.Controller.Name}); !known[ref] {
+			known[ref] = true
+			findings = append(findings, diag.Finding{
+				ID: plan.NotModelled, Severity: diag.Warning, Object: ref, Pos: pod.Pos,
+				Message: "only its pods are in the input, so the new nodes keep no room for it",
+				Fix:     "add the DaemonSets: kubectl get daemonsets -A -o yaml",
+			})
+		}
+	}
+	return findings
+}
+
+// unknownAutoscalers reports the maximums that only KEDA knows. In a cluster it has made autoscalers of them.
+func unknownAutoscalers(set *object.Set, goal Goal) []diag.Finding {
+	if !goal.AutoscalersAtMax || set.Skipped["ScaledObject"] == 0 {
+		return nil
+	}
+	return []diag.Finding{{
+		ID: plan.NotModelled, Severity: diag.Warning, Object: diag.Ref{Kind: "ScaledObject"},
+		Message: "--hpa-max does not read KEDA's maxReplicaCount", Fix: "give each maximum with --scale KIND/NAME=N",
+	}}
 }
