@@ -206,3 +206,15 @@ func (d *draft) blame(container string, name corev1.ResourceName) string {
 	}
 	return ""
 }
+
+// LargestMemoryLimit returns the most that a namespace's LimitRanges allow a container, and which one says so. Zero is no bound.
+func (s *Server) LargestMemoryLimit(namespace string) (most cluster.Bytes, rule string) {
+	for _, r := range s.limitRanges[namespace] {
+		for _, item := range r.items {
+			if bound := cluster.BytesOf(*item.Max.Memory()); bound > 0 && (most == 0 || bound < most) {
+				most, rule = bound, r.ref.Name
+			}
+		}
+	}
+	return most, rule
+}

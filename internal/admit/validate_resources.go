@@ -78,7 +78,11 @@ func (f *Faults) requirements(d *draft, container string, r *corev1.ResourceRequ
 			if len(f.errs) == 0 {
 				f.cause = d.blame(container, name)
 			}
-			f.Add(fmt.Sprintf("set a %s limit of at least %s, or a request of at most %s", name, &request, &limit),
+			which := string(name)
+			if container == "" {
+				which = "pod-level " + which
+			}
+			f.Add(fmt.Sprintf("set a %s limit of at least %s, or a request of at most %s", which, &request, &limit),
 				field.Invalid(path.Child("requests"), request.String(), fmt.Sprintf("must be less than or equal to %s limit of %s", name, &limit)))
 		}
 	}

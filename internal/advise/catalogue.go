@@ -162,12 +162,24 @@ var catalogue = []Rule{
 		"Its Jobs run for ever, so they pile up or block the next. Add exit to the Usage.",
 	},
 	{
+		"usage-volume-full", diag.Warning, "A Usage writes more than a memory-backed emptyDir holds",
+		"The writes past its sizeLimit fail, and the program may fail with them. Raise the sizeLimit and the memory limit.",
+	},
+	{
 		"usage-hidden", diag.Info, "Measured usage understates demand",
 		"Throttling, a limit, a kill or a gap in the data hid part of what the container wanted.",
 	},
 	{
 		"cronjob-not-due", diag.Info, "A CronJob does not fire in the time covered",
 		"Its first run comes after the end. Lengthen --for.",
+	},
+	{
+		"cronjob-overruns", diag.Warning, "Each run of a CronJob is replaced before it ends",
+		"With concurrencyPolicy: Replace, a run that takes longer than the schedule allows never completes. Schedule it less often.",
+	},
+	{
+		"rollout-unfinished", diag.Warning, "A rollout has not finished by the end",
+		"Old pods still run, so the result does not show the new template at full size. Mend its new pods, or lengthen --for.",
 	},
 	{
 		"autoscaler-no-request", diag.Warning, "An autoscaler cannot work out utilization",

@@ -193,7 +193,7 @@ func listenForStop(parent context.Context) stopper {
 	ctx, begin := context.WithCancel(parent)
 	hurried, hurry := context.WithCancel(context.Background())
 	signals, pipes := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}

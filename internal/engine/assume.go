@@ -72,7 +72,7 @@ func (e *engine) setDemand(c *Container) {
 	ending := *c.Usage
 	switch {
 	case c.Role == Init:
-		ending.Exit = &usage.Exit{}
+		ending.Exit, c.Pod.Workload.assumedInit = &usage.Exit{}, true
 	case c.Role == Regular && c.Pod.Top().Kind == "CronJob":
 		ending.Exit = &usage.Exit{After: usage.Duration(cronRun)}
 		c.Pod.Workload.assumedRun = true

@@ -206,7 +206,7 @@ func (a *actions) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod 
 	}
 	p := a.track(of)
 	if p.job = a.job; a.job != nil {
-		a.job.pods = append(a.job.pods, p)
+		a.job.pods, p.Completion = append(a.job.pods, p), a.job.takeIndex()
 	}
 	if a.schedule(p); !of.Status.Active() {
 		return nil

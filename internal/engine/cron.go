@@ -8,6 +8,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
@@ -21,6 +22,8 @@ type cronJob struct {
 	zone     *time.Location
 	// missed is the latest run that was skipped because one was in progress, or zero.
 	missed time.Time
+	// replaced counts the runs that the next one stopped.
+	replaced int
 }
 
 func readCron(source object.Source, spec *batchv1.CronJobSpec) (*cronJob, *diag.Error) {
@@ -57,6 +60,9 @@ func (e *engine) addCron(w *Workload) *diag.Error {
 	}
 	first := c.first(e.opts.Start)
 	if first.IsZero() {
+		if !ptr.Deref(c.Suspend, false) {
+			e.note(w, "cronjob-not-due", diag.Warning, "correct the schedule", "its schedule %q names no date that exists", c.Schedule)
+		}
 		return nil
 	}
 	w.cron = c
@@ -85,6 +91,7 @@ func (e *engine) fire(w *Workload, due time.Time) {
 		return
 	case policy == batchv1.ReplaceConcurrent:
 		for _, j := range w.jobs {
+			w.cron.replaced++
 			j.stop(e, ending{status: cluster.Absent})
 		}
 	}

@@ -114,10 +114,27 @@ func (d *Demands) review(item *object.Item[usage.Usage], spec *corev1.PodSpec, i
 		d.note(item, "usage-job-never-ends", diag.Warning, "spec.target",
 			"this container never exits, so none of the CronJob's Jobs ends", "add exit: {after: 30s}")
 	}
+	for i, v := range u.Volumes {
+		if size := tmpfsSize(spec, v.Name); size > 0 && cluster.Bytes(v.Size.Peak()) > size {
+			d.note(item, "usage-volume-full", diag.Warning, fmt.Sprintf("spec.volumes[%d].size", i),
+				fmt.Sprintf("it writes %s to the memory-backed emptyDir %s, which holds %s; the writes past that fail", v.Size.Peak(), v.Name, size),
+				"raise the volume's sizeLimit, and the memory limit with it")
+		}
+	}
 	if len(u.Hidden) > 0 {
 		d.note(item, "usage-hidden", diag.Info, "spec.hidden",
 			"throttling, a limit, a kill or a gap hid some of the measured demand, so the true demand was higher", "")
 	}
+}
+
+// tmpfsSize returns the sizeLimit of an emptyDir in memory, or 0.
+func tmpfsSize(spec *corev1.PodSpec, name string) cluster.Bytes {
+	for _, v := range spec.Volumes {
+		if dir := v.EmptyDir; v.Name == name && dir != nil && dir.Medium == corev1.StorageMediumMemory && dir.SizeLimit != nil {
+			return cluster.BytesOf(*dir.SizeLimit)
+		}
+	}
+	return 0
 }
 
 func (d *Demands) note(item *object.Item[usage.Usage], id string, severity diag.Severity, field, message, fix string) {

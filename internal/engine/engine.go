@@ -204,5 +204,6 @@ func (e *engine) conclude() {
 	r.Start, r.Duration, r.Step, r.Events = e.opts.Start, e.now, e.series.step, e.history.events
 	r.Plan, r.Assume = e.plan, e.opts.Assume
 	e.noteAssumptions()
+	e.noteUnfinished()
 	r.Findings = append(r.Findings, e.demands.findings...)
 }

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/plan"
 )
 
@@ -13,9 +15,13 @@ func (e *engine) note(w *Workload, id string, severity diag.Severity, fix, forma
 	})
 }
 
-// noteAssumptions says what was assumed of Jobs, and what of them is left out.
+// noteAssumptions says what was assumed of how long containers run, and what is left out.
 func (e *engine) noteAssumptions() {
 	const fix = "write a Usage with exit: {after: ...}"
+	// Where all else grows to its limit, silence would say that init containers did too.
+	if i := slices.IndexFunc(e.result.Workloads, func(w *Workload) bool { return w.assumedInit }); i >= 0 && e.opts.Assume == Limits {
+		e.note(e.result.Workloads[i], plan.Assumed, diag.Info, fix, "init containers with no Usage, here and elsewhere, are assumed to finish at once and not to grow")
+	}
 	for _, w := range e.result.Workloads {
 		if w.assumedRun {
 			e.note(w, plan.Assumed, diag.Info, fix, "nothing says how long its Jobs run; assumed %s", cronRun)
@@ -25,6 +31,20 @@ func (e *engine) noteAssumptions() {
 		}
 		if c := w.controller; c != nil && c.Job != nil && (c.Job.BackoffLimitPerIndex != nil || c.Job.SuccessPolicy != nil) {
 			e.note(w, plan.NotModelled, diag.Warning, "", "backoffLimitPerIndex and successPolicy are not modelled")
+		}
+	}
+}
+
+// noteUnfinished says what the end of the run has cut short, or what never ends.
+func (e *engine) noteUnfinished() {
+	for _, w := range e.result.Workloads {
+		if w.rolling && w.controller.Outdated() > 0 {
+			e.note(w, "rollout-unfinished", diag.Warning, "mend what keeps its new pods from becoming Ready, or run for longer",
+				"its rollout has not finished by the end, with %s left", phrase.Count(w.controller.Outdated(), "old pod"))
+		}
+		if w.cron != nil && w.cron.replaced > 0 && w.Completions == 0 {
+			e.note(w, "cronjob-overruns", diag.Warning, "schedule it less often, or set concurrencyPolicy: Forbid",
+				"no run has completed: %s gave way to the next before ending", phrase.Count(w.cron.replaced, "run"))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/cluster"
 	"podfit/internal/workload"
@@ -20,6 +21,8 @@ type job struct {
 	// pods has those that have not ended.
 	pods              []*Pod
 	succeeded, failed int
+	// failedIndexes wait to be tried again.
+	failedIndexes []int
 	// streak counts the failures since the last success. They put off new pods until notBefore.
 	streak    int
 	notBefore time.Duration
@@ -61,6 +64,20 @@ func (e *engine) adoptJobPod(p *Pod) {
 		p.job = e.addJob(w, name)
 	}
 	p.job.pods = append(p.job.pods, p)
+}
+
+// takeIndex returns the lowest completion index that has no pod and has not succeeded, or nil if the Job has none.
+func (j *job) takeIndex() *int {
+	switch {
+	case ptr.Deref(j.CompletionMode, "") != batchv1.IndexedCompletion:
+		return nil
+	case len(j.failedIndexes) == 0:
+		return new(j.succeeded + len(j.pods))
+	}
+	slices.Sort(j.failedIndexes)
+	index := j.failedIndexes[0]
+	j.failedIndexes = j.failedIndexes[1:]
+	return &index
 }
 
 func (j *job) suspended() bool { return j.Suspend != nil && *j.Suspend }
@@ -162,6 +179,9 @@ func (e *engine) jobPodEnded(p *Pod) {
 	if p.Status == cluster.Succeeded {
 		j.succeeded, j.streak, j.notBefore = j.succeeded+1, 0, 0
 		return
+	}
+	if p.Completion != nil {
+		j.failedIndexes = append(j.failedIndexes, *p.Completion)
 	}
 	switch j.actionOn(p) {
 	case batchv1.PodFailurePolicyActionFailJob:

@@ -143,6 +143,7 @@ func TestAutoscaler(t *testing.T) {
 	const step = "clock: run, spreadOver: 2, threads: 2, cpu: [{at: 50s, value: 500m}, {at: 50s, value: 2}, {at: 170s, value: 2}, {at: 170s, value: 250m}]"
 	for _, c := range []struct{ name, spec, usage, want string }{
 		{"at most doubles, and waits five minutes to shrink", half, step, "1m SuccessfulRescale 4, 1m15s SuccessfulRescale 8, 7m45s SuccessfulRescale 1"},
+		{"traffic follows the run's clock unasked", half, strings.TrimPrefix(step, "clock: run, "), "1m SuccessfulRescale 4, 1m15s SuccessfulRescale 8, 7m45s SuccessfulRescale 1"},
 		{"within tolerance", half, "cpu: 540m", ""},
 		{"demand that does not spread runs to the maximum", half, "cpu: 1", "15s SuccessfulRescale 4, 30s SuccessfulRescale 8, 45s SuccessfulRescale 10"},
 		{
@@ -254,5 +255,34 @@ func TestLongRunsStayBounded(t *testing.T) {
 	}
 	if want := week.pod("crash").Containers[0].OOMKills; kills != want || want < 2000 || week.Workloads[2].Completions != 7*24*60 {
 		t.Errorf("events count %d kills of %d; %d completions", kills, want, week.Workloads[2].Completions)
+	}
+}
+
+func TestWhatDoesNotEndIsAFinding(t *testing.T) {
+	old := `{apiVersion: v1, kind: Pod, metadata: {name: old, uid: u, labels: {app: web, pod-template-hash: h},
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-h, uid: r, controller: true}]},
+  spec: {nodeName: n1, containers: [{name: app, image: old}]}, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`
+	for want, input := range map[string][]string{
+		"rollout-unfinished": {old, controller("Deployment", "web", "minReadySeconds: 3600", app(""))},
+		"cronjob-overruns":   {cronJob(`schedule: "*/5 * * * *", concurrencyPolicy: Replace`), uses("CronJob/c", "exit: {after: 7m}")},
+		"cronjob-not-due":    {cronJob(`schedule: "0 0 30 2 *"`)},
+		"usage-volume-full":  {pod("a", "volumes: [{name: v, emptyDir: {medium: Memory, sizeLimit: 1Mi}}], "+app("")), uses("Pod/a", "volumes: [{name: v, size: 2Mi}]")},
+		"not-modelled":       {kubeletConfig("memorySwap: {swapBehavior: LimitedSwap}")},
+	} {
+		if found := simulate(t, 20*time.Minute, append(input, roomy)...).Findings; len(found) != 1 || found[0].ID != want {
+			t.Errorf("got %v, want %s", found, want)
+		}
+	}
+}
+
+func TestAnIndexedJobRetriesTheIndexThatFailed(t *testing.T) {
+	o := simulate(t, time.Minute, roomy, job("j", "completionMode: Indexed, completions: 5, parallelism: 2, backoffLimit: 2", "restartPolicy: Never, "+app("")),
+		uses("Job/j", "exit: {after: 5s, code: 1}"))
+	var got []int
+	for _, p := range o.Pods {
+		got = append(got, *p.Completion)
+	}
+	if want := []int{0, 1, 0, 1}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -41,6 +41,8 @@ type Pod struct {
 	Workload *Workload
 	// Containers has the init containers first.
 	Containers []*Container
+	// Completion is the index of an Indexed Job's pod, or nil.
+	Completion *int
 
 	// UID is unique in the run, and the same in every run of the same input.
 	UID     string

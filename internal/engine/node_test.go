@@ -169,7 +169,8 @@ func TestStorageLimits(t *testing.T) {
 			"1m40s Evicted a", `Container app exceeded its local ephemeral storage limit "95Mi". `,
 		},
 		{"containers: [" + limited + "]", "ephemeralStorage: 95Mi", "", ""},
-		{app(""), "ephemeralStorage: 9500Mi", "10s NodePressure, 10s Evicted a", "The node was low on resource: ephemeral-storage. "},
+		{app(""), "ephemeralStorage: 8700Mi", "", ""},
+		{app(""), "ephemeralStorage: 8710Mi", "10s NodePressure, 10s Evicted a", "The node was low on resource: ephemeral-storage. "},
 	} {
 		o := simulate(t, 4*time.Minute, node("n1", 1, 1000), pod("a", c.spec), uses("Pod/a", c.usage))
 		o.expect(c.story, evicted, pressure)

@@ -19,7 +19,6 @@ import (
 	"podfit/internal/plan"
 	"podfit/internal/report"
 	"podfit/internal/sim"
-	"podfit/internal/usage"
 )
 
 func TestMain(m *testing.M) {
@@ -158,7 +157,7 @@ func (a *auditor) checkCPU(n *engine.Node) {
 		}
 		for _, c := range p.Containers {
 			at := a.now - a.started[c]
-			if c.Usage.Clock == usage.RunClock {
+			if c.Usage.OnRunClock() {
 				at = a.now
 			}
 			may := min(float64(c.Usage.CPU.At(at))/1000, float64(c.Usage.ThreadCount()), c.Cgroup.Cores())

@@ -28,12 +28,16 @@ func (r *Row) explainThrottling() {
 	}
 	r.ThrottledWhy = fmt.Sprintf("a limit of %s is %s of CPU time in each %s, for all threads together", limit, g.Quota, g.Period)
 	switch {
+	case c.burstsNeed() > limit:
+		r.ThrottledWhy += fmt.Sprintf("; its bursts add up to %s, so it falls further and further behind", c.burstsNeed())
 	case c.Usage.Burst != nil:
 		r.ThrottledWhy += fmt.Sprintf("; a burst takes %s instead of %s", r.SlowestBurst.Round(time.Millisecond), (r.SlowestBurst - r.BurstDelay).Round(time.Millisecond))
 	case wants > limit && len(sharers) > 1:
 		r.ThrottledWhy += fmt.Sprintf(", and the pod's containers want up to %s", wants)
 	case wants > limit:
 		r.ThrottledWhy += fmt.Sprintf(", and it wants up to %s", wants)
+	case c.Source == Written && c.Usage.SpreadOver == 0 && len(c.Usage.Memory) > 0:
+		r.ThrottledWhy += "; its Usage asks for no more, but touching new memory takes CPU time too"
 	}
 	if r.ThrottledFix = fmt.Sprintf("raise %s, or remove it", whose); wants > limit && c.Usage.SpreadOver == 0 {
 		r.ThrottledFix = fmt.Sprintf("raise %s to %s, or remove it", whose, wants)
@@ -45,7 +49,17 @@ func (c *Container) wantsCPU(period time.Duration) cluster.MilliCPU {
 	threads := cluster.MilliCPU(c.Usage.ThreadCount())
 	if b := c.Usage.Burst; b != nil {
 		// A burst passes unhindered if it fits in one period, or if every thread has a core.
-		return threads * cluster.MilliCPU(math.Ceil(min(float64(b.Work)/float64(period), 1)*1000))
+		inOnePeriod := float64(b.Work) * math.Ceil(float64(period)/float64(b.Every))
+		return threads * cluster.MilliCPU(math.Ceil(min(inOnePeriod/float64(period), 1)*1000))
 	}
 	return min(cluster.MilliCPU(c.Usage.CPU.Peak()), 1000*threads)
+}
+
+// burstsNeed returns the mean demand of a container's bursts, or 0.
+func (c *Container) burstsNeed() cluster.MilliCPU {
+	b := c.Usage.Burst
+	if b == nil {
+		return 0
+	}
+	return cluster.MilliCPU(math.Round(1000 * float64(c.Usage.ThreadCount()) * min(float64(b.Work)/float64(b.Every), 1)))
 }

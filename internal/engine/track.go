@@ -31,8 +31,8 @@ type control struct {
 	awake, rolling, spreads bool
 	// changed says that a pod or container has changed state since its autoscaler last looked.
 	changed bool
-	// assumedRun and endless say what was assumed of how long its Jobs run.
-	assumedRun, endless bool
+	// assumedRun and endless say what was assumed of how long its Jobs run, and assumedInit of its init containers.
+	assumedRun, endless, assumedInit bool
 }
 
 func (w *Workload) minReady() time.Duration {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -27,7 +26,7 @@ type host struct {
 	images  *images
 	data    *bundle.Data
 	demands *engine.Demands
-	redact  *strings.Replacer
+	redact  bundle.Redactor
 	// network is nil unless pods share this machine's.
 	network     *bundle.HostNetwork
 	oomFloor    int

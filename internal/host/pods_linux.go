@@ -3,10 +3,16 @@ package host
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"podfit/internal/cluster"
 	"podfit/internal/engine"
@@ -14,6 +20,7 @@ import (
 	"podfit/internal/host/cgroup"
 	"podfit/internal/host/keeper"
 	"podfit/internal/kubelet"
+	"podfit/internal/workload"
 )
 
 // node is a slice of this machine.
@@ -40,6 +47,14 @@ type pod struct {
 	ready int
 	// runs has each container's current run, or nil.
 	runs []*run
+	// files has, by container, what its load generator writes to volumes in memory. They last as long as the pod.
+	files [][]*os.File
+}
+
+func (p *pod) dropFiles() {
+	for _, f := range slices.Concat(p.files...) {
+		f.Close()
+	}
 }
 
 func limitsOf(g kubelet.Cgroup) cgroup.Limits {
@@ -99,7 +114,7 @@ func (h *host) pod(p *engine.Pod) *pod {
 
 func (h *host) AddPod(p *engine.Pod) (err error) {
 	n := h.node(p.Node)
-	own := &pod{Pod: p, node: n, runs: make([]*run, len(p.Containers)), template: h.templateOf(p.Pod)}
+	own := &pod{Pod: p, node: n, runs: make([]*run, len(p.Containers)), files: make([][]*os.File, len(p.Containers)), template: h.templateOf(p.Pod)}
 	// Open saw only the pods of the plan. A quota may have kept others back until now.
 	if err := h.check(own.template).Err(); err != nil {
 		return err
@@ -123,14 +138,29 @@ func (h *host) addSandbox(p *pod) error {
 	p.bundle = h.bundleOf(p.template)
 	p.bundle.UID, p.bundle.Node, p.bundle.EmptyDirs = p.UID, p.node.Name, p.Storage.EmptyDirs
 	p.bundle.Allocatable = p.node.Object.Status.Allocatable
+	p.identify()
 	volumes, _ := p.bundle.Volumes(p.template.imaged) // check has passed them
 	return h.images.keeper.AddPod(keeper.Pod{ID: p.UID, Hostname: p.bundle.Hostname(), HostNetwork: h.HostNetwork, Volumes: volumes})
+}
+
+// identify adds what a controller tells each of its pods apart by. The plan leaves that out, so that replicas share a shape.
+func (p *pod) identify() {
+	b := p.bundle
+	if p.Completion != nil {
+		b.Completion = strconv.Itoa(*p.Completion)
+		index := labels.Set{batchv1.JobCompletionIndexAnnotation: b.Completion}
+		b.Labels, b.Annotations = labels.Merge(b.Labels, index), labels.Merge(b.Annotations, index)
+	}
+	if p.Top().Kind == workload.StatefulSet {
+		ordinal := p.Name[strings.LastIndexByte(p.Name, '-')+1:]
+		b.Labels = labels.Merge(b.Labels, labels.Set{appsv1.StatefulSetPodNameLabel: p.Name, appsv1.PodIndexLabel: ordinal})
+	}
 }
 
 func (h *host) RemovePod(p *engine.Pod) (err error) {
 	own := h.pod(p)
 	own.node.pods = slices.DeleteFunc(own.node.pods, func(other *pod) bool { return other == own })
-	if own.bundle != nil {
+	if own.dropFiles(); own.bundle != nil {
 		err = h.images.keeper.RemovePod(p.UID)
 	}
 	return errors.Join(err, own.group.Remove(), own.node.update())

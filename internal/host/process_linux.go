@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
+	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/host/cgroup"
@@ -22,13 +24,29 @@ type generator struct {
 	program  load.Program
 	group    *cgroup.Group
 	oomScore int
-	cmd      *exec.Cmd
-	stdout   io.Reader
+	// files has one for each of the program's curves of memory but the first.
+	files  []*os.File
+	cmd    *exec.Cmd
+	stdout io.Reader
 
 	mu   sync.Mutex
 	load load.Load
 	// stdin is nil until the generator has begun.
 	stdin io.Writer
+}
+
+func (r *run) generator(now time.Duration, oomScore int) (process, error) {
+	c, p := r.container, r.pod
+	g := &generator{program: programOf(c.Usage, p.Storage.EmptyDirs, now), load: loadOf(c.Usage, p.ready), group: r.group, oomScore: oomScore}
+	for len(p.files[c.Index]) < len(g.program.Memory)-1 {
+		fd, err := unix.MemfdCreate("podfit-volume", unix.MFD_CLOEXEC)
+		if err != nil {
+			return nil, os.NewSyscallError("memfd_create", err)
+		}
+		p.files[c.Index] = append(p.files[c.Index], os.NewFile(uintptr(fd), "volume"))
+	}
+	g.files = p.files[c.Index]
+	return g, nil
 }
 
 func (g *generator) setLoad(l load.Load) {
@@ -41,7 +59,7 @@ func (g *generator) setLoad(l load.Load) {
 
 func (g *generator) start() error {
 	g.cmd = &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{os.Args[0], load.Command},
+		Path: "/proc/self/exe", Args: []string{os.Args[0], load.Command}, ExtraFiles: g.files,
 		// One more than the threads leaves room for the memory and the timers.
 		Env: []string{fmt.Sprint("GOMAXPROCS=", g.program.Threads+1), "GOGC=off", "GODEBUG=asyncpreemptoff=1"},
 		// In a group of its own, Ctrl-C reaches only podfit, which stops the pods in order.
@@ -102,7 +120,7 @@ func (g *generator) signal(kill bool) {
 type contained struct {
 	keeper *keeper.Keeper
 	spec   keeper.Container
-	log    func(line string)
+	log    func(line string, cut bool)
 }
 
 func (h *host) imageProcess(r *run, oomScore int) (process, error) {
@@ -123,7 +141,13 @@ func (h *host) imageProcess(r *run, oomScore int) (process, error) {
 	return &contained{
 		keeper: h.images.keeper,
 		spec:   keeper.Container{ID: r.id, Pod: r.pod.UID, Container: c, CgroupsPath: r.group.RuntimePath(), Logs: h.Log != nil},
-		log:    func(line string) { h.Log(pod, name, h.redact.Replace(line)) },
+		log: func(line string, cut bool) {
+			if cut {
+				h.Log(pod, name, h.redact.Head(line))
+			} else {
+				h.Log(pod, name, h.redact.Replace(line))
+			}
+		},
 	}, nil
 }
 

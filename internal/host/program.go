@@ -10,7 +10,7 @@ import (
 )
 
 // programOf turns a Usage into the load generator's work. What it writes to a
-// memory-backed volume is held as memory. Nothing is written to disk.
+// memory-backed volume goes to a file in memory. Nothing is written to disk.
 func programOf(u *usage.Spec, dirs []kubelet.EmptyDir, now time.Duration) load.Program {
 	p := load.Program{
 		Threads: u.ThreadCount(), CPU: curveOf(u.CPU), Memory: []load.Curve{curveOf(u.Memory)},
@@ -43,7 +43,7 @@ func loadOf(u *usage.Spec, ready int) load.Load {
 
 // usageTime returns where on its Usage a container is, given when it began.
 func usageTime(u *usage.Spec, began, now time.Duration) time.Duration {
-	if u.Clock == usage.RunClock {
+	if u.OnRunClock() {
 		return now
 	}
 	return now - began

@@ -72,10 +72,11 @@ func (h *host) Start(c *engine.Container) error {
 		return fmt.Errorf("making the cgroup of container %s of pod %s: %w", c.Spec.Name, c.Pod.Key(), err)
 	}
 	if score := shiftOOMScore(c.OOMScoreAdj, h.oomFloor); c.Source == engine.Written {
-		r.process = &generator{
-			program: programOf(c.Usage, c.Pod.Storage.EmptyDirs, h.now()), load: loadOf(c.Usage, r.pod.ready), group: r.group, oomScore: score,
-		}
-	} else if r.process, err = h.imageProcess(r, score); err != nil {
+		r.process, err = r.generator(h.now(), score)
+	} else {
+		r.process, err = h.imageProcess(r, score)
+	}
+	if err != nil {
 		return err
 	}
 	if err := r.pin(); err != nil {

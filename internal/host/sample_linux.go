@@ -163,5 +163,21 @@ func (h *host) sampleStorage(p *pod) error {
 		}
 	}
 	p.EmptyDirUse = use
+	p.recordStorage(h.now())
 	return nil
+}
+
+// recordStorage puts the pod's volumes down to its first regular container, since a replay adds up all their writers.
+func (p *pod) recordStorage(now time.Duration) {
+	for index, r := range p.runs {
+		if r == nil || r.trace == nil {
+			continue
+		}
+		r.trace.AddDisk(now-r.began, "", r.container.Now.Storage)
+		for i, dir := range p.Storage.EmptyDirs {
+			if !dir.InMemory && index == len(p.Shape.Spec.InitContainers) {
+				r.trace.AddDisk(now-r.began, dir.Name, p.EmptyDirUse[i])
+			}
+		}
+	}
 }

@@ -32,7 +32,7 @@ func (n *Node) Monitors() []*Monitor {
 	// The hard memory threshold also guards the kubepods cgroup, which is met first.
 	return []*Monitor{
 		newMonitor(corev1.ResourceMemory, MemoryPressure, n.Eviction.Memory, n.Memory, n.PodsMemory, max(n.Memory, n.PodsMemory)-n.HugePages),
-		newMonitor(corev1.ResourceEphemeralStorage, DiskPressure, n.Eviction.Disk, n.Disk, n.Disk, n.Disk),
+		newMonitor(corev1.ResourceEphemeralStorage, DiskPressure, n.Eviction.oneDisk(n.Disk), n.Disk, n.Disk, n.Disk),
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 
 // Eviction is when the kubelet evicts pods to save the node.
 type Eviction struct {
-	// Memory is the signal memory.available, and Disk is nodefs.available.
-	Memory, Disk Signal
+	// Memory is the signal memory.available, Disk is nodefs.available, and ImageDisk is imagefs.available.
+	Memory, Disk, ImageDisk Signal
 	// Transition is how long a pressure condition outlasts its cause.
 	Transition time.Duration
 	// MaxPodGrace caps a pod's grace period in a soft eviction.
@@ -45,24 +45,37 @@ func (t Threshold) Of(capacity cluster.Bytes) cluster.Bytes {
 	return t.Bytes + cluster.Bytes(float64(capacity)*float64(t.Fraction))
 }
 
+// oneDisk takes the thresholds that are met first on a node with one file system, which both disk signals then watch.
+func (e *Eviction) oneDisk(capacity cluster.Bytes) Signal {
+	s, images := e.Disk, e.ImageDisk
+	if images.Hard.Of(capacity) > s.Hard.Of(capacity) {
+		s.Hard, s.MinReclaim = images.Hard, images.MinReclaim
+	}
+	if images.Soft.Of(capacity) > s.Soft.Of(capacity) {
+		s.Soft, s.SoftGrace = images.Soft, images.SoftGrace
+	}
+	return s
+}
+
 func defaultEviction() Eviction {
 	return Eviction{
 		Memory:     Signal{Hard: Threshold{Bytes: 100 << 20}},
 		Disk:       Signal{Hard: Threshold{Fraction: float32(10) / 100}},
+		ImageDisk:  Signal{Hard: Threshold{Fraction: float32(15) / 100}},
 		Transition: 5 * time.Minute,
 	}
 }
 
 // otherSignals are valid, and watch what podfit does not model.
 var otherSignals = []string{
-	"allocatableMemory.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",
+	"allocatableMemory.available", "nodefs.inodesFree", "imagefs.inodesFree",
 	"containerfs.available", "containerfs.inodesFree", "pid.available",
 }
 
 func (r *reader) eviction(in *kubeletv1beta1.KubeletConfiguration) Eviction {
 	e := defaultEviction()
 	if merge := in.MergeDefaultEvictionSettings; in.EvictionHard != nil && (merge == nil || !*merge) {
-		e.Memory, e.Disk = Signal{}, Signal{}
+		e.Memory, e.Disk, e.ImageDisk = Signal{}, Signal{}, Signal{}
 	}
 	e.Transition = cmp.Or(in.EvictionPressureTransitionPeriod.Duration, e.Transition)
 	e.MaxPodGrace = time.Duration(in.EvictionMaxPodGracePeriod) * time.Second
@@ -73,6 +86,8 @@ func (r *reader) eviction(in *kubeletv1beta1.KubeletConfiguration) Eviction {
 				set(&e.Memory, field, name)
 			case name == "nodefs.available":
 				set(&e.Disk, field, name)
+			case name == "imagefs.available":
+				set(&e.ImageDisk, field, name)
 			case slices.Contains(otherSignals, name):
 				set(&Signal{}, field, name)
 			default:

@@ -10,6 +10,7 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/kubelet"
 	"podfit/internal/kubeversion"
 	"podfit/internal/object"
 )
@@ -159,6 +160,11 @@ func (c *caveats) pod(pod *cluster.Pod) {
 func (c *caveats) policies() {
 	if parts := c.Scheduler.Unmodelled(); len(parts) > 0 {
 		c.add(NotModelled, diag.Warning, c.Set.Scheduler.Source, "", "", "placement leaves out %s", strings.Join(parts, ", "))
+	}
+	if k := c.Set.Kubelet; k != nil {
+		for _, gap := range kubelet.Unmodelled(k.Obj) {
+			c.add(NotModelled, diag.Warning, k.Source, gap.Field, "", "%s is not modelled: %s", gap.Field, gap.Effect)
+		}
 	}
 	for _, q := range c.Admission.Quotas() {
 		if len(q.Unchecked) > 0 && !q.FromCluster {

@@ -60,7 +60,7 @@ func (p *pod) start(c *engine.Container, now time.Duration) {
 	if c.Usage.Burst != nil {
 		t.pace = &pace{}
 	}
-	if c.Usage.Clock == usage.RunClock {
+	if c.Usage.OnRunClock() {
 		t.origin = 0
 	}
 	if exit := c.Usage.Exit; exit != nil {

@@ -66,7 +66,7 @@ type Spec struct {
 // Clock says when the times in a Usage start.
 type Clock string
 
-// The clocks. The empty Clock is ContainerClock.
+// The clocks. OnRunClock says which one the empty Clock is.
 const (
 	// ContainerClock starts again with every start of the container.
 	ContainerClock Clock = "container"
@@ -146,4 +146,10 @@ func (s *Spec) TargetRef() (kind, name string) {
 		kind = known
 	}
 	return kind, name
+}
+
+// OnRunClock reports whether the points count from the start of the run. By default they
+// do only for CPU points that are spread over the pods: that is traffic, which no pod restarts.
+func (s *Spec) OnRunClock() bool {
+	return s.Clock == RunClock || s.Clock == "" && s.SpreadOver > 0 && len(s.CPU) > 1
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -20,7 +21,7 @@ func probeImage(t testing.TB) v1.Image {
 	needKernel(t)
 	probe, err := os.ReadFile(filepath.Join(bin, "probe"))
 	must(t, err)
-	return hosttest.Image(t, v1.Config{Entrypoint: []string{"/probe"}, Env: []string{"FROM=image"}},
+	return hosttest.Image(t, v1.Config{Entrypoint: []string{"/probe"}, Env: []string{"FROM=image"}, Volumes: map[string]struct{}{"/data": {}}},
 		[]hosttest.File{{Name: "probe", Content: string(probe)}})
 }
 
@@ -165,8 +166,30 @@ func TestAnArchivesImageIsEvictedForItsFiles(t *testing.T) {
 	archive := filepath.Join(t.TempDir(), "probe.tar")
 	must(t, tarball.WriteToFile(archive, name.MustParseReference("probe:saved"), probeImage(t)))
 	pod := probePod("writer", `imagePullPolicy: Never, resources: {limits: {ephemeral-storage: 2Mi}}, args: ["fill=/big:3", term]`)
-	r := run(t, strings.ReplaceAll(pod, "IMAGE", "probe:saved"), oneCPU, "--image", archive).result(1)
-	if evicted := r.events("Evicted", "writer"); len(evicted) != 1 || !strings.Contains(evicted[0].Message, "ephemeral") {
-		t.Errorf("events: %+v", r.Events)
+	pod = strings.ReplaceAll(pod, "IMAGE", "probe:saved")
+	recording := filepath.Join(t.TempDir(), "usage.yaml")
+	measured := run(t, pod, oneCPU, "--image", archive, "--record", recording).result(1)
+	replayed := prepare(t, pod, "simulate", oneCPU, "-f", recording).start().result(1)
+	for _, r := range []result{measured, replayed} {
+		if evicted := r.events("Evicted", "writer"); len(evicted) != 1 || !strings.Contains(evicted[0].Message, "ephemeral") {
+			t.Errorf("events: %+v", r.Events)
+		}
 	}
+}
+
+func TestPodsKnowTheirIndexAndHaveTheImagesVolumes(t *testing.T) {
+	sameOnV2(t)
+	t.Parallel()
+	s := run(t, withImage(t, `---
+{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {completionMode: Indexed, completions: 2, template: {spec: {restartPolicy: Never,
+  containers: [{name: app, image: IMAGE, securityContext: {readOnlyRootFilesystem: true}, args: [env=JOB_COMPLETION_INDEX, "write=/data/f:x", "write=/f:x"]}]}}}}
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: s}, spec: {ordinals: {start: 7}, selector: {matchLabels: {a: s}}, template: {metadata: {labels: {a: s}},
+  spec: {containers: [{name: app, image: IMAGE, args: [env=ORDINAL, term],
+    env: [{name: ORDINAL, valueFrom: {fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}}}]}]}}}}
+`), oneCPU, "--logs")
+	s.await("Job j completed", 1).await("waiting", 1).signal(syscall.SIGQUIT)
+	s.wantExit(0)
+	s.wantLogs("INDEX -> 0", "/data/f:x -> ok", "read-only file system", "INDEX -> 1")
+	s.wantLogs("ORDINAL -> 7")
 }

@@ -111,3 +111,15 @@ func TestARecordingReplaysInSimulate(t *testing.T) {
 	between(t, "the replayed lifetime less the real one", lifetime(replay)-lifetime(measured), -1.5, 0.5)
 	between(t, "the replayed cores", replay.of("leaky").MeanCores, 0.6*measured.of("leaky").MeanCores, 0.101)
 }
+
+func TestFilesInMemoryOutliveTheirWriter(t *testing.T) {
+	t.Parallel()
+	const limit = "limits: {memory: 64Mi}"
+	input := generator("app", limit, "memory: 40Mi, exit: {after: 20s}", once, "volumes: [{name: v, emptyDir: {medium: Memory}}]",
+		"initContainers: [{name: init, image: unused, resources: {"+limit+"}}]") + `---
+{apiVersion: podfit/v1, kind: Usage, metadata: {name: init}, spec: {target: Pod/app, container: init, volumes: [{name: v, size: 45Mi}], exit: {after: 3s}}}
+`
+	if r := run(t, input, oneCPU).result(1); len(r.events("OOMKilled", "app")) != 1 || len(r.events("Started", "app")) != 2 {
+		t.Errorf("events: %+v", r.Events)
+	}
+}

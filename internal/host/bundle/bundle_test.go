@@ -26,7 +26,7 @@ func podOf(t *testing.T, spec string) *Pod {
 		Namespace: "shop", Name: "web-0", Node: "here", Labels: map[string]string{"tier": "front"}, Spec: &corev1.PodSpec{},
 		Allocatable: corev1.ResourceList{"cpu": resource.MustParse("3500m"), "memory": resource.MustParse("1Gi")},
 		Data: NewData(&object.Set{
-			ConfigMaps: []object.Item[corev1.ConfigMap]{{Obj: &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"MODE": "fast"}}}},
+			ConfigMaps: []object.Item[corev1.ConfigMap]{{Obj: &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"MODE": "fast"}, BinaryData: map[string][]byte{"jks": {0}}}}},
 			Secrets: []object.Item[corev1.Secret]{{Obj: &corev1.Secret{ObjectMeta: meta,
 				Data:       map[string][]byte{"token": []byte("replaced"), "binary": []byte("sesame\x00")},
 				StringData: map[string]string{"token": "hunter2", "key": "line one\nline two\n", "on": "1"}}}},
@@ -149,7 +149,7 @@ volumes:
 	volumes, errs := p.Volumes([]int{0})
 	equal(t, errs, nil)
 	equal(t, volumes[2:], []Volume{{Name: "shm", Medium: Memory, Bytes: 1 << 28}, {Name: "claim", Medium: Disk}, {Name: "both", Medium: Files,
-		Files: []File{{"MODE", 0o400, []byte("fast")}, {"a/token", 0o440, []byte("hunter2")}, {"labels", 0o400, []byte(`tier="front"`)}}}})
+		Files: []File{{"MODE", 0o400, []byte("fast")}, {"jks", 0o400, []byte{0}}, {"a/token", 0o440, []byte("hunter2")}, {"labels", 0o400, []byte(`tier="front"`)}}}})
 	c, _ := p.Container(0, app, nil)
 	equal(t, c.Mounts[:3], []Mount{{"claim", "", "/a", false}, {"both", "", "/a/b", true}, {"shm", "", "/dev/shm", false}})
 	equal(t, Ignored(p.Spec, 0), []string{"volumes[2] (an empty folder stands in)"})
@@ -190,4 +190,12 @@ containers:
 
 func TestRedactor(t *testing.T) {
 	equal(t, podOf(t, "{}").Data.Redactor().Replace("1 fast login hunter2, line two"), "1 fast login [secret], [secret]")
+	const value = `pa\ss"<word>`
+	r := NewData(&object.Set{Secrets: []object.Item[corev1.Secret]{{Obj: &corev1.Secret{StringData: map[string]string{"a": value, "b": value[:4]}}}}}).Redactor()
+	equal(t, r.Replace(fmt.Sprintf("exec: %q", value)), `exec: "[secret]"`)
+	equal(t, r.Replace(`{"password":"pa\\ss\"\u003cword\u003e"}`), `{"password":"[secret]"}`)
+	for cut := range len(value) {
+		head, _ := strings.CutSuffix(r.Head(strings.Repeat("x", 100)+value[:cut]), " [line cut]")
+		equal(t, strings.Trim(head, "x"), "")
+	}
 }

@@ -33,6 +33,7 @@ type Container struct {
 
 // Mount puts a volume, or a part of one, in a container.
 type Mount struct {
+	// Volume is empty for a VOLUME of the image, which is a writable part of the container's own root.
 	Volume, SubPath, Path string
 	ReadOnly              bool
 }
@@ -51,7 +52,7 @@ func (p *Pod) Container(index int, img *image.Image, devices map[corev1.Resource
 	context := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
 	own, errs := p.env(c, field)
 	mounts, more := p.mounts(c, field, own)
-	errs = append(errs, more...)
+	errs, mounts = append(errs, more...), append(imageVolumes(img), mounts...)
 	who, home, err := p.user(&context, img, field)
 	if err != nil {
 		errs = append(errs, err)
@@ -82,6 +83,16 @@ func (p *Pod) Container(index int, img *image.Image, devices map[corev1.Resource
 			NoNewPrivileges: !ptr.Deref(context.AllowPrivilegeEscalation, true),
 		},
 	}, errs
+}
+
+// imageVolumes come before the pod's mounts, which cover them.
+func imageVolumes(img *image.Image) (mounts []Mount) {
+	for _, dir := range slices.Sorted(maps.Keys(img.Config.Volumes)) {
+		if dir = path.Join("/", dir); dir != "/" {
+			mounts = append(mounts, Mount{SubPath: dir[1:], Path: dir})
+		}
+	}
+	return mounts
 }
 
 // command follows Kubernetes: command replaces the image's entrypoint and its arguments, args only the arguments.

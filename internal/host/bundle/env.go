@@ -68,13 +68,16 @@ func (p *Pod) env(c *corev1.Container, field string) (variables, diag.Errors) {
 		} else {
 			continue
 		}
-		values, err := p.values(s)
+		values, err := p.values(p.Data.objects, s)
 		if err != nil {
 			errs = append(errs, err)
 		}
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			set(s.field, from.Prefix+key, string(values[key]))
 		}
+	}
+	if p.Completion != "" {
+		env["JOB_COMPLETION_INDEX"] = p.Completion
 	}
 	for i, e := range c.Env {
 		field := fmt.Sprintf("%s.env[%d]", field, i)
@@ -91,10 +94,10 @@ func (p *Pod) env(c *corev1.Container, field string) (variables, diag.Errors) {
 
 func (p *Pod) valueFrom(from *corev1.EnvVarSource, c *corev1.Container, field string) ([]byte, bool, *diag.Error) {
 	if ref := from.ConfigMapKeyRef; ref != nil {
-		return p.value(source{field + ".configMapKeyRef", configMap, ref.Name, ref.Optional}, ref.Key)
+		return p.value(p.Data.objects, source{field + ".configMapKeyRef", configMap, ref.Name, ref.Optional}, ref.Key)
 	}
 	if ref := from.SecretKeyRef; ref != nil {
-		return p.value(source{field + ".secretKeyRef", secret, ref.Name, ref.Optional}, ref.Key)
+		return p.value(p.Data.objects, source{field + ".secretKeyRef", secret, ref.Name, ref.Optional}, ref.Key)
 	}
 	value, err := p.downward(from.FieldRef, from.ResourceFieldRef, c, field)
 	return []byte(value), true, err

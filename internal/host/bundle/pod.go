@@ -6,10 +6,12 @@ package bundle
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
 	"podfit/internal/object"
@@ -21,6 +23,8 @@ type Pod struct {
 	Labels, Annotations  map[string]string
 	Spec                 *corev1.PodSpec
 	Node                 string
+	// Completion is an Indexed Job's index for the pod, or empty.
+	Completion string
 	// Allocatable is the node's. It stands in for a missing limit.
 	Allocatable corev1.ResourceList
 	EmptyDirs   []kubelet.EmptyDir
@@ -40,9 +44,13 @@ func (p *Pod) Hostname() string {
 	return strings.TrimRight(p.Name[:min(len(p.Name), 63)], "-.")
 }
 
+// contents has the keys and values of ConfigMaps and Secrets.
+type contents map[diag.Ref]map[string][]byte
+
 // Data holds the input's ConfigMaps and Secrets.
 type Data struct {
-	objects map[diag.Ref]map[string][]byte
+	// objects has the keys that variables can take, and files a ConfigMap's binaryData too.
+	objects, files contents
 }
 
 const (
@@ -52,22 +60,23 @@ const (
 
 // NewData indexes the ConfigMaps and Secrets of the input.
 func NewData(set *object.Set) *Data {
-	d := &Data{objects: map[diag.Ref]map[string][]byte{}}
-	add := func(ref diag.Ref, binary map[string][]byte, text map[string]string) {
+	d := &Data{objects: contents{}, files: contents{}}
+	join := func(binary map[string][]byte, text map[string]string) map[string][]byte {
 		values := map[string][]byte{}
-		for key, value := range binary {
-			values[key] = value
-		}
+		maps.Copy(values, binary)
 		for key, value := range text {
 			values[key] = []byte(value)
 		}
-		d.objects[ref] = values
+		return values
 	}
 	for _, item := range set.ConfigMaps {
-		add(diag.Ref{Kind: configMap, Namespace: item.Obj.Namespace, Name: item.Obj.Name}, item.Obj.BinaryData, item.Obj.Data)
+		ref := diag.Ref{Kind: configMap, Namespace: item.Obj.Namespace, Name: item.Obj.Name}
+		d.objects[ref], d.files[ref] = join(nil, item.Obj.Data), join(item.Obj.BinaryData, item.Obj.Data)
 	}
 	for _, item := range set.Secrets {
-		add(diag.Ref{Kind: secret, Namespace: item.Obj.Namespace, Name: item.Obj.Name}, item.Obj.Data, item.Obj.StringData)
+		ref := diag.Ref{Kind: secret, Namespace: item.Obj.Namespace, Name: item.Obj.Name}
+		d.objects[ref] = join(item.Obj.Data, item.Obj.StringData)
+		d.files[ref] = d.objects[ref]
 	}
 	return d
 }
@@ -80,8 +89,8 @@ type source struct {
 
 func (s source) required() bool { return s.optional == nil || !*s.optional }
 
-func (p *Pod) values(s source) (map[string][]byte, *diag.Error) {
-	values, ok := p.Data.objects[diag.Ref{Kind: s.kind, Namespace: p.Namespace, Name: s.name}]
+func (p *Pod) values(from contents, s source) (map[string][]byte, *diag.Error) {
+	values, ok := from[diag.Ref{Kind: s.kind, Namespace: p.Namespace, Name: s.name}]
 	if !ok && s.required() {
 		return nil, &diag.Error{Field: s.field, Problem: fmt.Sprintf("%s %s/%s is not in the input", s.kind, p.Namespace, s.name),
 			Fix: "add it with -f, or set optional: true"}
@@ -89,8 +98,8 @@ func (p *Pod) values(s source) (map[string][]byte, *diag.Error) {
 	return values, nil
 }
 
-func (p *Pod) value(s source, key string) (value []byte, found bool, err *diag.Error) {
-	values, err := p.values(s)
+func (p *Pod) value(from contents, s source, key string) (value []byte, found bool, err *diag.Error) {
+	values, err := p.values(from, s)
 	if value, found = values[key]; !found && err == nil && s.required() {
 		err = &diag.Error{Field: s.field, Problem: fmt.Sprintf("%s %s/%s has no key %q", s.kind, p.Namespace, s.name, key),
 			Fix: "add the key, or set optional: true"}
@@ -100,15 +109,8 @@ func (p *Pod) value(s source, key string) (value []byte, found bool, err *diag.E
 
 // container returns the container at an index of cluster.Containers, and its path in the spec.
 func container(spec *corev1.PodSpec, index int) (*corev1.Container, string) {
-	if index < len(spec.InitContainers) {
-		return &spec.InitContainers[index], fmt.Sprintf("initContainers[%d]", index)
-	}
-	index -= len(spec.InitContainers)
-	return &spec.Containers[index], fmt.Sprintf("containers[%d]", index)
+	return cluster.Containers(spec)[index], Field(spec, index)
 }
 
 // Field returns the path in the spec of the container at an index of cluster.Containers.
-func Field(spec *corev1.PodSpec, index int) string {
-	_, field := container(spec, index)
-	return field
-}
+func Field(spec *corev1.PodSpec, index int) string { return cluster.ContainerField(spec, index)[1:] }

@@ -146,7 +146,7 @@ func (p *Pod) project(from projection) (files []File, errs diag.Errors) {
 	if from.kind == "" {
 		return files, errs
 	}
-	values, err := p.values(from.source)
+	values, err := p.values(p.Data.files, from.source)
 	if err != nil {
 		return nil, diag.Errors{err}
 	}
@@ -156,7 +156,7 @@ func (p *Pod) project(from projection) (files []File, errs diag.Errors) {
 		}
 	}
 	for _, item := range from.keys {
-		if value, found, err := p.value(from.source, item.Key); found || err != nil {
+		if value, found, err := p.value(p.Data.files, from.source, item.Key); found || err != nil {
 			add(item.Path, item.Mode, value, err)
 		}
 	}

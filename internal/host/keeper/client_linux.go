@@ -53,7 +53,9 @@ type Container struct {
 
 // News is a line of a container's output or, last of all, its exit code.
 type News struct {
-	Line   string
+	// Line is bytes, so that a binary Secret arrives as it is. Cut says that its end was dropped.
+	Line   []byte
+	Cut    bool
 	Exited bool
 	Code   int
 }
@@ -128,13 +130,13 @@ func (k *Keeper) Run(c Container) error { return k.call("Run", c) }
 func (k *Keeper) Stop(s Stop) error { return k.call("Stop", s) }
 
 // Wait passes on a container's output until it exits, and returns the exit code.
-func (k *Keeper) Wait(id string, log func(line string)) (int, error) {
+func (k *Keeper) Wait(id string, log func(line string, cut bool)) (int, error) {
 	for {
 		var news News
 		if err := k.rpc.Call("Keeper.Next", id, &news); err != nil || news.Exited {
 			return news.Code, err
 		}
-		log(news.Line)
+		log(string(news.Line), news.Cut)
 	}
 }
 

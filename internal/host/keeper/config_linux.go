@@ -18,11 +18,17 @@ func (c *container) writeConfig(p *pod) (err error) {
 	spec.Linux.Namespaces = append(spec.Linux.Namespaces, p.namespaces...)
 	for i, m := range c.Mounts {
 		source := p.volumes[m.Volume]
+		if m.Volume == "" {
+			source = filepath.Join(c.bundle, "rootfs")
+		}
 		if m.SubPath != "" {
-			source = filepath.Join(c.bundle, fmt.Sprint("subpath-", i))
-			if err := p.stage(m, source); err != nil {
+			staged := filepath.Join(c.bundle, fmt.Sprint("subpath-", i))
+			if err := stage(source, m.SubPath, staged); err != nil && m.Volume == "" {
+				continue // it is behind a link of the image's, and stays as the image has it
+			} else if err != nil {
 				return fmt.Errorf("mounting a subPath of volume %s: %w", m.Volume, err)
 			}
+			source = staged
 		}
 		options := []string{"rbind", "rprivate", "nodev"}
 		if m.ReadOnly {

@@ -127,16 +127,22 @@ func (c *container) remove() error {
 	return errors.Join(dropScratch(c.bundle), os.RemoveAll(c.layer))
 }
 
+// longestLine is where a line of output is cut. Passed on in parts, it could split a Secret past hiding.
+const longestLine = 64 << 10
+
 // watch reports the container's output and then its exit.
 func (c *container) watch(output *os.File) {
 	if output != nil {
 		// The pipe closes when the container's first process exits, as the kernel then kills the rest.
-		for r := bufio.NewReaderSize(output, 16<<10); ; {
-			line, _, err := r.ReadLine() // a longer line comes in parts
+		for r, midLine := bufio.NewReaderSize(output, longestLine), false; ; {
+			line, more, err := r.ReadLine()
 			if err != nil {
 				break
 			}
-			c.news <- News{Line: string(line)}
+			if !midLine {
+				c.news <- News{Line: bytes.Clone(line), Cut: more}
+			}
+			midLine = more
 		}
 		output.Close()
 	}

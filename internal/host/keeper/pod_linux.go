@@ -150,18 +150,18 @@ func (p *pod) addVolume(v bundle.Volume) error {
 
 // stage binds a part of a volume to target. A container may have put links in the volume,
 // so the part is opened within it and mounted by its descriptor, never by its path.
-func (p *pod) stage(m bundle.Mount, target string) error {
-	root, err := os.OpenRoot(p.volumes[m.Volume])
+func stage(volume, part, target string) error {
+	root, err := os.OpenRoot(volume)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if _, err := root.Stat(m.SubPath); errors.Is(err, fs.ErrNotExist) {
-		if err := errors.Join(root.MkdirAll(m.SubPath, 0o777), root.Chmod(m.SubPath, 0o777)); err != nil {
+	if _, err := root.Stat(part); errors.Is(err, fs.ErrNotExist) {
+		if err := errors.Join(root.MkdirAll(part, 0o777), root.Chmod(part, 0o777)); err != nil {
 			return err
 		}
 	}
-	f, err := root.OpenFile(m.SubPath, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	f, err := root.OpenFile(part, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}

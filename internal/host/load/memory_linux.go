@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"os"
 	"syscall"
 	"time"
@@ -14,20 +15,20 @@ const (
 	runtimeShare = 384 << 10
 )
 
-// hold keeps the process's memory at the sum of the curves.
+// hold keeps the process's memory, and its files in memory, at their curves.
 func hold(curves []Curve, now func() time.Duration) {
 	var h heap
+	stores := []func(bytes int64) error{h.take}
+	for fd := 3; len(stores) < len(curves); fd++ {
+		stores = append(stores, openFile(fd).resize)
+	}
 	for {
-		t, want, next := now(), int64(0), Never
+		t, next := now(), Never
 		for i := range curves {
-			value, steadyUntil := curves[i].follow(t)
-			want, next = want+value, min(next, steadyUntil)
-		}
-		// The kernel charges 8 bytes of page table for each page. Leaving room
-		// for those lets a demand equal to the limit fit, as it does in simulate.
-		page := int64(os.Getpagesize())
-		if err := h.resize(max(0, want-runtimeShare) / (page + 8) * page); err != nil {
-			os.Exit(1)
+			want, steadyUntil := curves[i].follow(t)
+			if next = min(next, steadyUntil); stores[i](want) != nil {
+				os.Exit(1)
+			}
 		}
 		if next == Never {
 			return
@@ -36,10 +37,47 @@ func hold(curves []Curve, now func() time.Duration) {
 	}
 }
 
+// file is what a container writes to a volume in memory. It never shrinks below what earlier runs left.
+type file struct {
+	fd         int
+	left, size int64
+}
+
+func openFile(fd int) *file {
+	var stat syscall.Stat_t
+	_ = syscall.Fstat(fd, &stat) // a bad descriptor fails again in resize
+	return &file{fd, stat.Size, stat.Size}
+}
+
+func (f *file) resize(size int64) error {
+	// In small steps, since the kernel takes back all of one that meets a limit.
+	const step = 1 << 20
+	for size = max(size, f.left); f.size < size; {
+		more := min(size-f.size, step)
+		if err := syscall.Fallocate(f.fd, 0, f.size, more); err == nil {
+			f.size += more
+		} else if !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
+	if f.size == size {
+		return nil
+	}
+	f.size = size
+	return syscall.Ftruncate(f.fd, size)
+}
+
 // heap is memory outside Go's own, so that it is touched and given back exactly when asked.
 type heap struct {
 	chunks [][]byte
 	size   int64
+}
+
+// take leaves room for the 8 bytes of page table that the kernel charges for each
+// page. That lets a demand equal to the limit fit, as it does in simulate.
+func (h *heap) take(bytes int64) error {
+	page := int64(os.Getpagesize())
+	return h.resize(max(0, bytes-runtimeShare) / (page + 8) * page)
 }
 
 // resize takes a whole number of pages.

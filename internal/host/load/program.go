@@ -30,7 +30,8 @@ type Program struct {
 	CPU Curve
 	// Each thread wants BurstWork of CPU time once in BurstEvery, unless that is 0.
 	BurstWork, BurstEvery time.Duration
-	// Memory is in bytes. The generator holds the sum.
+	// Memory is in bytes. The first is the generator's own. Each further one is the size of a file
+	// in memory, which it is given open, from descriptor 3 up, and which outlives it.
 	Memory []Curve
 	// Offset is where on the curves the generator begins.
 	Offset    time.Duration

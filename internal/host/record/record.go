@@ -4,6 +4,7 @@
 package record
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type Trace struct {
 	threads int
 	// oom is the earliest OOM kill, and exit the latest exit of the program's own accord.
 	oom, exit *End
+	// disks traces the bytes on disk as if they were memory, by emptyDir. The name "" is the writable layer.
+	disks map[string]*Trace
 }
 
 type bucket struct {
@@ -101,6 +104,17 @@ func (t *Trace) Add(s Sample) {
 	t.threads = max(t.threads, int(math.Ceil(s.Cores+s.HeldCores-0.15)))
 }
 
+// AddDisk takes the size of an emptyDir on disk or, with no name, of the writable layer.
+func (t *Trace) AddDisk(at time.Duration, volume string, size cluster.Bytes) {
+	if t.disks == nil {
+		t.disks = map[string]*Trace{}
+	}
+	if t.disks[volume] == nil {
+		t.disks[volume] = &Trace{width: time.Second}
+	}
+	t.disks[volume].Add(Sample{At: at, Memory: size})
+}
+
 // End notes how one of the containers ended.
 func (t *Trace) End(e End) {
 	switch {
@@ -148,6 +162,15 @@ func (t *Trace) spec() usage.Spec {
 		}
 	}
 	s.CPU, s.Memory = simplify(s.CPU, 5), simplify(s.Memory, mebibyte)
+	for _, name := range slices.Sorted(maps.Keys(t.disks)) {
+		switch size := t.disks[name].spec().Memory; {
+		case size.Peak() <= mebibyte: // even an empty folder has a size
+		case name == "":
+			s.EphemeralStorage = size
+		default:
+			s.Volumes = append(s.Volumes, usage.Volume{Name: name, Size: size})
+		}
+	}
 	if t.oom != nil {
 		// It wanted more than it had, so a replay under the same limit must be killed too.
 		kill := usage.Point[usage.Bytes]{At: milliseconds(t.oom.After), Value: usage.Bytes(t.oom.Memory)/mebibyte*mebibyte + mebibyte}
