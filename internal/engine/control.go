@@ -8,6 +8,7 @@ import (
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
 	"podfit/internal/object"
+	"podfit/internal/plan"
 	"podfit/internal/workload"
 )
 
@@ -25,7 +26,8 @@ type queue struct {
 
 // task is a workload to reconcile, a bare pod to create, or a pod to schedule.
 type task struct {
-	stage    stage
+	// stage orders tasks as a plan does, so that both start from the same placement.
+	stage    plan.Stage
 	priority int32
 	order    int
 
@@ -34,22 +36,13 @@ type task struct {
 	pod      *Pod
 }
 
-// stage orders tasks as a plan does, so that both start from the same placement.
-type stage int
-
-const (
-	existingPods stage = iota
-	daemonSets
-	theRest
-)
-
 func (q *queue) add(t task) { q.tasks = append(q.tasks, t) }
 
 func podTask(p *Pod) task {
-	t := task{stage: theRest, priority: p.Shape.Priority, order: p.Seq - 1<<40, pod: p}
+	t := task{stage: plan.TheRest, priority: p.Shape.Priority, order: p.Seq - 1<<40, pod: p}
 	switch {
 	case p.Nominated != nil || p.Input != nil && p.Input.FromCluster && !p.waited:
-		t.stage = existingPods
+		t.stage = plan.ExistingPods
 	case p.Input != nil && !p.waited:
 		t.order = p.Input.Order
 	}
@@ -62,13 +55,9 @@ func (e *engine) wake(w *Workload) {
 		return
 	}
 	w.awake = true
-	t := task{stage: theRest, order: w.order, workload: w}
-	if w.Ref.Kind == workload.DaemonSet {
-		t.stage = daemonSets
-	}
-	if w.controller != nil && w.controller.Current.Template != nil {
-		shape, _ := e.plan.ShapeOf(w.controller)
-		t.priority = shape.Priority
+	t := task{stage: plan.TheRest, order: w.order, workload: w}
+	if w.controller != nil {
+		t.stage, t.priority = e.plan.TurnOf(w.controller)
 	}
 	e.queue.add(t)
 }

@@ -171,7 +171,7 @@ func (j *job) pastBackoffLimit() bool {
 
 func (e *engine) jobPodEnded(p *Pod) {
 	j := p.job
-	j.pods = slices.DeleteFunc(j.pods, func(q *Pod) bool { return q == p })
+	j.pods = without(j.pods, p)
 	if j.done {
 		return
 	}

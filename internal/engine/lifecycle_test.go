@@ -286,3 +286,10 @@ func TestAnIndexedJobRetriesTheIndexThatFailed(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAClustersDaemonSetGetsToANewNodeFirstAsInAPlan(t *testing.T) {
+	stored := func(doc string) string { return strings.Replace(doc, "metadata: {", "metadata: {uid: u, ", 1) }
+	whole := app("requests: {cpu: 1}")
+	simulate(t, time.Second, node("n1", 1, 1000), stored(pod("waiting", whole)), stored(controller("DaemonSet", "agent", "", whole))).
+		expect("0s Scheduled agent-1", scheduled)
+}

@@ -270,7 +270,7 @@ func (e *engine) finish(p *Pod) {
 		c.Phase = Done
 	}
 	if n := p.Node; n != nil {
-		n.Hosted = slices.DeleteFunc(n.Hosted, func(q *Pod) bool { return q == p })
+		n.Hosted = without(n.Hosted, p)
 		n.Burstable = n.Kubelet.BurstableTier(n.Pods)
 		p.Workload.placed--
 		e.check(e.runtime.RemovePod(p))

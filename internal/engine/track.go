@@ -10,6 +10,7 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/kubelet"
 	"podfit/internal/object"
+	"podfit/internal/plan"
 	"podfit/internal/workload"
 )
 
@@ -97,7 +98,7 @@ func (e *engine) adoptPods() {
 	}
 	for _, in := range e.plan.Uncreated {
 		shape, _ := e.plan.Admission.Admit(in.Template)
-		e.queue.add(task{stage: theRest, priority: shape.Priority, order: in.Order, written: in})
+		e.queue.add(task{stage: plan.TheRest, priority: shape.Priority, order: in.Order, written: in})
 	}
 }
 
@@ -144,7 +145,7 @@ func (e *engine) set(p *Pod, s cluster.State) {
 // ended accounts for a pod that has just left the active statuses.
 func (e *engine) ended(p *Pod) {
 	w := p.Workload
-	w.live = slices.DeleteFunc(w.live, func(q *Pod) bool { return q == p })
+	w.live = without(w.live, p)
 	e.active--
 	w.changed = true
 	e.queue.freed = true
@@ -173,6 +174,18 @@ func (e *engine) ended(p *Pod) {
 	e.pace(p)
 	e.wake(w)
 	e.retire(p)
+}
+
+// without drops a pod from a list, oldest first. The oldest mostly ends first, and that moves no other.
+func without(pods []*Pod, p *Pod) []*Pod {
+	switch at := slices.Index(pods, p); {
+	case at == 0:
+		pods[0] = nil
+		return pods[1:]
+	case at > 0:
+		return slices.Delete(pods, at, at+1)
+	}
+	return pods
 }
 
 func (e *engine) rejected(p *Pod) {

@@ -46,7 +46,7 @@ type miss struct {
 
 // task is a workload to reconcile, a pod to create, or a pod to schedule.
 type task struct {
-	stage    stage
+	stage    Stage
 	priority int32
 	order    int
 
@@ -55,14 +55,16 @@ type task struct {
 	pod      *cluster.Pod
 }
 
-type stage uint8
+// Stage is a part of the order in which pods are placed.
+type Stage uint8
 
+// The stages, first to last.
 const (
 	// A cluster's DaemonSets reach a new node before its Pending pods do, since they tolerate its not being ready.
-	existingDaemonSets stage = iota
-	existingPods
+	existingDaemonSets Stage = iota
+	ExistingPods
 	daemonSets
-	theRest
+	TheRest
 )
 
 // later sorts tasks with the first to run last.
@@ -114,25 +116,31 @@ func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
 	}
 }
 
-func (p *Plan) workloadTask(w *workload.Workload) task {
-	t := task{stage: theRest, order: w.Order, workload: w}
-	if w.Ref.Kind == workload.DaemonSet {
-		if t.stage = daemonSets; w.FromCluster {
-			t.stage = existingDaemonSets
+// TurnOf says when a workload's controller acts: by stage, and within that by the priority of its pods.
+func (p *Plan) TurnOf(w *workload.Workload) (stage Stage, priority int32) {
+	if stage = TheRest; w.Ref.Kind == workload.DaemonSet {
+		if stage = daemonSets; w.FromCluster {
+			stage = existingDaemonSets
 		}
 	}
 	if w.Current.Template != nil {
 		shape, _ := p.ShapeOf(w)
-		t.priority = shape.Priority
+		priority = shape.Priority
 	}
+	return stage, priority
+}
+
+func (p *Plan) workloadTask(w *workload.Workload) task {
+	t := task{order: w.Order, workload: w}
+	t.stage, t.priority = p.TurnOf(w)
 	return t
 }
 
 func podTask(pod *cluster.Pod) task {
-	t := task{stage: theRest, priority: pod.Shape.Priority, order: object.MaxPods<<8 + pod.Seq, pod: pod}
+	t := task{stage: TheRest, priority: pod.Shape.Priority, order: object.MaxPods<<8 + pod.Seq, pod: pod}
 	if in := pod.Input; in != nil {
 		if t.order = in.Order; in.FromCluster || pod.Nominated != nil {
-			t.stage = existingPods
+			t.stage = ExistingPods
 		}
 	}
 	return t
@@ -158,7 +166,7 @@ func (p *Plan) gather() []task {
 	tasks := make([]task, 0, len(q.dirty)+len(p.Uncreated))
 	for _, in := range slices.Backward(p.Uncreated) {
 		shape := p.shapeOf(shapeKey{template: in.Template}, nil).shape
-		tasks = append(tasks, task{stage: theRest, priority: shape.Priority, order: in.Order, written: in})
+		tasks = append(tasks, task{stage: TheRest, priority: shape.Priority, order: in.Order, written: in})
 	}
 	cluster.Assign(p.Cluster, &p.Uncreated, nil)
 	for w := range q.dirty {

@@ -27,7 +27,7 @@ func newStatic(nodes []*cluster.Node, c *class, spec *corev1.PodSpec) *static {
 	p := c.profile
 	required := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
 	enforced := nodeaffinity.NewRequiredNodeAffinity(nil, &corev1.Affinity{NodeAffinity: p.addedAffinity})
-	preferred := preferences(spec, p)
+	preferred, volumes := preferences(spec, p), c.volumes.filter(p)
 	cordons, taints, affinity := p.filters("NodeUnschedulable"), p.filters(Taints.String()), p.filters(NodeAffinity.String())
 
 	s := &static{nodes: make([]staticNode, len(nodes))}
@@ -52,7 +52,7 @@ func newStatic(nodes []*cluster.Node, c *class, spec *corev1.PodSpec) *static {
 		if at.early != 0 {
 			continue
 		}
-		at.late = c.volumes.filter(p, n.Object.Labels)
+		at.late = volumes(n.Object)
 		for j := range n.Taints {
 			if t := &n.Taints[j]; t.Effect == corev1.TaintEffectPreferNoSchedule && !cluster.Tolerates(spec.Tolerations, t) {
 				at.taints++

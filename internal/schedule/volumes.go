@@ -8,8 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	nodehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"podfit/internal/cluster"
 	"podfit/internal/object"
@@ -167,33 +166,32 @@ func (r *volumeRules) writeKey(b *strings.Builder) {
 	writeWords(b, strconv.FormatBool(r.unserved))
 }
 
-// reaches reports whether a node meets a volume's affinity. The helper for this in
-// component-helpers would link in the whole clientset, and slow every start.
-func reaches(pv *corev1.PersistentVolume, nodeLabels map[string]string) bool {
-	if pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
-		return true
-	}
-	matches, err := nodehelpers.MatchNodeSelectorTerms(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}}, pv.Spec.NodeAffinity.Required)
-	return matches && err == nil
-}
-
-// filter is VolumeBinding and then VolumeZone.
-func (r *volumeRules) filter(p *profile, nodeLabels map[string]string) (v verdict) {
-	if len(r.bound)+len(r.unbound) == 0 && !r.unserved {
-		return 0
-	}
-	if p.filters("VolumeBinding") {
-		if slices.ContainsFunc(r.bound, func(pv *corev1.PersistentVolume) bool { return !reaches(pv, nodeLabels) }) {
-			v |= 1 << VolumeAffinity
+// filter returns VolumeBinding and then VolumeZone, with each volume's affinity parsed once for all nodes.
+// The helper for that in component-helpers would link in the whole clientset, and slow every start.
+func (r *volumeRules) filter(p *profile) func(*corev1.Node) verdict {
+	var affinities []*nodeaffinity.LazyErrorNodeSelector
+	for _, pv := range r.bound {
+		if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil {
+			affinities = append(affinities, nodeaffinity.NewLazyErrorNodeSelector(a.Required))
 		}
-		if r.unserved || slices.ContainsFunc(r.unbound, func(class *storagev1.StorageClass) bool { return !allows(class, nodeLabels) }) {
+	}
+	binding, zones := p.filters("VolumeBinding"), p.filters("VolumeZone")
+	var unnamed corev1.Node // kube-scheduler shows a volume only the labels
+	return func(n *corev1.Node) (v verdict) {
+		unnamed.Labels = n.Labels
+		for _, affinity := range affinities {
+			if matches, err := affinity.Match(&unnamed); binding && (!matches || err != nil) {
+				v |= 1 << VolumeAffinity
+			}
+		}
+		if binding && (r.unserved || slices.ContainsFunc(r.unbound, func(class *storagev1.StorageClass) bool { return !allows(class, n.Labels) })) {
 			v |= 1 << NoVolumeToBind
 		}
+		if v == 0 && zones && slices.ContainsFunc(r.bound, func(pv *corev1.PersistentVolume) bool { return !inZone(pv, n.Labels) }) {
+			return 1 << VolumeZone
+		}
+		return v
 	}
-	if v == 0 && p.filters("VolumeZone") && slices.ContainsFunc(r.bound, func(pv *corev1.PersistentVolume) bool { return !inZone(pv, nodeLabels) }) {
-		return 1 << VolumeZone
-	}
-	return v
 }
 
 // inZone passes a node with no zone or region labels at all.

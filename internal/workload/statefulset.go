@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -33,45 +34,54 @@ func cutOrdinal(name string) (stem string, ordinal int, ok bool) {
 
 func (w *Workload) ordinalName(ordinal int) string { return w.Ref.Name + "-" + strconv.Itoa(ordinal) }
 
-// ordinals maps the StatefulSet's existing pods, terminating ones too, by ordinal.
-func (w *Workload) ordinals() map[int]*cluster.Pod {
-	pods := map[int]*cluster.Pod{}
+// ordinals sorts the StatefulSet's existing pods, terminating ones too. wanted has a place for each
+// replica, from the first ordinal on, and surplus has the other pods, the highest ordinal first.
+func (w *Workload) ordinals() (wanted, surplus []*cluster.Pod) {
+	wanted = make([]*cluster.Pod, w.Replicas)
 	for _, p := range w.Pods {
-		if _, ordinal, ok := cutOrdinal(p.Name); ok && p.Status.Active() && !p.Unmade {
-			pods[ordinal] = p
+		_, ordinal, ok := cutOrdinal(p.Name)
+		switch i := ordinal - w.stateful.first; {
+		case !ok || !p.Status.Active() || p.Unmade:
+		case i >= 0 && i < len(wanted):
+			wanted[i] = p
+		default:
+			surplus = append(surplus, p)
 		}
 	}
-	return pods
+	slices.SortFunc(surplus, func(a, b *cluster.Pod) int {
+		_, x, _ := cutOrdinal(a.Name)
+		_, y, _ := cutOrdinal(b.Name)
+		return cmp.Compare(y, x)
+	})
+	return wanted, surplus
 }
 
 func (w *Workload) reconcileOrdinals(a Actions) {
-	s, pods := &w.stateful, w.ordinals()
-	end := s.first + w.Replicas
-	for ordinal := s.first; ordinal < end; ordinal++ {
-		if pods[ordinal] == nil {
-			if pods[ordinal] = a.Create(w, w.slotFor(ordinal)); pods[ordinal] == nil {
+	s := &w.stateful
+	pods, surplus := w.ordinals()
+	for i := range pods {
+		if pods[i] == nil {
+			if pods[i] = a.Create(w, w.slotFor(s.first+i)); pods[i] == nil {
 				return
 			}
 		}
-		if s.ordered && !isReady(pods[ordinal]) {
+		if s.ordered && !isReady(pods[i]) {
 			return
 		}
 	}
-	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(pods))) {
-		if p := pods[ordinal]; ordinal < s.first || ordinal >= end {
-			if IsLive(p) {
-				a.Delete(p)
-			}
-			if s.ordered && p.Status.Active() {
-				return
-			}
+	for _, p := range surplus {
+		if IsLive(p) {
+			a.Delete(p)
+		}
+		if s.ordered && p.Status.Active() {
+			return
 		}
 	}
-	for ordinal := end - 1; ordinal >= s.first+max(s.partition, 0) && !w.Strategy.Hold; ordinal-- {
-		p := pods[ordinal]
+	for i := len(pods) - 1; i >= max(s.partition, 0) && !w.Strategy.Hold; i-- {
+		p := pods[i]
 		if p.Revision != w.Current.Name && IsLive(p) {
 			if a.Delete(p); !p.Status.Active() {
-				p = a.Create(w, w.slotFor(ordinal))
+				p = a.Create(w, w.slotFor(s.first+i))
 			}
 		}
 		if p == nil || !isReady(p) {
@@ -93,10 +103,10 @@ func (w *Workload) NextSlot() Slot {
 func (w *Workload) Missing(c *cluster.Cluster) (slots []Slot, blocker *cluster.Pod) {
 	switch {
 	case w.Ref.Kind == StatefulSet && !w.Implied:
-		pods := w.ordinals()
-		for ordinal := w.stateful.first; ordinal < w.stateful.first+w.Replicas; ordinal++ {
-			if p := pods[ordinal]; p == nil {
-				slots = append(slots, Slot{Name: w.ordinalName(ordinal)})
+		pods, _ := w.ordinals()
+		for i, p := range pods {
+			if p == nil {
+				slots = append(slots, Slot{Name: w.ordinalName(w.stateful.first + i)})
 			} else if w.stateful.ordered && blocker == nil && len(slots) == 0 && !isReady(p) {
 				blocker = p
 			}
