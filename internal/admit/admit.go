@@ -4,12 +4,13 @@
 package admit
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"podfit/internal/cluster"
-	"podfit/internal/diag"
 	"podfit/internal/kubeversion"
 	"podfit/internal/object"
 )
@@ -43,18 +44,10 @@ type verdict struct {
 func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) (*Server, error) {
 	s := &Server{
 		set: set, version: version,
-		runtimes: map[string]*nodev1.RuntimeClass{},
 		verdicts: map[specKey]verdict{},
 		charges:  map[chargeKey][]charge{},
 	}
-	for _, item := range set.RuntimeClasses {
-		s.runtimes[item.Obj.Name] = item.Obj
-	}
-	var errs diag.Errors
-	errs = append(errs, s.readPriorities()...)
-	errs = append(errs, s.readLimitRanges()...)
-	errs = append(errs, s.readQuotas()...)
-	errs = append(errs, validateScaling(set)...)
+	errs := slices.Concat(s.readRuntimes(), s.readPriorities(), s.readLimitRanges(), s.readQuotas(), validateScaling(set))
 	if len(set.Quotas) > 0 {
 		c.Watch(s.follow)
 	}
@@ -69,6 +62,9 @@ func (s *Server) Admit(t *object.Template) (*cluster.Shape, *cluster.Refusal) {
 	if !ok {
 		v = s.admit(t.Namespace, t.Spec)
 		s.verdicts[key] = v
+	}
+	if v.refusal == nil {
+		v.refusal = validateOwnKeys(t)
 	}
 	return newShape(t, v.admitted), v.refusal
 }

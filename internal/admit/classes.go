@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -35,10 +36,30 @@ func (s *Server) readPriorities() (errs diag.Errors) {
 		case class.Value > highestUserPriority:
 			errs = append(errs, item.Error("value",
 				fmt.Sprintf("maximum allowed value of a user defined priority is %d", highestUserPriority), "lower the value"))
+		case class.PreemptionPolicy != nil && *class.PreemptionPolicy != corev1.PreemptNever && *class.PreemptionPolicy != corev1.PreemptLowerPriority:
+			errs = append(errs, item.Error("preemptionPolicy", fmt.Sprintf("Unsupported value: %q", *class.PreemptionPolicy), "write Never or PreemptLowerPriority"))
 		}
 		s.priorities[class.Name] = class
 		if class.GlobalDefault && (s.defaultPriority == nil || class.Value < s.defaultPriority.Value) {
 			s.defaultPriority = class
+		}
+	}
+	return errs
+}
+
+func (s *Server) readRuntimes() (errs diag.Errors) {
+	s.runtimes = map[string]*nodev1.RuntimeClass{}
+	for _, item := range s.set.RuntimeClasses {
+		if s.runtimes[item.Obj.Name] = item.Obj; item.FromCluster || item.Obj.Overhead == nil {
+			continue
+		}
+		for _, name := range cluster.SortedNames(item.Obj.Overhead.PodFixed) {
+			field, q := "overhead.podFixed."+string(name), item.Obj.Overhead.PodFixed[name]
+			if problems := containerResourceProblems(name); len(problems) > 0 {
+				errs = append(errs, item.Error(field, problems[len(problems)-1], fixResourceName(name)))
+			} else if q.Sign() < 0 {
+				errs = append(errs, item.Error(field, "must be greater than or equal to 0", "remove the minus sign"))
+			}
 		}
 	}
 	return errs

@@ -17,6 +17,8 @@ type draft struct {
 	defaults []cluster.Default
 	// strayOverhead is set if the pod states an overhead that no RuntimeClass gives it.
 	strayOverhead bool
+	// maxima are the LimitRanges' bounds on a container, which a fix must stay within.
+	maxima []corev1.ResourceList
 }
 
 func newDraft(written *corev1.PodSpec) *draft {

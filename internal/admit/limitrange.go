@@ -53,6 +53,7 @@ func (d *draft) applyLimitRanges(ranges []limitRange) {
 			if item.Type != corev1.LimitTypeContainer {
 				continue
 			}
+			d.maxima = append(d.maxima, item.Max)
 			for _, c := range cluster.Containers(d.spec) {
 				d.fill(&c.Resources.Limits, item.Default, cluster.Default{Container: c.Name, Limit: true, From: from})
 				d.fill(&c.Resources.Requests, item.DefaultRequest, cluster.Default{Container: c.Name, From: from})
@@ -95,10 +96,7 @@ func (d *draft) checkLimitRanges(ranges []limitRange) *cluster.Refusal {
 					check(item, fmt.Sprintf("spec.initContainers[%d].resources", i), c.Name, c.Resources)
 				}
 			case corev1.LimitTypePod:
-				pod, opts := &corev1.Pod{Spec: *d.spec}, resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
-				check(item, "spec.containers", "", corev1.ResourceRequirements{
-					Requests: resourcehelper.PodRequests(pod, opts), Limits: resourcehelper.PodLimits(pod, opts),
-				})
+				check(item, "spec.containers", "", d.totals())
 			}
 		}
 		if len(all) > 0 {
@@ -107,6 +105,15 @@ func (d *draft) checkLimitRanges(ranges []limitRange) *cluster.Refusal {
 		}
 	}
 	return nil
+}
+
+// totals is the pod as LimitRanger sums it: no overhead, and of pod-level values only cpu and memory.
+func (d *draft) totals() corev1.ResourceRequirements {
+	pod, opts := &corev1.Pod{Spec: *d.spec}, resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
+	if r := pod.Spec.Resources; r != nil {
+		pod.Spec.Resources = &corev1.ResourceRequirements{Requests: only(r.Requests, isCompute), Limits: only(r.Limits, isCompute)}
+	}
+	return corev1.ResourceRequirements{Requests: resourcehelper.PodRequests(pod, opts), Limits: resourcehelper.PodLimits(pod, opts)}
 }
 
 func breaches(item corev1.LimitRangeItem, have corev1.ResourceRequirements) (found []*breach) {
@@ -138,10 +145,11 @@ func belowMin(per corev1.LimitType, name corev1.ResourceName, least resource.Qua
 	default:
 		return nil
 	}
-	return &breach{
-		text: fmt.Sprintf("minimum %s usage per %s is %s%s", name, per, &least, tail),
-		fix:  fmt.Sprintf("request at least %s %s", &least, name),
+	b := &breach{text: fmt.Sprintf("minimum %s usage per %s is %s%s", name, per, &least, tail), fix: fmt.Sprintf("request at least %s %s", &least, name)}
+	if hasLimit && limit.Cmp(least) < 0 {
+		b.fix = fmt.Sprintf("set a %s request and limit of at least %s", name, &least)
 	}
+	return b
 }
 
 func aboveMax(per corev1.LimitType, name corev1.ResourceName, most resource.Quantity, have corev1.ResourceRequirements) *breach {
@@ -158,10 +166,11 @@ func aboveMax(per corev1.LimitType, name corev1.ResourceName, most resource.Quan
 	default:
 		return nil
 	}
-	return &breach{
-		text: fmt.Sprintf("maximum %s usage per %s is %s%s", name, per, &most, tail),
-		fix:  fmt.Sprintf("set a %s limit of at most %s", name, &most),
+	b := &breach{text: fmt.Sprintf("maximum %s usage per %s is %s%s", name, per, &most, tail), fix: fmt.Sprintf("set a %s limit of at most %s", name, &most)}
+	if request.Cmp(most) > 0 {
+		b.fix = fmt.Sprintf("set a %s request and limit of at most %s", name, &most)
 	}
+	return b
 }
 
 func aboveRatio(per corev1.LimitType, name corev1.ResourceName, most resource.Quantity, have corev1.ResourceRequirements) *breach {

@@ -1,6 +1,9 @@
 package admit
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"regexp"
 	"strings"
 
@@ -99,7 +102,17 @@ func (f *Faults) Template(spec *corev1.PodSpec, path *field.Path) {
 
 func (d *draft) validate() *cluster.Refusal {
 	var f Faults
-	f.podSpec(d, field.NewPath("spec"))
+	path := field.NewPath("spec")
+	f.podSpec(d, path)
+	// A template may have these. Its pods are refused.
+	for i, c := range cluster.Containers(d.spec) {
+		if strings.TrimSpace(c.Image) != c.Image {
+			f.Add("remove the space", field.Invalid(field.NewPath("spec"+cluster.ContainerField(d.spec, i), "image"), c.Image, "must not have leading or trailing whitespace"))
+		}
+	}
+	if n := d.spec.ActiveDeadlineSeconds; n != nil && (*n < 1 || *n > math.MaxInt32) {
+		f.Add("remove it, or give it a second or more", field.Invalid(path.Child("activeDeadlineSeconds"), *n, validation.InclusiveRangeError(1, math.MaxInt32)))
+	}
 	return f.Refusal()
 }
 
@@ -135,5 +148,39 @@ func (f *Faults) container(d *draft, c *corev1.Container, names map[string]bool,
 	if c.Image == "" {
 		f.Add("set the container's image", field.Required(path.Child("image"), ""))
 	}
+	for i, port := range c.Ports {
+		f.port(port, path.Child("ports").Index(i))
+	}
 	f.requirements(d, c.Name, &c.Resources, path.Child("resources"))
+}
+
+// hostPorts checks that no two containers take one port of the node.
+func (f *Faults) hostPorts(spec *corev1.PodSpec, path *field.Path) {
+	taken := map[string]bool{}
+	for i := range spec.Containers {
+		for j, port := range spec.Containers[i].Ports {
+			if port.HostPort == 0 {
+				continue
+			}
+			at := path.Child("containers").Index(i).Child("ports").Index(j).Child("hostPort")
+			key := fmt.Sprintf("%s/%s/%d", cmp.Or(port.Protocol, corev1.ProtocolTCP), port.HostIP, port.HostPort)
+			if taken[key] {
+				f.Add("give each port its own hostPort", field.Duplicate(at, key))
+			}
+			if taken[key] = true; spec.HostNetwork && port.HostPort != port.ContainerPort {
+				f.Add("remove hostPort; on the host's network it is the containerPort", field.Invalid(at, port.HostPort, "must match `containerPort` when `hostNetwork` is true"))
+			}
+		}
+	}
+}
+
+func (f *Faults) port(port corev1.ContainerPort, path *field.Path) {
+	if port.HostPort != 0 {
+		for _, problem := range validation.IsValidPortNum(int(port.HostPort)) {
+			f.Add("use a port up to 65535", field.Invalid(path.Child("hostPort"), port.HostPort, problem))
+		}
+	}
+	if port.Protocol != "" {
+		OneOf(f, path.Child("protocol"), port.Protocol, corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP)
+	}
 }

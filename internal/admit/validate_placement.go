@@ -8,9 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"podfit/internal/cluster"
+	"podfit/internal/object"
 )
 
 const (
@@ -125,27 +127,66 @@ func (f *Faults) nodeTerm(term corev1.NodeSelectorTerm, path *field.Path) {
 	}
 }
 
-func (f *Faults) podAffinity(term cluster.AffinityTerm, path *field.Path) {
+func termPath(term cluster.AffinityTerm, affinity *field.Path) *field.Path {
+	sort, strength := "podAffinity", preferred
 	if term.Anti {
-		path = path.Child("podAntiAffinity")
-	} else {
-		path = path.Child("podAffinity")
+		sort = "podAntiAffinity"
 	}
 	if term.Required {
-		path = path.Child(required).Index(term.Index)
-	} else {
-		path = path.Child(preferred).Index(term.Index)
+		strength = required
+	}
+	return affinity.Child(sort, strength).Index(term.Index)
+}
+
+func (f *Faults) podAffinity(term cluster.AffinityTerm, path *field.Path) {
+	if path = termPath(term, path); !term.Required {
 		f.weight(term.Weight, path)
 		path = path.Child("podAffinityTerm")
 	}
 	f.Selector(term.LabelSelector, path.Child("labelSelector"))
 	f.Selector(term.NamespaceSelector, path.Child("namespaceSelector"))
+	for _, name := range term.Namespaces {
+		if !plainName(name) {
+			f.invalid("name each namespace, or for all write namespaceSelector: {}", path.Child("namespace"), name, validation.IsDNS1123Label(name))
+		}
+	}
 	if term.TopologyKey == "" {
 		f.Add(fixTopologyKey, field.Required(path.Child("topologyKey"), "can not be empty"))
 	}
 	f.labelKey(term.TopologyKey, path.Child("topologyKey"))
 	f.ownKeys(term.MatchLabelKeys, term.LabelSelector, path.Child("matchLabelKeys"))
 	f.ownKeys(term.MismatchLabelKeys, term.LabelSelector, path.Child("mismatchLabelKeys"))
+	for i, key := range term.MatchLabelKeys {
+		if slices.Contains(term.MismatchLabelKeys, key) {
+			f.Add("keep it in one of the two", field.Invalid(path.Child("matchLabelKeys").Index(i), key, "exists in both matchLabelKeys and mismatchLabelKeys"))
+		}
+	}
+}
+
+// validateOwnKeys checks a pod once its own values for matchLabelKeys have joined each selector.
+func validateOwnKeys(t *object.Template) *cluster.Refusal {
+	var f Faults
+	check := func(keys []string, s *metav1.LabelSelector, path func() *field.Path) {
+		for i, key := range keys {
+			_, labelled := t.Labels[key]
+			if labelled && slices.ContainsFunc(cluster.RulesOf(s), func(r metav1.LabelSelectorRequirement) bool { return r.Key == key }) {
+				f.Add("remove "+key+" from matchLabelKeys or from labelSelector", field.Invalid(path().Index(i), key, "exists in both matchLabelKeys and labelSelector"))
+			}
+		}
+	}
+	for _, term := range cluster.AffinityTerms(t.Spec) {
+		check(term.MatchLabelKeys, term.LabelSelector, func() *field.Path {
+			path := termPath(term, field.NewPath("spec", "affinity"))
+			if !term.Required {
+				return path.Child("podAffinityTerm")
+			}
+			return path
+		})
+	}
+	for i, c := range t.Spec.TopologySpreadConstraints {
+		check(c.MatchLabelKeys, c.LabelSelector, func() *field.Path { return field.NewPath("spec", "topologySpreadConstraints").Index(i) })
+	}
+	return f.Refusal()
 }
 
 // ownKeys checks the keys whose values a rule takes from the pod's own labels.
@@ -211,25 +252,5 @@ func (f *Faults) toleration(t corev1.Toleration, path *field.Path) {
 	}
 	if t.Effect != "" {
 		OneOf(f, path.Child("effect"), t.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute)
-	}
-}
-
-// hostPorts checks that no two containers take one port of the node.
-func (f *Faults) hostPorts(spec *corev1.PodSpec, path *field.Path) {
-	taken := map[string]bool{}
-	for i := range spec.Containers {
-		for j, port := range spec.Containers[i].Ports {
-			if port.HostPort == 0 {
-				continue
-			}
-			at := path.Child("containers").Index(i).Child("ports").Index(j).Child("hostPort")
-			key := fmt.Sprintf("%s/%s/%d", cmp.Or(port.Protocol, corev1.ProtocolTCP), port.HostIP, port.HostPort)
-			if taken[key] {
-				f.Add("give each port its own hostPort", field.Duplicate(at, key))
-			}
-			if taken[key] = true; spec.HostNetwork && port.HostPort != port.ContainerPort {
-				f.Add("remove hostPort; on the host's network it is the containerPort", field.Invalid(at, port.HostPort, "must match `containerPort` when `hostNetwork` is true"))
-			}
-		}
 	}
 }

@@ -78,17 +78,25 @@ func (f *Faults) requirements(d *draft, container string, r *corev1.ResourceRequ
 			if len(f.errs) == 0 {
 				f.cause = d.blame(container, name)
 			}
-			which := string(name)
-			if container == "" {
-				which = "pod-level " + which
-			}
-			f.Add(fmt.Sprintf("set a %s limit of at least %s, or a request of at most %s", which, &request, &limit),
+			f.Add(d.fixAboveLimit(container, name, request, limit),
 				field.Invalid(path.Child("requests"), request.String(), fmt.Sprintf("must be less than or equal to %s limit of %s", name, &limit)))
 		}
 	}
 	if pages && !compute {
 		f.Add("add a cpu or memory request beside the huge pages", field.Forbidden(path, "HugePages require cpu or memory"))
 	}
+}
+
+func (d *draft) fixAboveLimit(container string, name corev1.ResourceName, request, limit resource.Quantity) string {
+	if container == "" {
+		return fmt.Sprintf("set a pod-level %s limit of at least %s, or a request of at most %s", name, &request, &limit)
+	}
+	for _, bounds := range d.maxima {
+		if most, ok := bounds[name]; ok && request.Cmp(most) > 0 {
+			return fmt.Sprintf("request at most %s %s; a limit of %s would be above the LimitRange's max", &limit, name, &request)
+		}
+	}
+	return fmt.Sprintf("set a %s limit of at least %s, or a request of at most %s", name, &request, &limit)
 }
 
 func (f *Faults) quantity(name corev1.ResourceName, q resource.Quantity, path *field.Path) {
@@ -119,6 +127,9 @@ func (f *Faults) podResources(d *draft, path *field.Path) {
 		for _, name := range cluster.SortedNames(sums) {
 			sum := sums[name]
 			if q, ok := own[name]; ok && sum.Cmp(q) > 0 {
+				if len(f.errs) == 0 && len(d.spec.Containers) > 0 {
+					f.cause = d.blame(d.spec.Containers[0].Name, name)
+				}
 				f.Add(fmt.Sprintf("raise the pod-level %s %s to %s, or lower the containers'", name, side, &sum),
 					field.Invalid(path.Child(side).Key(string(name)), q.String(),
 						fmt.Sprintf("must be greater than or equal to aggregate container %s of %s", side, &sum)))

@@ -154,23 +154,27 @@ func (a *adviser) resourceSlips(s *subject, r *corev1.ResourceRequirements, owne
 	}
 }
 
-// policySlips looks at LimitRanges and quotas, where one slip reaches a whole namespace.
+// policySlips looks at LimitRanges, quotas and reservations, where one slip reaches many pods.
 func (a *adviser) policySlips() {
 	for i := range a.Set.LimitRanges {
 		item := &a.Set.LimitRanges[i]
 		for j, l := range item.Obj.Spec.Limits {
 			field := fmt.Sprintf("spec.limits[%d].", j)
-			a.listSlips(&item.Source, field+"default", l.Default)
-			a.listSlips(&item.Source, field+"defaultRequest", l.DefaultRequest)
-			a.listSlips(&item.Source, field+"max", l.Max)
+			a.listSlips(&item.Source, field+"default", l.Default, "the whole namespace")
+			a.listSlips(&item.Source, field+"defaultRequest", l.DefaultRequest, "the whole namespace")
+			a.listSlips(&item.Source, field+"max", l.Max, "the whole namespace")
 		}
 	}
 	for i := range a.Set.Quotas {
-		a.listSlips(&a.Set.Quotas[i].Source, "spec.hard", a.Set.Quotas[i].Obj.Spec.Hard)
+		a.listSlips(&a.Set.Quotas[i].Source, "spec.hard", a.Set.Quotas[i].Obj.Spec.Hard, "the whole namespace")
+	}
+	if k := a.Set.Kubelet; k != nil {
+		a.listSlips(&k.Source, "kubeReserved", a.Kubelet.KubeReserved, "every node")
+		a.listSlips(&k.Source, "systemReserved", a.Kubelet.SystemReserved, "every node")
 	}
 }
 
-func (a *adviser) listSlips(source *object.Source, field string, list corev1.ResourceList) {
+func (a *adviser) listSlips(source *object.Source, field string, list corev1.ResourceList, reach string) {
 	for _, key := range cluster.SortedNames(list) {
 		name := strings.TrimPrefix(strings.TrimPrefix(string(key), "requests."), "limits.")
 		q := list[key]
@@ -179,7 +183,7 @@ func (a *adviser) listSlips(source *object.Source, field string, list corev1.Res
 			continue
 		}
 		a.add(note{id: UnitSlip, severity: diag.Critical, object: source.Ref, fromCluster: source.FromCluster, word: func() advice {
-			message := fmt.Sprintf("%s %s in %s %s, and applies to the whole namespace", key, &q, field, slip.is)
+			message := fmt.Sprintf("%s %s in %s %s, and applies to %s", key, &q, field, slip.is, reach)
 			return advice{source.At(field + "." + string(key)), message, slip.fix}
 		}})
 	}

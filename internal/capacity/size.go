@@ -116,7 +116,7 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 	}
 	wg.Wait()
 	slices.SortStableFunc(s.Options, rank)
-	s.Findings = slices.Concat(unknownDaemonSets(set), unknownAutoscalers(set, goal), s.Options[0].caveats)
+	s.Findings = slices.Concat(unknownDaemonSets(set), s.Options[0].caveats)
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}

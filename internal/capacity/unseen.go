@@ -66,14 +66,3 @@ func unknownDaemonSets(set *object.Set) (findings []diag.Finding) {
 	}
 	return findings
 }
-
-// unknownAutoscalers reports the maximums that only KEDA knows. In a cluster it has made autoscalers of them.
-func unknownAutoscalers(set *object.Set, goal Goal) []diag.Finding {
-	if !goal.AutoscalersAtMax || set.Skipped["ScaledObject"] == 0 {
-		return nil
-	}
-	return []diag.Finding{{
-		ID: plan.NotModelled, Severity: diag.Warning, Object: diag.Ref{Kind: "ScaledObject"},
-		Message: "--hpa-max does not read KEDA's maxReplicaCount", Fix: "give each maximum with --scale KIND/NAME=N",
-	}}
-}

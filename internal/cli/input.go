@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"podfit/internal/capacity"
 	"podfit/internal/change"
@@ -62,6 +63,9 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	}
 	groups, errs := in.nodeGroups()
 	errs = errs.With(in.live.check())
+	if in.namespace != "" && len(validation.IsDNS1123Label(in.namespace)) > 0 {
+		errs = append(errs, &diag.Error{Object: fmt.Sprintf("-n %q", in.namespace), Problem: "no namespace can have this name", Fix: "use lower-case letters, digits and dashes"})
+	}
 	builder := object.NewBuilder()
 	if len(errs) == 0 && in.live.enabled {
 		if err := in.live.read(cmd, adder(builder)); err != nil {
@@ -79,12 +83,12 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 		}
 	}
 	set, err := builder.Set()
-	if errs = errs.With(err); len(errs) > 0 {
-		return nil, errs.Err()
+	if err != nil {
+		return nil, errs.With(err).Err()
 	}
 	config, err := kubelet.ConfigOf(set.Kubelet)
-	if err != nil {
-		return nil, err
+	if err != nil || len(errs) > 0 {
+		return nil, errs.With(plan.Check(set)).Err() // so that one run shows every problem
 	}
 	added, err := nodespec.Nodes(groups, config, set.Nodes)
 	set.Nodes, set.Findings = slices.Concat(set.Nodes, added), slices.Concat(set.Findings, nodespec.Findings(groups))

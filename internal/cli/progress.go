@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"podfit/internal/phrase"
-
 	"github.com/spf13/cobra"
+
+	"podfit/internal/phrase"
 )
 
 // progress shows long work on stderr, if that is a terminal. Short work shows nothing.

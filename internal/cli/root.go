@@ -114,5 +114,8 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	if strings.Contains(args[0], "=") && cmd.Flags().Changed("nodes") {
+		return fmt.Errorf("%s stands apart from --nodes; write its value as one word, such as --nodes 3:cpu=4,memory=16Gi", args[0])
+	}
 	return fmt.Errorf("`%s` takes no arguments; to read %s, write -f %[2]s", cmd.CommandPath(), args[0])
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // a CronJob's timeZone must work on machines with no zone files
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"

@@ -199,7 +199,7 @@ func TestBadInputIsPositioned(t *testing.T) {
 		uses("deploy/web", "") + "\n---\n" + uses("Deployment/web app", ""): "already has a Usage, at stdin:6",
 		stored(cronJob(`schedule: "61 * * * *"`)):                           "spec.schedule",
 		stored(cronJob(`schedule: "TZ=UTC"`)):                               "spec.schedule",
-		cronJob(`schedule: "@daily", timeZone: Mars/Base`):                  "spec.timeZone",
+		stored(cronJob(`schedule: "@daily", timeZone: Mars/Base`)):          "spec.timeZone",
 	} {
 		p := newPlan(t, load(t, roomy, controller("Deployment", "web", "", app("")), bad))
 		_, err := engine.Run(context.Background(), p, &sim.Runtime{}, engine.Options{For: time.Second})

@@ -84,3 +84,14 @@ func hasImage(containers raw) bool {
 	}
 	return false
 }
+
+// wrapsKubeletConfiguration recognises the objects in which kubeadm and EKS keep a kubelet's settings.
+func wrapsKubeletConfiguration(e *envelope) bool {
+	switch e.kind {
+	case "ConfigMap":
+		return string(e.metadata.get("name").text()) == "kubelet-config" && !e.fromCluster()
+	case "NodeConfig":
+		return e.spec.get("kubelet").get("config") != nil
+	}
+	return false
+}

@@ -62,10 +62,10 @@ func (l *loader) walk(dir string) {
 	}
 }
 
-// isManifestName leaves out the "._" companions that macOS puts in archives.
+// isManifestName leaves out the "._" companions that macOS puts in archives, and the ".#" locks of Emacs.
 func isManifestName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	return (extension == ".yaml" || extension == ".yml" || extension == ".json") && !strings.HasPrefix(name, "._")
+	return (extension == ".yaml" || extension == ".yml" || extension == ".json") && !strings.HasPrefix(name, "._") && !strings.HasPrefix(name, ".#")
 }
 
 func isChart(entries []fs.DirEntry) bool {

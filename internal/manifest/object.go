@@ -100,6 +100,9 @@ func (l *loader) object(p piece, items *list) {
 		l.wholeList(p, items)
 	case e.isKustomization() || e.kind == "" && isKustomization(filepath.Base(l.file.name)):
 		l.kustomization(p.line)
+	case e.kind == "" && p.json.get("kubeletconfig").kind() == '{': // a kubelet's /configz
+		l.objects++
+		l.add(&piece{json: p.json.get("kubeletconfig"), line: p.line}, &envelope{typeMeta: kubeletType}, readKinds[kubeletType])
 	case e.kind == "" || e.apiVersion == "":
 		l.untyped(&p, &e, items != nil)
 	default:
@@ -124,6 +127,8 @@ func (l *loader) untyped(p *piece, e *envelope, inList bool) {
 		l.notManifest(p.line, "the document is not a Kubernetes object", needs)
 	case e.kind == "" && filepath.Base(l.file.name) == "Chart.yaml":
 		l.fail(p.line, "this describes a Helm chart, and is not a manifest", helmFix)
+	case p.json.get("Pulled") != nil || p.json.get("NAME") != nil && p.json.get("REVISION") != nil:
+		l.fail(p.line, "these lines are Helm's own report, and not a manifest", "use helm template, and remove what comes before the first ---")
 	case e.kind == "" && e.apiVersion == "" && e.metadata == nil && e.spec == nil && !inList:
 		l.notManifest(p.line, "the document has no apiVersion or kind", needs)
 	default:
@@ -170,6 +175,12 @@ func respell(object raw, key string) string {
 }
 
 func (l *loader) typed(p *piece, e *envelope) {
+	if wrapsKubeletConfiguration(e) {
+		l.note(diag.Finding{
+			ID: "not-read", Severity: diag.Warning, Object: l.ref(e), Pos: l.pos(p.line),
+			Message: "the kubelet's settings inside it are not applied to the nodes", Fix: "pass them as a KubeletConfiguration of its own",
+		})
+	}
 	switch {
 	case e.typeMeta == podType && l.fastPod(p, e):
 	case l.decodes(e.typeMeta):

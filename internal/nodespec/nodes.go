@@ -48,6 +48,9 @@ func Nodes(groups []Group, cfg kubelet.Config, existing []object.Item[corev1.Nod
 			if len(zones) > 0 {
 				n.Labels[corev1.LabelTopologyZone] = zones[i%len(zones)]
 				n.Labels[corev1.LabelFailureDomainBetaZone] = zones[i%len(zones)]
+				if g.provider != nil {
+					n.Labels[g.provider.diskZoneLabel] = zones[i%len(zones)]
+				}
 			}
 			maps.Copy(n.Labels, model.Labels)
 			nodes = append(nodes, object.Item[corev1.Node]{

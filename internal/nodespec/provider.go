@@ -30,6 +30,8 @@ type provider struct {
 	// system is what the provider's own pods request on each node, at the high end of what real nodes show.
 	// Their number is an allowance, for the network, proxy, storage and monitoring agents.
 	system cluster.Amounts
+	// diskZoneLabel is where its disk driver names a node's zone.
+	diskZoneLabel string
 	// reserve takes advertised sizes, and zero pods for the provider's default.
 	reserve func(m machine, size cluster.Amounts) reservation
 	labels  func(m machine) map[string]string
@@ -70,14 +72,15 @@ var providers = map[string]*provider{
 	"eks": {
 		name: "eks", title: "EKS", hidden: []tier{{8 << 30, 750}, {rest, 550}},
 		disk: 20 * gi, usableDisk: 0.995, reserve: reserveEKS, system: cluster.Amounts{CPU: 225, Memory: 328 * mi, Pods: 4},
-		poolLabels: []string{"eks.amazonaws.com/nodegroup"},
+		diskZoneLabel: "topology.ebs.csi.aws.com/zone",
+		poolLabels:    []string{"eks.amazonaws.com/nodegroup"},
 		labels: func(machine) map[string]string {
 			return map[string]string{"eks.amazonaws.com/capacityType": "ON_DEMAND"}
 		},
 	},
 	"gke": {
 		name: "gke", title: "GKE", hidden: []tier{{4 << 30, 500}, {rest, 220}},
-		disk: 100 * gi, usableDisk: 0.94, reserve: reserveGKE, system: gkeSystem,
+		disk: 100 * gi, usableDisk: 0.94, reserve: reserveGKE, system: gkeSystem, diskZoneLabel: "topology.gke.io/zone",
 		poolLabels: []string{"cloud.google.com/gke-nodepool"},
 		labels: func(m machine) map[string]string {
 			family, _, _ := strings.Cut(m.name, "-")
@@ -86,7 +89,7 @@ var providers = map[string]*provider{
 	},
 	"aks": {
 		name: "aks", title: "AKS", hidden: []tier{{4 << 30, 500}, {rest, 220}},
-		disk: 128 * gi, usableDisk: 0.965, reserve: reserveAKS, system: gkeSystem,
+		disk: 128 * gi, usableDisk: 0.965, reserve: reserveAKS, system: gkeSystem, diskZoneLabel: "topology.disk.csi.azure.com/zone",
 		poolLabels: []string{"kubernetes.azure.com/agentpool", "agentpool"},
 		labels: func(m machine) map[string]string {
 			if m.gpus == 0 {

@@ -71,6 +71,10 @@ func checkAmount(name corev1.ResourceName, q resource.Quantity, value string) (p
 // suggest returns what was probably meant by value, or else an example.
 func suggest(name corev1.ResourceName, value string) string {
 	switch {
+	case strings.Contains(value, "="):
+		return "separate the settings with commas, as in cpu=4,memory=16Gi"
+	case cluster.IsHugePages(name):
+		return fmt.Sprintf("give the bytes in all and not the number of pages, as in %s=1Gi", name)
 	case name == corev1.ResourceCPU:
 		return "write cores, as in cpu=4 or cpu=3500m"
 	case cluster.IsExtended(name) && value != "":

@@ -12,11 +12,19 @@ import (
 	"podfit/internal/diag"
 )
 
+// Either marks the StorageClass of claims that name none.
+const (
+	DefaultClassAnnotation     = "storageclass.kubernetes.io/is-default-class"
+	BetaDefaultClassAnnotation = "storageclass.beta.kubernetes.io/is-default-class"
+)
+
 // readAnnotations are those that podfit reads, beside its own. Others can be
 // large, and last-applied-configuration can hold secrets.
 var readAnnotations = map[string]bool{
-	corev1.PodDeletionCost:                        true,
-	"storageclass.kubernetes.io/is-default-class": true,
+	corev1.PodDeletionCost:            true,
+	corev1.BetaStorageClassAnnotation: true,
+	DefaultClassAnnotation:            true,
+	BetaDefaultClassAnnotation:        true,
 }
 
 // KeptAnnotations returns the annotations that podfit reads. A snapshot holds these, so none may be free text.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
-	"podfit/internal/kubelet"
 	"podfit/internal/kubeversion"
 	"podfit/internal/object"
 )
@@ -23,7 +23,7 @@ const (
 
 // Caveats lists what reading noticed, what the plan had to assume, and what it leaves out.
 func (p *Plan) Caveats() []diag.Finding {
-	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}}
+	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}, labelsOf: map[string]map[string]string{}}
 	c.version()
 	c.namespaces()
 	c.pods()
@@ -31,6 +31,7 @@ func (p *Plan) Caveats() []diag.Finding {
 	c.attachments()
 	c.recreations()
 	c.autoscalers()
+	c.reservations()
 	return c.found
 }
 
@@ -38,6 +39,8 @@ type caveats struct {
 	*Plan
 	found []diag.Finding
 	seen  map[diag.Ref]bool
+	// labelsOf has the labels of each Namespace in the input.
+	labelsOf map[string]map[string]string
 }
 
 func (c *caveats) add(id string, severity diag.Severity, source object.Source, field, fix, format string, args ...any) {
@@ -67,6 +70,7 @@ func (c *caveats) namespaces() {
 	}
 	for _, item := range c.Set.Namespaces {
 		c.first(item.Ref)
+		c.labelsOf[item.Ref.Name] = item.Obj.Labels
 	}
 	for _, in := range c.Set.Pods {
 		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.FromCluster && !c.seen[ref] {
@@ -143,6 +147,7 @@ func (c *caveats) pod(pod *cluster.Pod) {
 			c.add(Assumed, diag.Info, source, path+".volumes", fix, "%s; assumed to be usable from any node", gap)
 		}
 	}
+	c.admission(pod)
 	if len(spec.ResourceClaims) > 0 && c.first(diag.Ref{Kind: "claims of", Name: source.Ref.String()}) {
 		c.add(NotModelled, diag.Warning, source, path+".resourceClaims", "",
 			"resource claims are not modelled: the pods are placed as if every node had the devices")
@@ -153,35 +158,6 @@ func (c *caveats) pod(pod *cluster.Pod) {
 			outcome = "its pods stay Pending"
 		}
 		c.add(NotModelled, diag.Warning, source, path+".schedulerName", "if it is kube-scheduler, add a KubeSchedulerConfiguration with that profile",
-			"scheduler %q is not modelled: %s", spec.SchedulerName, outcome)
-	}
-}
-
-func (c *caveats) policies() {
-	if parts := c.Scheduler.Unmodelled(); len(parts) > 0 {
-		c.add(NotModelled, diag.Warning, c.Set.Scheduler.Source, "", "", "placement leaves out %s", strings.Join(parts, ", "))
-	}
-	if k := c.Set.Kubelet; k != nil {
-		for _, gap := range kubelet.Unmodelled(k.Obj) {
-			c.add(NotModelled, diag.Warning, k.Source, gap.Field, "", "%s is not modelled: %s", gap.Field, gap.Effect)
-		}
-	}
-	for _, q := range c.Admission.Quotas() {
-		if len(q.Unchecked) > 0 && !q.FromCluster {
-			c.add(NotModelled, diag.Info, q.Source, "spec.hard", "", "only pods are counted against quota; not checked: %s", strings.Trim(fmt.Sprint(q.Unchecked), "[]"))
-		}
-	}
-}
-
-// autoscalers mentions those in files whose target is missing, as after a slip in its name.
-func (c *caveats) autoscalers() {
-	for _, item := range c.Set.Autoscalers {
-		target := item.Obj.Spec.ScaleTargetRef
-		ref := diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}
-		if _, known := kindNames[ref.Kind]; !known || item.FromCluster || c.Workloads.Find(ref) != nil {
-			continue
-		}
-		c.add(NotModelled, diag.Warning, item.Source, "spec.scaleTargetRef.name", "correct scaleTargetRef, or add the workload",
-			"its target %s is not in the input, so its replicas are not counted", ref.Label())
+			"scheduler %q is not modelled: %s", cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName), outcome)
 	}
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -39,7 +41,7 @@ func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus) admitted {
 	}
 	switch w := key.owner; {
 	case key.made:
-		a.shape.Siblings = w.Current.Siblings
+		a.shape.Siblings, a.refusal = w.Current.Siblings, cmp.Or(a.refusal, w.PodRefusal())
 	case w != nil:
 		a.shape.Siblings = w.SiblingsOf(key.template)
 	case !key.existing && a.refusal == nil:

@@ -105,12 +105,15 @@ func (o *obstacle) describe() (field, cause, fix string) {
 		}
 		return "spec.containers", cause, "drop the hostPort and use a Service, or add a node"
 	case schedule.TooManyPods:
+		if first.Allocatable.Pods == 0 {
+			return "", first.Name + " has no pod slots", "add pods: 110 to the Node's status.allocatable"
+		}
 		return "", fmt.Sprintf("every pod slot is taken on %s (%s has %d)", o.where(), first.Name, first.Allocatable.Pods), "add a node, or raise the kubelet's maxPods"
 	case schedule.ClaimInUse:
 		return "spec.volumes", "another pod has its ReadWriteOncePod claim", "give each pod its own claim, as a StatefulSet does"
 	case schedule.NoVolumeToBind:
-		return "spec.volumes", "its claim has no volume, and its StorageClass cannot make one for " + o.where(),
-			"add a PersistentVolume of that class, or use a class that provisions volumes there"
+		return "spec.volumes", "its claim has no volume, and its StorageClass makes none for " + o.where() + ": it has no provisioner, or allowedTopologies that they lack",
+			"label the nodes as the class's allowedTopologies ask, add a PersistentVolume, or use another class"
 	case schedule.VolumeAffinity, schedule.VolumeZone:
 		return "spec.volumes", "its volume cannot be reached from " + o.where(), "make room on a node in the volume's zone, or add one there"
 	case schedule.SpreadLabelMissing, schedule.SpreadSkewed:
@@ -144,8 +147,11 @@ func (o *obstacle) describeShortage() (field, cause, fix string) {
 	case o.largest == 0:
 		return field, fmt.Sprintf("%s, and there is none on %s", cause, o.where()), fmt.Sprintf("add a node that has %s", name)
 	case wanted > o.largest:
-		cause += fmt.Sprintf(", more than the whole of %s (at most %s)", o.where(), amount(o.largest))
-		fix = "add a larger node"
+		if fix = "add a larger node"; len(o.nodes) == 1 {
+			cause += fmt.Sprintf(", more than the whole of %s (%s)", o.where(), amount(o.largest))
+		} else {
+			cause += fmt.Sprintf(", more than any one of %s has (at most %s)", o.where(), amount(o.largest))
+		}
 	default:
 		cause += fmt.Sprintf("; the most free on one node is %s (%s)", amount(o.most), o.roomiest.Name)
 		if fix = "add a node"; o.total >= wanted {
@@ -162,6 +168,9 @@ func (o *obstacle) describeShortage() (field, cause, fix string) {
 	if fits > 0 {
 		most := cluster.QuantityOf(name, fits)
 		return field, cause, fmt.Sprintf("%s, or request at most %s %s to fit one more", fix, &most, name)
+	}
+	if wanted > o.largest {
+		return field, cause, fix + ", or lower its requests to fit one"
 	}
 	return field, cause, fix + ", or lower the requests of the pods that are there"
 }

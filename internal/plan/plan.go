@@ -72,6 +72,15 @@ func Build(set *object.Set, opts Options) (*Plan, error) {
 // New loads the nodes, the policies and the existing pods. It creates and schedules nothing.
 func New(set *object.Set, opts Options) (*Plan, error) { return newAfter(nil, set, opts) }
 
+// Check finds what is wrong with the nodes, the policies and the configurations. It costs nothing for each pod.
+func Check(set *object.Set) error {
+	_, err := New(&object.Set{
+		Nodes: set.Nodes, LimitRanges: set.LimitRanges, Quotas: set.Quotas, PriorityClasses: set.PriorityClasses, RuntimeClasses: set.RuntimeClasses,
+		Budgets: set.Budgets, Autoscalers: set.Autoscalers, Kubelet: set.Kubelet, Scheduler: set.Scheduler,
+	}, Options{})
+	return err
+}
+
 // Rebuild plans the same input on other nodes, without admitting its pods
 // again. The two plans must not be used at the same time.
 func (p *Plan) Rebuild(nodes []object.Item[corev1.Node]) (*Plan, error) {

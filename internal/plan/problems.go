@@ -119,5 +119,5 @@ func untried(pod *cluster.Pod) (field, fix string) {
 	case strings.HasPrefix(pod.Message, "no nodes"):
 		return "", "add nodes"
 	}
-	return "spec.schedulerName", "add a profile with that schedulerName, or remove the field"
+	return "spec.schedulerName", "add a profile with that schedulerName, or set the pod's to one that has a profile"
 }

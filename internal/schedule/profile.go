@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -154,82 +153,6 @@ func (p *profile) readWeights(fail func(field, problem, fix string)) {
 			p.weights[plugin] = 0
 		}
 	}
-}
-
-func (p *profile) readArgs(c schedulerv1.PluginConfig) (problem, fix string) {
-	// One struct for all plugins, since their argument names do not clash.
-	var args struct {
-		ScoringStrategy                    *schedulerv1.ScoringStrategy
-		IgnoredResources                   []string
-		IgnoredResourceGroups              []string
-		Resources                          []schedulerv1.ResourceSpec
-		AddedAffinity                      *corev1.NodeAffinity
-		DefaultConstraints                 []corev1.TopologySpreadConstraint
-		DefaultingType                     schedulerv1.PodTopologySpreadConstraintsDefaulting
-		HardPodAffinityWeight              *int32
-		IgnorePreferredTermsOfExistingPods bool
-	}
-	if len(c.Args.Raw) == 0 || !slices.Contains(pluginNames[:], c.Name) {
-		return "", ""
-	}
-	if err := json.Unmarshal(c.Args.Raw, &args); err != nil {
-		return err.Error(), "see the reference for " + c.Name + "Args"
-	}
-	switch c.Name {
-	case Fit.String():
-		p.ignoredResources, p.ignoredGroups = args.IgnoredResources, args.IgnoredResourceGroups
-		if args.ScoringStrategy != nil {
-			return p.readStrategy(*args.ScoringStrategy)
-		}
-	case Balanced.String():
-		if len(args.Resources) > 0 {
-			p.balancedResources = args.Resources
-		}
-	case NodeAffinity.String():
-		p.addedAffinity = args.AddedAffinity
-	case Spread.String():
-		if args.DefaultingType == schedulerv1.ListDefaulting {
-			p.defaultSpread, p.systemSpread = args.DefaultConstraints, false
-		} else if len(args.DefaultConstraints) > 0 {
-			return "defaultConstraints are set while defaultingType is System", "set defaultingType: List"
-		}
-	case PodAffinity.String():
-		if p.ignorePreferred = args.IgnorePreferredTermsOfExistingPods; args.HardPodAffinityWeight != nil {
-			p.hardAffinityWeight = int64(*args.HardPodAffinityWeight)
-		}
-	}
-	return "", ""
-}
-
-func (p *profile) readStrategy(s schedulerv1.ScoringStrategy) (problem, fix string) {
-	if len(s.Resources) == 0 {
-		s.Resources = slices.Clone(cpuAndMemory)
-	}
-	for i := range s.Resources {
-		r := &s.Resources[i]
-		if r.Weight = cmp.Or(r.Weight, 1); r.Weight < 0 || r.Weight > 100 {
-			return fmt.Sprintf("resource weight of %s not in valid range (0, 100]", r.Name), "use a weight from 1 to 100"
-		}
-	}
-	switch s.Type {
-	case schedulerv1.LeastAllocated, schedulerv1.MostAllocated:
-	case schedulerv1.RequestedToCapacityRatio:
-		const fixShape = "list points with rising utilization from 0 to 100 and scores from 0 to 10"
-		if s.RequestedToCapacityRatio == nil || len(s.RequestedToCapacityRatio.Shape) == 0 {
-			return "requestedToCapacityRatio.shape needs at least one point", fixShape
-		}
-		last := int32(-1)
-		for _, point := range s.RequestedToCapacityRatio.Shape {
-			if point.Utilization <= last || point.Utilization > 100 || point.Score < 0 || point.Score > 10 {
-				return fmt.Sprintf("the point with utilization %d and score %d is out of order or range", point.Utilization, point.Score), fixShape
-			}
-			last = point.Utilization
-		}
-	default:
-		return fmt.Sprintf("unsupported scoringStrategy.type %q", s.Type), "use LeastAllocated, MostAllocated or RequestedToCapacityRatio"
-	}
-	p.strategy = s
-	return "", ""
 }
 
 // Unmodelled lists the parts of the scheduler's configuration that podfit leaves out.

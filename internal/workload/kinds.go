@@ -58,7 +58,7 @@ func read[T any](item object.Item[T], convert func(*T) *Workload) *Workload {
 		w.previous = w.template
 		return w
 	}
-	if w.Invalid = w.validate(item.Obj, before); w.Invalid != nil && before != nil {
+	if w.Invalid = w.validate(any(item.Obj).(metav1.Object), before); w.Invalid != nil && before != nil {
 		before.Source, before.Invalid = w.Source, w.Invalid
 		return before
 	}

@@ -164,7 +164,7 @@ func (s *statefulSpec) withClaims(template *corev1.PodSpec) *corev1.PodSpec {
 	})
 	for _, claim := range s.claims {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
-			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}},
+			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{ObjectMeta: claim.ObjectMeta, Spec: claim.Spec}},
 		}})
 	}
 	return &spec

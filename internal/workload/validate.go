@@ -2,12 +2,14 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"podfit/internal/admit"
@@ -26,21 +28,20 @@ func (w *Workload) GroupKind() string {
 }
 
 // validate checks a workload from a file. before is the cluster's version, or nil.
-func (w *Workload) validate(written any, before *Workload) *cluster.Refusal {
+func (w *Workload) validate(written metav1.Object, before *Workload) *cluster.Refusal {
 	var f admit.Faults
 	if w.Ref.Kind == StatefulSet {
 		f.ShortName(w.Ref.Name, namePath) // it goes into its pods' hostnames
 	} else {
 		f.Name(w.Ref.Name)
 	}
+	f.Labels(written.GetLabels(), field.NewPath("metadata", "labels"))
 	spec := specPath
 	if w.Cron != nil {
 		spec = spec.Child("jobTemplate", "spec")
 	}
 	if w.Job != nil {
-		notNegative(&f, int(*w.Job.Parallelism), spec.Child("parallelism"))
-		notNegative(&f, int(valueOr(w.Job.Completions, 0)), spec.Child("completions"))
-		notNegative(&f, int(*w.Job.BackoffLimit), spec.Child("backoffLimit"))
+		validateJobSpec(&f, w.Job, spec)
 	} else {
 		notNegative(&f, w.Replicas, spec.Child("replicas"))
 		notNegative(&f, int(w.Strategy.MinReady/time.Second), spec.Child("minReadySeconds"))
@@ -94,4 +95,17 @@ func (w *Workload) validateLifetime(f *admit.Faults, spec *field.Path) {
 	case w.Job == nil && policy != corev1.RestartPolicyAlways:
 		f.Add("remove restartPolicy, or use a Job", field.NotSupported(path, policy, []corev1.RestartPolicy{corev1.RestartPolicyAlways}))
 	}
+}
+
+// PodRefusal returns why the API server accepts the workload and then refuses each of its pods, or nil.
+func (w *Workload) PodRefusal() *cluster.Refusal {
+	// Each pod is labelled with the name, a dash and a hash of up to 10 characters.
+	const longest = validation.LabelValueMaxLength - 11
+	if w.Ref.Kind != StatefulSet || w.previous != nil || w.Implied || len(w.Ref.Name) <= longest {
+		return nil
+	}
+	var f admit.Faults
+	f.Add(fmt.Sprintf("shorten the StatefulSet's name to %d characters", longest), field.Invalid(field.NewPath("metadata", "labels"),
+		w.Ref.Name+"-"+w.Current.Name, fmt.Sprintf("must be no more than %d characters", validation.LabelValueMaxLength)))
+	return f.Refusal()
 }

@@ -1,12 +1,11 @@
 package workload
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/robfig/cron/v3"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,10 +16,13 @@ import (
 var specPath, namePath = field.NewPath("spec"), field.NewPath("metadata", "name")
 
 // validateKind checks the fields that only one kind of workload has.
-func (w *Workload) validateKind(f *admit.Faults, written any) {
+func (w *Workload) validateKind(f *admit.Faults, written metav1.Object) {
 	switch o := written.(type) {
 	case *appsv1.Deployment:
 		w.validateDeployment(f, &o.Spec.Strategy, specPath.Child("strategy"))
+		if deadline := valueOr(o.Spec.ProgressDeadlineSeconds, 600); deadline <= o.Spec.MinReadySeconds {
+			f.Add("raise progressDeadlineSeconds; its default is 600", field.Invalid(specPath.Child("progressDeadlineSeconds"), deadline, "must be greater than minReadySeconds"))
+		}
 	case *appsv1.DaemonSet:
 		w.validateDaemonSet(f, &o.Spec.UpdateStrategy, specPath.Child("updateStrategy"))
 	case *appsv1.StatefulSet:
@@ -100,46 +102,20 @@ func (w *Workload) validateStatefulSet(f *admit.Faults, s *appsv1.StatefulSetSpe
 	}
 	switch path, update := specPath.Child("updateStrategy"), s.UpdateStrategy; update.Type {
 	case appsv1.OnDeleteStatefulSetStrategyType:
+		if r := update.RollingUpdate; r != nil {
+			quoted := struct {
+				Partition      int32
+				MaxUnavailable *intstr.IntOrString
+			}{valueOr(r.Partition, 0), r.MaxUnavailable}
+			f.Add("remove rollingUpdate", field.Invalid(path.Child("rollingUpdate"), quoted, "only allowed for updateStrategy 'RollingUpdate'"))
+		}
 	case "", appsv1.RollingUpdateStatefulSetStrategyType:
 		notNegative(f, w.stateful.partition, path.Child("rollingUpdate", "partition"))
 	default:
 		f.Add(fixStrategy, field.Invalid(path, quoteStrategy(update.Type, update.RollingUpdate), "must be 'RollingUpdate' or 'OnDelete'"))
 	}
 	notNegative(f, w.stateful.first, specPath.Child("ordinals", "start"))
-}
-
-const fixLongName = "shorten the name"
-
-// validateJobName checks the label, and the hostnames, that the name goes into.
-func validateJobName(f *admit.Faults, job *batchv1.Job) {
-	if len(job.Name) > validation.LabelValueMaxLength && !valueOr(job.Spec.ManualSelector, false) {
-		tooLong := fmt.Sprintf("must be no more than %d characters", validation.LabelValueMaxLength)
-		if len(job.Labels) == 0 { // it then shares its template's
-			f.Add(fixLongName, field.Invalid(field.NewPath("metadata", "labels"), job.Name, tooLong))
-		}
-		f.Add(fixLongName, field.Invalid(specPath.Child("template", "labels"), job.Name, tooLong))
-	}
-	if completions := valueOr(job.Spec.Completions, 0); completions > 0 && valueOr(job.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
-		if last := fmt.Sprintf("%s-%d", job.Name, completions-1); len(validation.IsDNS1123Label(last)) > 0 {
-			f.Add("use a short name without dots", field.Invalid(namePath, job.Name, "will not able to create pod with invalid DNS label: "+last))
-		}
-	}
-}
-
-func validateCronJob(f *admit.Faults, c *batchv1.CronJob) {
-	const fix = `write five fields, such as "0 * * * *"`
-	if path := specPath.Child("schedule"); c.Spec.Schedule == "" {
-		f.Add(fix, field.Required(path, ""))
-	} else if strings.Contains(c.Spec.Schedule, "TZ") {
-		f.Add("set timeZone", field.Invalid(path, c.Spec.Schedule, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead"))
-	} else if _, err := cron.ParseStandard(c.Spec.Schedule); err != nil {
-		f.Add(fix, field.Invalid(path, c.Spec.Schedule, err.Error()))
-	}
-	if policy := c.Spec.ConcurrencyPolicy; policy != "" {
-		admit.OneOf(f, specPath.Child("concurrencyPolicy"), policy, batchv1.AllowConcurrent, batchv1.ForbidConcurrent, batchv1.ReplaceConcurrent)
-	}
-	// The controller adds 11 characters to name each Job.
-	if most := validation.LabelValueMaxLength - 11; len(c.Name) > most {
-		f.Add(fixLongName, field.Invalid(namePath, c.Name, fmt.Sprintf("must be no more than %d characters", most)))
+	if s.ServiceName != "" {
+		f.ShortName(s.ServiceName, specPath.Child("serviceName"))
 	}
 }

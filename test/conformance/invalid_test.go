@@ -50,7 +50,8 @@ func (g *generator) faultyWorkload() controlplane.Object {
 
 // workloadFault is a slip outside the pod's resources and rules, as YAML.
 func (g *generator) workloadFault(workload controlplane.Object) string {
-	faults := []string{`metadata: {name: Faulty_One}`, `metadata: {name: with.dots}`, fmt.Sprintf(`metadata: {name: %s}`, strings.Repeat("a", 64))}
+	faults := []string{`metadata: {name: Faulty_One}`, `metadata: {name: with.dots}`, `metadata: {labels: {chart: "shop-1.0+build"}}`,
+		fmt.Sprintf(`metadata: {name: %s}`, strings.Repeat("a", 64))}
 	spec := func(fields ...string) {
 		for _, field := range fields {
 			faults = append(faults, `spec: {`+field+`}`)
@@ -63,23 +64,26 @@ func (g *generator) workloadFault(workload controlplane.Object) string {
 	case *appsv1.Deployment:
 		spec(selected...)
 		spec(`replicas: -1`, `strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: "0%"}}`, `strategy: {rollingUpdate: {maxSurge: "2"}}`,
-			`strategy: {rollingUpdate: {maxUnavailable: "150%"}}`, `strategy: {type: Recreate, rollingUpdate: {maxSurge: 1}}`, `strategy: {type: Rolling}`)
+			`strategy: {rollingUpdate: {maxUnavailable: "150%"}}`, `strategy: {type: Recreate, rollingUpdate: {maxSurge: 1}}`, `strategy: {type: Rolling}`,
+			`minReadySeconds: 600`)
 	case *appsv1.ReplicaSet:
 		spec(append(selected, `replicas: -1`)...)
 	case *appsv1.StatefulSet:
 		spec(selected...)
 		spec(`replicas: -1`, `podManagementPolicy: parallel`, `ordinals: {start: -1}`, `updateStrategy: {type: Recreate}`,
-			`updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: -1}}`)
+			`updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: -1}}`, `serviceName: A_b`,
+			`updateStrategy: {type: OnDelete, rollingUpdate: {partition: 1}}`)
 	case *appsv1.DaemonSet:
 		spec(selected...)
 		spec(`updateStrategy: {rollingUpdate: {maxSurge: 1}}`, `updateStrategy: {rollingUpdate: {maxUnavailable: 0}}`, `updateStrategy: {type: Recreate}`)
 	case *corev1.ReplicationController:
 		spec(`replicas: -1`, `selector: {workload: other}`, restartNever, deadline)
 	case *batchv1.Job:
-		spec(`parallelism: -1`, `completions: -1`, `backoffLimit: -1`, `template: {spec: {restartPolicy: ""}}`, `template: {spec: {restartPolicy: Always}}`)
+		spec(`parallelism: -1`, `completions: -1`, `backoffLimit: -1`, `template: {spec: {restartPolicy: ""}}`, `template: {spec: {restartPolicy: Always}}`,
+			`completionMode: indexed`)
 	case *batchv1.CronJob:
 		spec(`schedule: ""`, `schedule: "61 * * * *"`, `schedule: "0 0 * * * *"`, `schedule: "CRON_TZ=UTC 0 0 * * *"`, `concurrencyPolicy: Never`,
-			`jobTemplate: {spec: {template: {spec: {restartPolicy: Always}}}}`)
+			`jobTemplate: {spec: {template: {spec: {restartPolicy: Always}}}}`, `timeZone: Mars/Olympus`, `startingDeadlineSeconds: -1`)
 	}
 	return pick(g, faults...)
 }
@@ -100,6 +104,7 @@ func (g *generator) spoilRules(spec *corev1.PodSpec) {
 		`containers: []`, `containers: [{name: Main_1}]`, `containers: [{image: ""}]`,
 		`initContainers: [{name: main0, image: twin}]`,
 		`containers: [{ports: [{containerPort: 80, hostPort: 9000}, {containerPort: 81, hostPort: 9000}]}]`,
+		`containers: [{ports: [{containerPort: 80, protocol: tcp}]}]`, `containers: [{ports: [{containerPort: 80, hostPort: 70000}]}]`,
 		`{hostNetwork: true, containers: [{ports: [{containerPort: 80, hostPort: 9000}]}]}`,
 		`nodeSelector: {disk: "very fast"}`, `nodeSelector: {a/b/c: x}`, `nodeSelector: {disk: `+strings.Repeat("a", 64)+`}`,
 		`tolerations: [{value: ml}]`, `tolerations: [{key: spot, operator: Exists, value: "true"}]`, `tolerations: [{key: spot, operator: In}]`,
@@ -112,6 +117,7 @@ func (g *generator) spoilRules(spec *corev1.PodSpec) {
 		`affinity: {nodeAffinity: {`+preferred+`: [{weight: 101, preference: {}}]}}`,
 		`affinity: {podAffinity: {`+preferred+`: [{podAffinityTerm: {topologyKey: disk}}]}}`,
 		podTerm(`{labelSelector: {}}`), podTerm(`{topologyKey: "the zone"}`), podTerm(`{topologyKey: disk, matchLabelKeys: [track]}`),
+		podTerm(`{topologyKey: disk, namespaces: ["*"]}`), podTerm(`{topologyKey: disk, labelSelector: {}, matchLabelKeys: [track], mismatchLabelKeys: [track]}`),
 		podTerm(`{topologyKey: disk, labelSelector: {matchExpressions: [{key: app, operator: Gt, values: ["1"]}]}}`),
 		spread(`topologyKey: disk, whenUnsatisfiable: DoNotSchedule`), spread(`maxSkew: 1, whenUnsatisfiable: DoNotSchedule`), spread(`maxSkew: 1, topologyKey: disk`),
 		spread(soundSpread+`, minDomains: 2`), spread(soundSpread+`, nodeTaintsPolicy: honor`), spread(soundSpread+`}, {`+soundSpread),

@@ -3,8 +3,9 @@
 package conformance
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // probesPerRound is high because a probe costs far less than a cluster.

@@ -57,7 +57,7 @@ func cutStatefulSet(m metav1.ObjectMeta, o *appsv1.StatefulSet) Object {
 	for i := range s.VolumeClaimTemplates {
 		claim := &s.VolumeClaimTemplates[i]
 		set.Spec.VolumeClaimTemplates = append(set.Spec.VolumeClaimTemplates,
-			corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}, Spec: cutClaimSpec(&claim.Spec)})
+			corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Annotations: object.KeptAnnotations(claim.Annotations)}, Spec: cutClaimSpec(&claim.Spec)})
 	}
 	return set
 }

@@ -32,15 +32,21 @@ func validateLimitRange(source object.Source, items []corev1.LimitRangeItem) (er
 			fail("type", "put defaults in an item of type Container", "default and defaultRequest may not be specified when `type` is 'Pod'")
 		}
 		seen = append(seen, item.Type)
+		if item.Type == corev1.LimitTypePersistentVolumeClaim && item.Min.Storage().IsZero() && item.Max.Storage().IsZero() {
+			fail("type", "set min.storage or max.storage", "either minimum or maximum storage value is required, but neither was provided")
+		}
+		for _, name := range cluster.SortedNames(largest(item.Min, item.DefaultRequest, item.Default, item.Max, item.MaxLimitRequestRatio)) {
+			ofPods := item.Type == corev1.LimitTypeContainer || item.Type == corev1.LimitTypePod
+			if problems := containerResourceProblems(name); ofPods && len(problems) > 0 {
+				fail("type", fixResourceName(name), "%s %s", name, problems[len(problems)-1])
+			}
+		}
 
 		ladder := []struct {
 			field string
 			list  corev1.ResourceList
 		}{{"min", item.Min}, {"defaultRequest", item.DefaultRequest}, {"default", item.Default}, {"max", item.Max}}
 		for _, name := range cluster.SortedNames(largest(item.Min, item.DefaultRequest, item.Default, item.Max)) {
-			if problems := containerResourceProblems(name); item.Type != corev1.LimitTypePersistentVolumeClaim && len(problems) > 0 {
-				fail("type", fixResourceName(name), "%s %s", name, problems[len(problems)-1])
-			}
 			below := -1
 			if least, most := item.Min[name], item.Max[name]; !most.IsZero() && least.Cmp(most) > 0 {
 				// The defaults were copied from these two, so blaming them would confuse.
@@ -77,38 +83,4 @@ func validateLimitRange(source object.Source, items []corev1.LimitRangeItem) (er
 		}
 	}
 	return errs
-}
-
-func validateQuota(source object.Source, spec *corev1.ResourceQuotaSpec) (errs diag.Errors) {
-	scopes := scopesOf(spec)
-	for _, scope := range scopes {
-		if !slices.Contains(podScopes, scope.ScopeName) && scope.ScopeName != corev1.ResourceQuotaScopeVolumeAttributesClass {
-			errs = append(errs, source.Error("spec.scopes", fmt.Sprintf("unsupported scope %q", scope.ScopeName), fmt.Sprintf("use one of %v", podScopes)))
-		}
-	}
-	bestEffort := slices.ContainsFunc(scopes, func(s corev1.ScopedResourceSelectorRequirement) bool {
-		return s.ScopeName == corev1.ResourceQuotaScopeBestEffort
-	})
-	for _, key := range cluster.SortedNames(spec.Hard) {
-		field, q := "spec.hard."+string(key), spec.Hard[key]
-		_, tracked := meterFor(key)
-		qualified := strings.Contains(string(key), "/")
-		switch {
-		case q.Sign() < 0:
-			errs = append(errs, source.Error(field, "must be greater than or equal to 0", "remove the minus sign"))
-		case !tracked && !qualified && !slices.Contains(otherQuotaKeys, key):
-			errs = append(errs, source.Error(field, "must be a standard resource for quota",
-				"use keys such as requests.cpu, limits.memory, pods or requests.nvidia.com/gpu"))
-		case bestEffort && !qualified && key != corev1.ResourcePods:
-			errs = append(errs, source.Error(field, "unsupported scope applied to resource", "a BestEffort quota can only count pods"))
-		}
-	}
-	return errs
-}
-
-// otherQuotaKeys are the standard keys that count something other than pods.
-var otherQuotaKeys = []corev1.ResourceName{
-	corev1.ResourceQuotas, corev1.ResourceServices, corev1.ResourceReplicationControllers, corev1.ResourceSecrets,
-	corev1.ResourcePersistentVolumeClaims, corev1.ResourceConfigMaps, corev1.ResourceServicesNodePorts,
-	corev1.ResourceServicesLoadBalancers, corev1.ResourceRequestsStorage,
 }
