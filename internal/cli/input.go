@@ -61,8 +61,10 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	if len(in.files)+len(in.nodes) == 0 && !in.live.enabled {
 		return nil, fmt.Errorf("there is no input; give manifests with -f PATH, or read a cluster with --live. See `%s --help`", cmd.CommandPath())
 	}
+	if err := in.live.check(); err != nil {
+		return nil, err
+	}
 	groups, errs := in.nodeGroups()
-	errs = errs.With(in.live.check())
 	if in.namespace != "" && len(validation.IsDNS1123Label(in.namespace)) > 0 {
 		errs = append(errs, &diag.Error{Object: fmt.Sprintf("-n %q", in.namespace), Problem: "no namespace can have this name", Fix: "use lower-case letters, digits and dashes"})
 	}
@@ -71,6 +73,7 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 		if err := in.live.read(cmd, adder(builder)); err != nil {
 			return nil, err
 		}
+		builder.Add(in.live.reading, object.Source{})
 	}
 	progress := startProgress(cmd, "Reading")
 	defer progress.stop()
@@ -89,6 +92,9 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	config, err := kubelet.ConfigOf(set.Kubelet)
 	if err != nil || len(errs) > 0 {
 		return nil, errs.With(plan.Check(set)).Err() // so that one run shows every problem
+	}
+	if in.namespace != "" && set.Lacks(in.namespace) {
+		return nil, fmt.Errorf("the cluster has no namespace %q; correct -n", in.namespace)
 	}
 	added, err := nodespec.Nodes(groups, config, set.Nodes)
 	set.Nodes, set.Findings = slices.Concat(set.Nodes, added), slices.Concat(set.Findings, nodespec.Findings(groups))

@@ -27,13 +27,8 @@ func DefaultStart(set *object.Set) time.Time {
 // and the first run of each CronJob that is due within a day.
 func DefaultFor(set *object.Set, start time.Time, assume Assumption) time.Duration {
 	const margin = 10 * time.Minute // long enough for back-off and node pressure to play out
-	var recorded, firstRun time.Duration
-	written := longestScript(set, assume)
-	for _, u := range set.Usages {
-		if spec := &u.Obj.Spec; !spec.Start.IsZero() {
-			recorded = max(recorded, spec.End())
-		}
-	}
+	var firstRun time.Duration
+	recorded, written := historyLength(set), longestScript(set, assume)
 	for _, item := range set.CronJobs {
 		// Run reports a bad schedule.
 		if c, err := readCron(item.Source, &item.Obj.Spec); err == nil && c.first(start).Sub(start) <= 24*time.Hour {
@@ -44,6 +39,16 @@ func DefaultFor(set *object.Set, start time.Time, assume Assumption) time.Durati
 		return recorded
 	}
 	return min((firstRun+written+time.Minute-1).Truncate(time.Minute)+margin, usage.MaxDuration)
+}
+
+// historyLength returns the time of the last change in the input's history, or 0.
+func historyLength(set *object.Set) (length time.Duration) {
+	for _, u := range set.Usages {
+		if spec := &u.Obj.Spec; !spec.Start.IsZero() {
+			length = max(length, spec.End())
+		}
+	}
+	return length
 }
 
 // script is how long the written Usages of one workload's pod take.

@@ -122,9 +122,34 @@ func (d *Demands) review(item *object.Item[usage.Usage], spec *corev1.PodSpec, i
 		}
 	}
 	if len(u.Hidden) > 0 {
-		d.note(item, "usage-hidden", diag.Info, "spec.hidden",
-			"throttling, a limit, a kill or a gap hid some of the measured demand, so the true demand was higher", "")
+		d.note(item, "usage-hidden", diag.Info, "spec.hidden", describeHidden(u.Hidden), "")
 	}
+}
+
+func describeHidden(spans []usage.Hidden) string {
+	var parts []string
+	for _, cause := range []struct {
+		usage.Cause
+		text string
+	}{
+		{usage.Throttled, "it was throttled for %s in all, first at %s, and so wanted more CPU than was measured"},
+		{usage.MemoryLimit, "it was at its memory limit for %s in all, first at %s, and may have wanted more"},
+		{usage.OOMKilled, "it was OOM-killed, first at about %[2]s, and so wanted more memory than was measured"},
+		{usage.NoData, "measurements are missing for %s in all, first at %s"},
+	} {
+		first, total := usage.Duration(-1), usage.Duration(0)
+		for _, h := range spans {
+			if h.Cause == cause.Cause {
+				if total += h.To - h.From; first < 0 {
+					first = h.From
+				}
+			}
+		}
+		if first >= 0 {
+			parts = append(parts, fmt.Sprintf(cause.text, total, first))
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 // tmpfsSize returns the sizeLimit of an emptyDir in memory, or 0.

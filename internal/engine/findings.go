@@ -3,10 +3,12 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"podfit/internal/diag"
 	"podfit/internal/phrase"
 	"podfit/internal/plan"
+	"podfit/internal/usage"
 )
 
 func (e *engine) note(w *Workload, id string, severity diag.Severity, fix, format string, args ...any) {
@@ -37,6 +39,11 @@ func (e *engine) noteAssumptions() {
 
 // noteUnfinished says what the end of the run has cut short, or what never ends.
 func (e *engine) noteUnfinished() {
+	// A history starts on a whole step, and so is a little longer than was asked for.
+	if length := historyLength(e.result.Plan.Set); e.opts.For > 0 && length > e.opts.For+e.opts.For/50+2*time.Minute {
+		e.note(&Workload{Ref: diag.Ref{Kind: "Cluster"}}, plan.Assumed, diag.Warning, "leave out --for, or read less history with --since",
+			"only the oldest %s of the %s of history is replayed", usage.Duration(e.opts.For), usage.Duration(length))
+	}
 	for _, w := range e.result.Workloads {
 		if w.rolling && w.controller.Outdated() > 0 {
 			e.note(w, "rollout-unfinished", diag.Warning, "mend what keeps its new pods from becoming Ready, or run for longer",

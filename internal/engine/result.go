@@ -6,7 +6,9 @@ import (
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/object"
 	"podfit/internal/plan"
+	"podfit/internal/usage"
 )
 
 // Result is what happened in a run. Its size does not grow with the run's length.
@@ -92,10 +94,17 @@ type NodeSample struct {
 // Failed reports whether some pod was OOM-killed or evicted, or ends up Pending or Rejected.
 func (r *Result) Failed() bool {
 	return slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Evictions > 0 || w.OOMKills() > 0 }) ||
-		slices.ContainsFunc(r.Pods, func(p *Pod) bool {
-			wasPending := p.Input != nil && p.Input.FromCluster && p.Input.NodeName == ""
-			return p.Status.Fails() && (!r.OfChange || !wasPending)
-		})
+		slices.ContainsFunc(r.Pods, func(p *Pod) bool { return p.Status.Fails() && !r.Excuses(p.Pod) })
+}
+
+// Excuses reports whether a pod is Pending as it was in the cluster, through no fault of the change.
+func (r *Result) Excuses(p *cluster.Pod) bool {
+	return r.OfChange && p.Status.Fails() && p.Input != nil && p.Input.FromCluster && p.Input.NodeName == ""
+}
+
+// Replays reports whether the run follows a history, so that its times are those of a real day.
+func (r *Result) Replays() bool {
+	return slices.ContainsFunc(r.Plan.Set.Usages, func(u object.Item[usage.Usage]) bool { return u.Obj.Spec.Start.Equal(r.Start) })
 }
 
 // OOMKills sums the kills of the workload's containers.

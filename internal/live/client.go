@@ -210,7 +210,7 @@ func (c *Client) explain(what string, err error) error {
 		return fmt.Errorf("%s is too busy to list %s (%s, %d times); try again later", server, what, line, triesWhenBusy)
 	case strings.HasPrefix(line, "getting credentials"):
 		line, _, _ = strings.Cut(line, " stdout: ")
-		return fmt.Errorf("the kubeconfig's credential plugin failed (%s); log in again", strings.TrimPrefix(line, "getting credentials: "))
+		return fmt.Errorf("the kubeconfig's credential plugin failed (%s); check that it runs by itself, or log in again", strings.TrimPrefix(line, "getting credentials: "))
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s did not answer within %s when asked for %s; check the network, or raise --request-timeout", server, c.timeout, what)
 	case untrusted:

@@ -42,6 +42,9 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 	}
 	if i, ok := index[src.Ref.Name]; ok {
 		earlier := *b.set.Pods[i]
+		for _, q := range []*Pod{&earlier, p} {
+			q.FromCluster = q.FromCluster && (q.Controller != nil || !b.copies.isBeside(&q.Source))
+		}
 		b.set.Pods[i] = merge(b, &earlier, p)
 		return
 	}

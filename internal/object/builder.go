@@ -42,6 +42,7 @@ type Builder struct {
 	podIndex  map[string]map[string]int
 	podMakers []Source
 	shared    shared
+	copies    copies
 }
 
 // NewBuilder returns an empty Builder.
@@ -119,6 +120,7 @@ func (b *Builder) Take(obj Object, src Source) {
 		add(b, &s.NodeMetrics, "NodeMetrics", o, src)
 	case *Reading:
 		s.Reading = o
+		b.copies.clusterIsIn(src.Pos.File)
 	case *corev1.ConfigMap:
 		add(b, &s.ConfigMaps, "ConfigMap", o, src)
 	case *corev1.Secret:
@@ -180,7 +182,7 @@ func (b *Builder) identify(src *Source, kind string, meta metav1.Object) bool {
 		return false
 	}
 	src.FromCluster = meta.GetUID() != ""
-	src.Hook = meta.GetAnnotations()["helm.sh/hook"] != "" || meta.GetAnnotations()["argocd.argoproj.io/hook"] != ""
+	src.Hook = hookOf(meta.GetAnnotations())
 	src.Order = b.added
 	b.added++
 	return true
@@ -209,14 +211,21 @@ func add[T any, P interface {
 	}
 	trimMeta(obj, src.Ref)
 	item := Item[T]{Source: src, Obj: obj}
-	if i, ok := b.index[src.Ref]; ok {
+	appliable := src.FromCluster && metav1.GetControllerOfNoCopy(obj) == nil
+	if appliable && b.copies.isBeside(&src) {
+		item.FromCluster = false
+	}
+	i, ok := b.index[src.Ref]
+	if ok {
 		earlier := (*items)[i]
 		markEdit(&earlier, &item)
 		(*items)[i] = *merge(b, &earlier, &item)
-		return
+	} else {
+		i, b.index[src.Ref], *items = len(*items), len(*items), append(*items, item)
 	}
-	b.index[src.Ref] = len(*items)
-	*items = append(*items, item)
+	if appliable && b.copies.files == nil {
+		b.copies.undecided = append(b.copies.undecided, func() *Source { return &(*items)[i].Source })
+	}
 }
 
 // configure sets one of the configurations, which have no name: the last one holds.

@@ -7,7 +7,31 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// markEdit makes a change of a workload that was saved with `kubectl get`, edited, and given beside its cluster.
+// copies tells the objects of --live or a snapshot from those that were saved with
+// `kubectl get` and given beside it. Both have a uid, but the latter are to be applied.
+type copies struct {
+	// files have a Reading. That of --live has no name.
+	files map[string]bool
+	// undecided are the objects that came before any Reading.
+	undecided []func() *Source
+}
+
+func (c *copies) clusterIsIn(file string) {
+	if c.files == nil {
+		c.files = map[string]bool{}
+	}
+	c.files[file] = true
+	for _, find := range c.undecided {
+		if src := find(); c.isBeside(src) {
+			src.FromCluster = false
+		}
+	}
+	c.undecided = nil
+}
+
+func (c *copies) isBeside(src *Source) bool { return c.files != nil && !c.files[src.Pos.File] }
+
+// markEdit makes a change of a workload that was saved with `kubectl get`, edited, and given after a dump of its cluster or in the same stream.
 func markEdit[T any](earlier, later *Item[T]) {
 	was, ok := rolloutOf(earlier.Obj)
 	now, _ := rolloutOf(later.Obj)

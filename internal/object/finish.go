@@ -15,6 +15,9 @@ func (b *Builder) Set() (*Set, error) {
 		return nil, err
 	}
 	s := b.set.view(false)
+	if s.Reading != nil {
+		s.Pods, s.Jobs = skipIdleHooks(s.Pods, s.Skipped), valuesOf(skipIdleHooks(pointersTo(s.Jobs), s.Skipped))
+	}
 	s.Findings = slices.Concat(s.Findings, b.uncountedPods())
 	return s, nil
 }
@@ -65,15 +68,23 @@ func (s *Set) view(clusterOnly bool) *Set {
 }
 
 func viewItems[T any](items []Item[T], clusterOnly bool) []Item[T] {
-	pointers := make([]*Item[T], len(items))
-	for i := range items {
-		pointers[i] = &items[i]
+	return valuesOf(viewVersions(pointersTo(items), clusterOnly))
+}
+
+func pointersTo[T any](values []T) []*T {
+	pointers := make([]*T, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
 	}
-	kept := slices.Grow([]Item[T](nil), len(items))
-	for _, item := range viewVersions(pointers, clusterOnly) {
-		kept = append(kept, *item)
+	return pointers
+}
+
+func valuesOf[T any](pointers []*T) []T {
+	values := slices.Grow([]T(nil), len(pointers))
+	for _, p := range pointers {
+		values = append(values, *p)
 	}
-	return kept
+	return values
 }
 
 func viewVersions[V interface {
@@ -107,6 +118,10 @@ func (b *Builder) uncountedPods() []diag.Finding {
 		}
 	}
 	var findings []diag.Finding
+	fix := "add a Deployment or StatefulSet with the same replicas and requests"
+	if b.set.Reading == nil {
+		fix += ", or read the running pods with --live"
+	}
 	for _, src := range b.podMakers {
 		if src.FromCluster && dumped[src.Ref.Namespace] {
 			continue
@@ -114,7 +129,7 @@ func (b *Builder) uncountedPods() []diag.Finding {
 		findings = append(findings, diag.Finding{
 			ID: "not-modelled", Severity: diag.Warning, Object: src.Ref, Pos: src.Pos,
 			Message: "the pods of this " + src.Ref.Kind + " are not counted: an operator makes them, and podfit does not model it",
-			Fix:     "add a Deployment or StatefulSet with the same replicas and requests, or read the running pods with --live",
+			Fix:     fix,
 		})
 	}
 	return findings

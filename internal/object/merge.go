@@ -39,6 +39,10 @@ func merge[V version[V]](b *Builder, earlier, later V) V {
 	case !was.FromCluster && now.FromCluster:
 		*earlier.replaces() = later
 		return earlier
+	case now.FromCluster && b.copies.isBeside(now) && !b.copies.isBeside(was):
+		return earlier // a saved copy of what a controller makes says less than the cluster does
+	case now.FromCluster && b.copies.isBeside(was) && !b.copies.isBeside(now):
+		return later
 	}
 	if !earlier.equal(later) {
 		f := diag.Finding{

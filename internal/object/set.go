@@ -117,8 +117,7 @@ type Source struct {
 	Order int
 	// FromCluster is set for an object with a uid, which is taken as it is.
 	FromCluster bool
-	// Hook is set for a Helm or Argo CD hook, which each release deletes and creates anew.
-	Hook bool
+	Hook        Hook
 	// Fields may be nil, and then every field is at Pos.
 	Fields Locator
 }

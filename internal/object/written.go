@@ -3,6 +3,8 @@ package object
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"podfit/internal/diag"
 )
 
@@ -48,4 +50,18 @@ func noteWritten[T any](refs map[diag.Ref]bool, items []Item[T]) {
 			refs[items[i].Ref] = true
 		}
 	}
+}
+
+// Lacks reports whether a namespace is known not to exist, and no file puts anything in it.
+func (s *Set) Lacks(namespace string) bool {
+	if !s.Whole("Namespace") || len(s.Namespaces) == 0 ||
+		slices.ContainsFunc(s.Namespaces, func(n Item[corev1.Namespace]) bool { return n.Ref.Name == namespace }) {
+		return false
+	}
+	for ref := range s.Written() {
+		if ref.Namespace == namespace {
+			return false
+		}
+	}
+	return true
 }

@@ -47,7 +47,7 @@ func (p *Plan) evictUntolerating() {
 // recreations mentions the changes that `kubectl apply` refuses, and that the plan makes by deleting the object first.
 func (c *caveats) recreations() {
 	note := func(source object.Source, field string) {
-		if !source.Hook {
+		if source.Hook == object.NoHook {
 			c.add(Assumed, diag.Warning, source, field, "delete it before applying, or give it a new name",
 				"the cluster has it with another %s, which kubectl apply cannot change; assumed to be deleted and created anew", field)
 		}

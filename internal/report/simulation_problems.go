@@ -52,6 +52,7 @@ func (r *SimulationResult) losses() (problems []RunProblem) {
 	isLoss := func(e *engine.Event) (foldKey, bool) {
 		return keyOf(e), verbs[e.Reason] != "" && (e.Reason != engine.ReasonFailed || failedAlone(e.Workload))
 	}
+	replays := r.Replays()
 	for _, f := range foldEvents(r.Events, isLoss) {
 		tone, times, when := Bad, "", "at"
 		if f.Reason != engine.ReasonOOMKilled && f.Reason != engine.ReasonEvicted {
@@ -62,6 +63,9 @@ func (r *SimulationResult) losses() (problems []RunProblem) {
 		}
 		problem := runProblem(string(f.Reason), f.Workload.Ref, f.Workload.Pos, tone, "%s%s: %s, %s %s",
 			verbs[f.Reason], times, rowLabel(f.Workload, f.Container), when, Elapsed(f.At))
+		if replays {
+			problem.Title += " (" + r.Start.Add(f.At).Format(clockTime) + ")"
+		}
 		if problem.Why, problem.Fix = f.Why, f.Fix; f.Why == "" {
 			problem.Message = f.Message
 		}
@@ -98,7 +102,7 @@ func (r *SimulationResult) crashLoops() (problems []RunProblem) {
 func (r *SimulationResult) stuck() (problems []RunProblem) {
 	for _, stuck := range r.Plan.Problems() {
 		first := stuck.Pods[0]
-		if !r.Shows(first.Top()) {
+		if !r.Shows(first.Top()) || !slices.ContainsFunc(stuck.Pods, func(p *cluster.Pod) bool { return !r.Excuses(p) }) {
 			continue
 		}
 		remedy := r.Plan.Remedy(first)
@@ -137,6 +141,8 @@ func (r *SimulationResult) slowdowns() (problems []RunProblem) {
 	}
 	return problems
 }
+
+const clockTime = "2006-01-02 15:04 MST"
 
 // Elapsed writes a time in a run as exactly as people need it: 2.5s, 4m10s, 3d2h.
 func Elapsed(d time.Duration) string {

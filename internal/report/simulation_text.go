@@ -19,6 +19,18 @@ func (r *SimulationResult) Text(p *Printer) {
 	p.partial(r.Findings)
 	verdict, tone := r.Verdict()
 	p.Text(tone, "", verdict)
+	excused := 0
+	for _, pod := range r.Pods {
+		if r.Excuses(pod.Pod) {
+			excused++
+		}
+	}
+	if excused > 0 {
+		p.Textf(Faint, "", "Not counted: %s Pending in the cluster already.", phrase.Count(excused, "pod"))
+	}
+	if r.Replays() {
+		p.Textf(Faint, "", "It replays the history from %s.", r.Start.Format(clockTime))
+	}
 	if assumed := r.Assumed(); assumed != "" {
 		p.Text(Faint, "", assumed)
 	}

@@ -29,7 +29,9 @@ func (r *SimulationResult) Verdict() (string, Tone) {
 	}
 	statuses := map[cluster.Status]int{}
 	for _, p := range r.Pods {
-		statuses[p.Status]++
+		if !r.Excuses(p.Pod) {
+			statuses[p.Status]++
+		}
 	}
 	var parts []string
 	for _, part := range []struct {

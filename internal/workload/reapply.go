@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"maps"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -14,13 +15,14 @@ import (
 	"podfit/internal/object"
 )
 
-// Reapplies reports whether a file's pod is the one that the cluster already has, so that applying it changes nothing.
+// Reapplies reports whether a file's pod is the one that the cluster already has, so that applying it moves
+// nothing. Its images may differ, since those change in place.
 func Reapplies(p *object.Pod) bool {
 	if p.Replaces == nil {
 		return false
 	}
 	has, wants := p.Replaces.Template.Spec, p.Template.Spec
-	return madeFrom(has, wants) && (p.NodeName == "" || p.NodeName == p.Replaces.NodeName) &&
+	return hasContainers(has, wants, sizedAs) && (p.NodeName == "" || p.NodeName == p.Replaces.NodeName) &&
 		(wants.PriorityClassName == "" || wants.PriorityClassName == has.PriorityClassName) &&
 		equality.Semantic.DeepDerivative(wants.NodeSelector, has.NodeSelector) &&
 		equality.Semantic.DeepDerivative(wants.Affinity, has.Affinity) &&
@@ -41,8 +43,11 @@ func (w *Workload) applyOver(before *Workload) {
 	case w.Job == nil:
 		w.Changed = differs
 	case w.Cron != nil:
-	case w.Hook || differs || !ptr.Equal(w.Job.Completions, before.Job.Completions) && valueOr(w.Job.CompletionMode, "") != batchv1.IndexedCompletion:
+	case w.Hook != object.NoHook || differs || w.Job.Completions != nil && !ptr.Equal(w.Job.Completions, before.Job.Completions) &&
+		valueOr(w.Job.CompletionMode, "") != batchv1.IndexedCompletion:
 		w.Recreated, w.previous, w.Succeeded, w.Finished = true, nil, 0, false
+	case w.Job.Completions == nil:
+		w.Job.Completions = before.Job.Completions // the server filled it in, and an apply leaves it
 	}
 }
 
@@ -68,7 +73,7 @@ func (w *Workload) validateUpdate(f *admit.Faults, before *Workload) {
 func (s *statefulSpec) fixedFieldChanged(before *statefulSpec) string {
 	sameClaim := func(a, b corev1.PersistentVolumeClaim) bool {
 		const files = corev1.PersistentVolumeFilesystem
-		return a.Name == b.Name && slices.Equal(a.Spec.AccessModes, b.Spec.AccessModes) &&
+		return a.Name == b.Name && maps.Equal(a.Labels, b.Labels) && slices.Equal(a.Spec.AccessModes, b.Spec.AccessModes) &&
 			ptr.Equal(a.Spec.StorageClassName, b.Spec.StorageClassName) && valueOr(a.Spec.VolumeMode, files) == valueOr(b.Spec.VolumeMode, files) &&
 			equality.Semantic.DeepEqual(a.Spec.Resources, b.Spec.Resources)
 	}

@@ -76,11 +76,18 @@ func (r *Registry) knownRevision(w *Workload) (name string, known bool) {
 // madeFrom reports whether a pod has the template's images and resources.
 // Admission may have added containers and values, but not changed these.
 func madeFrom(pod, template *corev1.PodSpec) bool {
+	return hasContainers(pod, template, func(has, want *corev1.Container) bool { return has.Image == want.Image && sizedAs(has, want) })
+}
+
+func sizedAs(has, want *corev1.Container) bool {
+	return includes(has.Resources.Requests, want.Resources.Requests) && includes(has.Resources.Limits, want.Resources.Limits)
+}
+
+func hasContainers(pod, template *corev1.PodSpec, alike func(has, want *corev1.Container) bool) bool {
 	has := cluster.Containers(pod)
 	for _, want := range cluster.Containers(template) {
 		at := slices.IndexFunc(has, func(c *corev1.Container) bool { return c.Name == want.Name })
-		if at < 0 || has[at].Image != want.Image ||
-			!includes(has[at].Resources.Requests, want.Resources.Requests) || !includes(has[at].Resources.Limits, want.Resources.Limits) {
+		if at < 0 || !alike(has[at], want) {
 			return false
 		}
 	}

@@ -15,11 +15,13 @@ import (
 type container struct {
 	name string
 	// finite containers run to an end: init containers, and those of Jobs.
-	finite bool
+	finite, init bool
 	// repeats is set for one that is run again and again, so that it must end.
 	repeats bool
 	// memoryLimit is today's, in bytes, or 0.
 	memoryLimit float64
+	// cpuRequest is today's, in millicores. It stands in where there is no CPU series.
+	cpuRequest float64
 
 	// shared is set under an autoscaler, where the load is one whole that the replicas divide.
 	shared bool
@@ -27,16 +29,13 @@ type container struct {
 	memory, cpu, throttled, killed track
 	// replicas counts the pods in cpu, if it is their sum.
 	replicas track
-	// runs has the latest run in each pod, and heaviest the one with the most memory.
-	runs     map[string]*run
-	heaviest *run
+	// runs has the latest run in each pod, and all has every run.
+	runs map[string]*run
+	all  []*run
 }
 
 // run is a stretch of the grid in which one pod's container ran.
-type run struct {
-	first, last int
-	peak        float64
-}
+type run struct{ first, last int }
 
 // track has the highest value among the pods at each point of the grid, or none.
 type track []float64
@@ -104,16 +103,31 @@ func (c *container) takeMemory(pod string, i int, bytes float64) {
 			c.runs = map[string]*run{}
 		}
 		r = &run{first: i}
-		c.runs[pod] = r
+		c.runs[pod], c.all = r, append(c.all, r)
 	}
-	r.last, r.peak = max(r.last, i), max(r.peak, bytes)
-	if h := c.heaviest; h == nil || cmp.Or(cmp.Compare(r.peak, h.peak), cmp.Compare(r.first, h.first)) > 0 {
-		c.heaviest = r
+	r.last = max(r.last, i)
+}
+
+// overlay lays a finite container's runs over each other from their starts, and keeps the highest values.
+// It returns the span of the longest, and the last point of the grid at which any ran.
+func (c *container) overlay() (longest run, end int) {
+	for _, r := range c.all {
+		longest.last, end = max(longest.last, r.last-r.first), max(end, r.last)
 	}
+	for _, t := range []*track{&c.memory, &c.cpu, &c.throttled, &c.killed} {
+		var highest track
+		for _, r := range c.all {
+			for i := r.first; i <= r.last && i < len(*t); i++ {
+				highest.raise(i-r.first, (*t)[i])
+			}
+		}
+		*t = highest
+	}
+	return longest, end
 }
 
 // usage is nil for a container with no history. One that keeps running gets the
-// whole period on the run's clock; a finite one gets its heaviest run, on its own.
+// whole period on the run's clock; a finite one gets the most of all its runs, on its own.
 func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.Usage {
 	if len(c.memory) == 0 {
 		return nil
@@ -122,8 +136,8 @@ func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.U
 	longest := max(2*g.step, 3*scrape, 5*time.Minute) // between measurements that still make a line
 	r := run{last: g.points - 1}
 	if c.finite {
-		r = *c.heaviest
-		if c.repeats || g.offset(g.points-1)-g.offset(r.last) > longest {
+		var end int
+		if r, end = c.overlay(); c.repeats || g.offset(g.points-1)-g.offset(end) > longest {
 			spec.Exit = &usage.Exit{After: usage.Duration(g.offset(r.last - r.first))}
 		}
 	} else {
@@ -140,6 +154,9 @@ func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.U
 	}
 	if last := measured[len(measured)-1].at; length-last > longest {
 		gaps = append(gaps, span{last, length})
+	}
+	if len(cpu) == 0 {
+		cpu, gaps = []point{{g.step, c.cpuRequest}}, []span{{0, length}}
 	}
 	spec.Memory = seriesOf[usage.Bytes](thinMemory(memory, max(time.Hour, length/200)), c.finite, g.step)
 	spec.CPU = seriesOf[usage.MilliCPU](thinCPU(cpu), c.finite, g.step)

@@ -55,7 +55,7 @@ func (c *Client) Read(ctx context.Context, set *object.Set, opts Options) (*Resu
 		containers += o.size()
 	}
 	r := &reader{Client: c, grid: gridFor(opts.Since, opts.Until, containers)}
-	r.result = &Result{Start: r.start, Step: r.step}
+	r.result, r.firstPoint = &Result{Start: r.start, Step: r.step}, r.points
 	for i, name := range slices.Sorted(maps.Keys(byNamespace)) {
 		if opts.Progress != nil {
 			opts.Progress(i, len(byNamespace))
@@ -68,6 +68,7 @@ func (c *Client) Read(ctx context.Context, set *object.Set, opts Options) (*Resu
 		return nil, fmt.Errorf("%s has no container_memory_working_set_bytes for these workloads in the last %s;"+
 			" check that it scrapes this cluster's cAdvisor, and any --prometheus-match", c.address, usage.Duration(opts.Since))
 	}
+	r.result.skip(time.Duration(r.firstPoint) * r.step)
 	return r.result, nil
 }
 
@@ -89,6 +90,8 @@ type reader struct {
 	*Client
 	grid
 	result *Result
+	// firstPoint is the earliest at which any container was measured.
+	firstPoint int
 	// cluster is the value of the label "cluster" on the series so far.
 	cluster model.LabelValue
 }
@@ -189,9 +192,12 @@ func (r *reader) markKills(o *owners) {
 func (r *reader) collect(o *owners, scrape time.Duration) {
 	for _, t := range o.targets {
 		for _, c := range t.containers {
+			for _, ran := range c.all {
+				r.firstPoint = min(r.firstPoint, ran.first)
+			}
 			if u := c.usage(t.ref, r.grid, scrape); u != nil {
 				r.result.Usages = append(r.result.Usages, u)
-			} else if !c.finite { // most init containers end between two scrapes
+			} else if !c.init { // most init containers end between two scrapes
 				r.result.Silent++
 			}
 			*c = container{} // a namespace's tracks are large, and done with

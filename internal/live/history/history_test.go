@@ -31,9 +31,9 @@ func load(t *testing.T, text string) *object.Set {
 	return set
 }
 
-// workload has one container, app, with a memory limit of 1Gi.
+// workload has one container, app, with a CPU request of 250m and a memory limit of 1Gi.
 func workload(kind, name string) string {
-	spec := `{template: {spec: {containers: [{name: app, image: a, resources: {limits: {memory: 1Gi}}}]}}}`
+	spec := `{template: {spec: {containers: [{name: app, image: a, resources: {requests: {cpu: 250m}, limits: {memory: 1Gi}}}]}}}`
 	version := "apps/v1"
 	if strings.HasSuffix(kind, "Job") {
 		version = "batch/v1"
@@ -86,7 +86,7 @@ func day(at func(hours float64) time.Time) []livetest.Series {
 		container(in("api-7d9f8c6b5-ccccc", "app"), at(0), at(24), 0.2, steady(mi)),
 		container(in("api-7d9f8c6b5-ddddd", "app"), at(20), at(24), 0.4, steady(mi)),
 		container(in("report-29453760-x7k2p", "app"), at(4), at(4.5), 1, steady(800*mi)),
-		container(in("report-29454000-mq4zt", "app"), at(8), at(9), 1, steady(100*mi)),
+		container(in("report-29454000-mq4zt", "app"), at(8), at(9), 2, steady(100*mi)),
 	)
 }
 
@@ -121,16 +121,31 @@ func TestRealPrometheus(t *testing.T) {
 		web.Memory.At(15*hour-2*time.Minute), web.Memory.At(15*hour), web.Hidden) +
 		fmt.Sprintln(api.Target, api.SpreadOver, api.CPU.At(hour), api.CPU.At(23*hour)) +
 		fmt.Sprintln(db.Target, db.CPU.At(3*hour), db.Memory.At(5*hour), db.Memory.At(7*hour), db.Hidden) +
-		fmt.Sprintln(report.Target, report.Clock == "", report.CPU.At(0), report.Memory.Peak(), report.Exit.After)
+		fmt.Sprintln(report.Target, report.Clock == "", report.CPU.At(0), report.CPU.At(45*time.Minute), report.Memory.Peak(), report.Exit.After)
 	// Prometheus 3 leaves out the sample at a window's very start, so times may differ by a minute or so.
 	want := fmt.Sprintln("Deployment/web run 2 200m 1500m 200Mi 300Mi 1020Mi", near(web.Hidden, "14h59m 15h MemoryLimit")) +
 		fmt.Sprintln("Deployment/api 2 300m 500m") +
 		fmt.Sprintln("StatefulSet/db 500m 700Mi 400Mi", near(db.Hidden, "6h 9h NoData", "18h 18h4m OOMKilled", "22h 24h Throttled")) +
-		fmt.Sprintln("CronJob/report true 1 800Mi", min(max(report.Exit.After, usage.Duration(30*time.Minute)), usage.Duration(32*time.Minute)))
+		fmt.Sprintln("CronJob/report true 2 2 800Mi", min(max(report.Exit.After, usage.Duration(60*time.Minute)), usage.Duration(62*time.Minute)))
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 
+	t.Run("the history starts where the data does", func(t *testing.T) {
+		noCPU := livetest.Container(`namespace="shop",pod="new-x7k2p",container="app"`, end.Add(-24*hour), end, 0, livetest.Steady(mi))[:1]
+		client, _ := Connect(Server{URL: livetest.Prometheus(t, slices.Concat(series, noCPU)), Matchers: []string{"cluster!=test"}})
+		week, err := client.Read(t.Context(), set, Options{Since: 7 * 24 * hour, Until: end})
+		if err != nil {
+			t.Fatal(err)
+		}
+		web, agent := week.Usages[0].Spec, week.Usages[3].Spec
+		if want := end.Add(-24*hour - time.Minute); !web.Start.Equal(want) || web.Memory.At(15*hour+time.Minute) != 1020*mi || len(web.Hidden) != 1 {
+			t.Errorf("it starts at %s, want %s; hidden: %v", web.Start, want, web.Hidden)
+		}
+		if got := fmt.Sprint(agent.Hidden); agent.CPU.Peak() != 250 || got != near(agent.Hidden, "0h 24h NoData") {
+			t.Errorf("with no CPU series, got cpu %s and hidden %s", agent.CPU.Peak(), got)
+		}
+	})
 	t.Run("a low sample limit changes nothing", func(t *testing.T) {
 		for _, limit := range []string{"2000", "150"} {
 			split, err := read(livetest.Prometheus(t, series, "--query.max-samples="+limit), `{cluster=~"pr.*"}`)
@@ -201,6 +216,19 @@ func TestFailuresAreOneLineWithNoCredential(t *testing.T) {
 	}
 }
 
+func TestAnEchoedPasswordIsNotQuoted(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, `{"status": "error", "error": "got %s with %s"}`, r.Header.Get("Authorization"), r.URL.RawQuery)
+	}))
+	defer server.Close()
+	client, _ := Connect(Server{URL: strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "?key=planted"})
+	_, err := client.Read(t.Context(), load(t, workload("Deployment", "web")), Options{Since: time.Hour, Until: time.Now()})
+	if !strings.HasSuffix(fmt.Sprint(err), "got Basic … with key=…") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMatchers(t *testing.T) {
 	for text, want := range map[string]string{
 		`cluster=prod`:            `cluster="prod"`,
@@ -235,6 +263,7 @@ func TestPodsThatAreGoneAreKnownByName(t *testing.T) {
 		long + "-7d9f8x7k2p":      "Deployment " + long,
 		long + "bbbbbbx7k2p":      "",
 		"web-migrate-x7k2p":       "",
+		"index-check":             "",
 		"web-old-7d9f8c6b5-x7k2p": "",
 	} {
 		got := ""

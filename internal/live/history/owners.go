@@ -33,10 +33,11 @@ func (t *target) learn(spec *corev1.PodSpec) {
 		if known == nil {
 			init := i < len(spec.InitContainers)
 			batch := t.ref.Kind == "Job" || t.ref.Kind == "CronJob"
-			known = &container{name: c.Name, finite: (init || batch) && !cluster.IsSidecar(c), repeats: init || t.ref.Kind == "CronJob"}
+			known = &container{name: c.Name, init: init && !cluster.IsSidecar(c), finite: (init || batch) && !cluster.IsSidecar(c), repeats: init || t.ref.Kind == "CronJob"}
 			t.containers = append(t.containers, known)
 		}
 		known.memoryLimit = c.Resources.Limits.Memory().AsApproximateFloat64()
+		known.cpuRequest = float64(cluster.CPUOf(*c.Resources.Requests.Cpu()))
 	}
 }
 
@@ -136,8 +137,8 @@ func eachWorkload(set *object.Set, visit func(diag.Ref, metav1.Object, *corev1.P
 	}
 }
 
-// hash is what a Deployment adds to its name for a ReplicaSet. It has no vowels,
-// which keeps the pods of a Job web-migrate apart from those of a Deployment web.
+// hash is a character that Kubernetes adds to a name. There are no vowels, which keeps
+// a pod agent-check from a DaemonSet agent, and those of a Job web-migrate from a Deployment web.
 const hash = `[bcdfghj-np-tv-xz24-9]`
 
 // podNames are how controllers name pods, the most exact first. Group 1 is the workload's name.
@@ -146,7 +147,7 @@ var podNames = []struct {
 	kinds   []string
 }{
 	{regexp.MustCompile(`^(.+)-(?:0|[1-9]\d*)$`), []string{"StatefulSet"}},
-	{regexp.MustCompile(`^(.+)-[a-z0-9]{5}$`), []string{"ReplicaSet", "DaemonSet", "Job", "ReplicationController"}},
+	{regexp.MustCompile(`^(.+)-` + hash + `{5}$`), []string{"ReplicaSet", "DaemonSet", "Job", "ReplicationController"}},
 	{regexp.MustCompile(`^(.+)-\d{8}(?:-\d+)?-[a-z0-9]{5}$`), []string{"CronJob"}},
 	{regexp.MustCompile(`^(.+)-\d+-[a-z0-9]{5}$`), []string{"Job"}},
 	{regexp.MustCompile(`^(.+)-` + hash + `{5,10}-[a-z0-9]{5}$`), []string{"Deployment"}},

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -58,6 +59,12 @@ func Connect(s Server) (*Client, error) {
 	}
 	password, _ := u.User.Password()
 	c := &Client{address: u.Scheme + "://" + u.Host, header: http.Header{}, secrets: []string{password, s.Token}, pause: time.Second}
+	if u.User != nil {
+		c.secrets = append(c.secrets, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
+	}
+	for _, values := range u.Query() {
+		c.secrets = append(c.secrets, values...)
+	}
 	for i, line := range s.Headers {
 		name, value, ok := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
@@ -76,6 +83,8 @@ func Connect(s Server) (*Client, error) {
 	if c.matchers, err = parseMatchers(s.Matchers); err != nil {
 		return nil, err
 	}
+	// The longest go first, so that a short one cannot break up another that holds it.
+	slices.SortFunc(c.secrets, func(a, b string) int { return len(b) - len(a) })
 	// A redirect would take the token along.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client, err := api.NewClient(api.Config{Address: s.URL, Client: &http.Client{Transport: transport{c}, CheckRedirect: stay}})

@@ -56,8 +56,9 @@ func cutStatefulSet(m metav1.ObjectMeta, o *appsv1.StatefulSet) Object {
 	}}
 	for i := range s.VolumeClaimTemplates {
 		claim := &s.VolumeClaimTemplates[i]
+		meta := metav1.ObjectMeta{Name: claim.Name, Labels: claim.Labels, Annotations: object.KeptAnnotations(claim.Annotations)}
 		set.Spec.VolumeClaimTemplates = append(set.Spec.VolumeClaimTemplates,
-			corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Annotations: object.KeptAnnotations(claim.Annotations)}, Spec: cutClaimSpec(&claim.Spec)})
+			corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: cutClaimSpec(&claim.Spec)})
 	}
 	return set
 }

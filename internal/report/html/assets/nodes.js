@@ -7,7 +7,8 @@ pods.name.forEach((_, pod) => (statusOf(pod).placed && pods.node[pod] >= 0 ? pod
 // The worst come first, and one pod of each workload before any workload's second.
 const seenOfOwner = scene.owners.map(() => 0);
 const turn = new Map(unplaced.map((pod) => [pod, seenOfOwner[pods.owner[pod]]++]));
-unplaced.sort((a, b) => statusOf(b).tone - statusOf(a).tone || turn.get(a) - turn.get(b));
+const isMuted = (pod) => Boolean(ownerOf(pod).muted);
+unplaced.sort((a, b) => isMuted(a) - isMuted(b) || statusOf(b).tone - statusOf(a).tone || turn.get(a) - turn.get(b));
 
 const resourceAmount = (value) => amount(value, scene.resources[state.resource].unit);
 const requestOf = (pod) => shapeOf(pod).requests[state.resource];
@@ -130,12 +131,12 @@ function drawUnplaced() {
   const found = unplaced.filter(podMatches);
   const chip = (pod) => {
     const { name, tone } = statusOf(pod);
-    return podButton(pod, tones[tone], el("b", "state", name), ` ${pods.name[pod]}`);
+    return podButton(pod, tones[tone], el("b", "state", name), ` ${pods.name[pod]}`, isMuted(pod) && el("span", "faint", " (not part of the change)"));
   };
   $("#unplaced").hidden = !found.length;
   // A pod can run on a node that the input does not have.
   $("#unplaced h2").textContent = found.some((pod) => statusOf(pod).placed) ? "Not on a known node" : "Not on a node";
-  $("#unplaced > div").replaceChildren(paged("chips", found, 24, "pod", chip));
+  $("#unplaced > div").replaceChildren(paged("chips", found, found.some((pod) => statusOf(pod).name !== "Succeeded") ? 24 : 6, "pod", chip));
   $("#unplaced .pod")?.setAttribute("tabindex", 0);
 }
 
