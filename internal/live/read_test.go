@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -174,8 +174,8 @@ func TestFailuresAreOneLineWithNoCredential(t *testing.T) {
 }
 
 func TestCredentialPlugin(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the plugin in this test is echo")
+	if _, err := exec.LookPath("echo"); err != nil {
+		t.Skip("needs echo, which plays the plugin")
 	}
 	server := livetest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+livetest.Token {

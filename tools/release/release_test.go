@@ -24,8 +24,8 @@ func must[T any](value T, err error) T {
 
 func TestArchiveInstallsOutsideTheCheckout(t *testing.T) {
 	target := runtime.GOOS + "/" + runtime.GOARCH
-	if runtime.GOOS == "windows" || !slices.Contains(allTargets, target) {
-		t.Skip("unpacks a tar archive for this machine")
+	if _, err := exec.LookPath("tar"); err != nil || runtime.GOOS == "windows" || !slices.Contains(allTargets, target) {
+		t.Skip("needs tar, and a tar archive for this machine")
 	}
 	r := release{root: filepath.Join("..", ".."), out: t.TempDir(), version: "v9.8.7", targets: []string{target}}
 	// With other flags than those of every build here, no package would come from the cache.
