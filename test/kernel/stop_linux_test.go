@@ -72,7 +72,11 @@ var runCgroup = regexp.MustCompile(`(` + cgroup.Prefix + `\w+)/node-`)
 // observe waits for twoPods to run, and notes what must be gone afterwards.
 func (s *session) observe() footprint {
 	s.t.Helper()
-	return s.await(`Started container`, 2).await(`waiting`, 1).footprint()
+	f := s.await(`Started container`, 2).await(`waiting`, 1).footprint()
+	if len(f.pids) != 3 {
+		s.t.Fatalf("want the generator, the keeper and the container; got %v", f.pids)
+	}
+	return f
 }
 
 // footprint needs only the generator to have started.
