@@ -73,7 +73,8 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 		if err := in.live.read(cmd, adder(builder)); err != nil {
 			return nil, err
 		}
-		builder.Add(in.live.reading, object.Source{})
+		// Before the files, which are applied over it. It is shared, so that finish can narrow its gaps.
+		builder.Take(in.live.reading, object.Source{})
 	}
 	progress := startProgress(cmd, "Reading")
 	defer progress.stop()

@@ -73,9 +73,7 @@ func (l *liveFlags) finish(cmd *cobra.Command, namespace string, b *object.Build
 			namespaces = append(namespaces, ref.Namespace)
 		}
 	}
-	err := l.client.Narrow(cmd.Context(), l.reading, namespaces, adder(b))
-	b.Add(l.reading, object.Source{})
-	return err
+	return l.client.Narrow(cmd.Context(), l.reading, namespaces, adder(b))
 }
 
 // errBlind is for the commands whose whole answer is about the nodes' room.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"sync"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -65,16 +66,16 @@ func longestScript(set *object.Set, assume Assumption) (longest time.Duration) {
 	if assume == Limits {
 		growth = maxGrowth
 	}
-	all, scripts := targetsOf(set, nil, nil), map[diag.Ref]script{}
+	all, scripts := sync.OnceValue(func() targets { return targetsOf(set, nil, nil) }), map[diag.Ref]script{}
 	for i := range set.Usages {
 		item := &set.Usages[i]
 		u, ref := &item.Obj.Spec, targetRef(item)
 		if !u.Start.IsZero() {
 			continue
 		}
-		s, role := scripts[ref], Regular
-		if index, err := containerOf(item, all.find(ref)); err == nil { // Run reports the error
-			role = roleOf(all.find(ref), index)
+		s, role, spec := scripts[ref], Regular, all().find(ref)
+		if index, err := containerOf(item, spec); err == nil { // Run reports the error
+			role = roleOf(spec, index)
 		}
 		if role == Init && u.Exit != nil {
 			s.init = min(s.init+time.Duration(u.Exit.After), usage.MaxDuration)

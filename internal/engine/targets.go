@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
@@ -27,29 +28,7 @@ func targetsOf(set *object.Set, pods []*cluster.Pod, workloads []*workload.Workl
 	for _, p := range set.Pods {
 		t[p.Ref] = p.Template.Spec
 	}
-	for _, w := range set.Deployments {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.ReplicaSets {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.ReplicationControllers {
-		if w.Obj.Spec.Template != nil {
-			t[w.Ref] = &w.Obj.Spec.Template.Spec
-		}
-	}
-	for _, w := range set.StatefulSets {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.DaemonSets {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.Jobs {
-		t[w.Ref] = &w.Obj.Spec.Template.Spec
-	}
-	for _, w := range set.CronJobs {
-		t[w.Ref] = &w.Obj.Spec.JobTemplate.Spec.Template.Spec
-	}
+	set.EachWorkload(func(ref diag.Ref, _ metav1.Object, spec *corev1.PodSpec) { t[ref] = spec })
 	for _, w := range workloads {
 		if len(w.Injected) > 0 {
 			t[w.Ref] = w.Current.Template.Spec

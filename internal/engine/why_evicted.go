@@ -68,7 +68,7 @@ func fixOverrun(p *Pod, over *kubelet.Overrun) string {
 	for i, c := range p.Containers {
 		containers[i] = cluster.Bytes(c.Usage.EphemeralStorage.Peak())
 		for _, v := range c.Usage.Volumes {
-			if dir := slices.IndexFunc(p.Storage.EmptyDirs, func(d kubelet.EmptyDir) bool { return d.Name == v.Name }); dir >= 0 {
+			if dir := kubelet.EmptyDirIndex(p.Storage.EmptyDirs, v.Name); dir >= 0 {
 				dirs[dir] += cluster.Bytes(v.Size.Peak())
 			}
 		}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"slices"
 	"time"
 
 	"podfit/internal/host/load"
@@ -23,7 +22,7 @@ func programOf(u *usage.Spec, dirs []kubelet.EmptyDir, now time.Duration) load.P
 		p.ExitAfter, p.ExitCode = time.Duration(u.Exit.After), u.Exit.Code
 	}
 	for _, v := range u.Volumes {
-		if i := indexOf(dirs, v.Name); i >= 0 && dirs[i].InMemory {
+		if i := kubelet.EmptyDirIndex(dirs, v.Name); i >= 0 && dirs[i].InMemory {
 			p.Memory = append(p.Memory, capped(curveOf(v.Size), int64(dirs[i].Size)))
 		}
 	}
@@ -47,10 +46,6 @@ func usageTime(u *usage.Spec, began, now time.Duration) time.Duration {
 		return now
 	}
 	return now - began
-}
-
-func indexOf(dirs []kubelet.EmptyDir, name string) int {
-	return slices.IndexFunc(dirs, func(dir kubelet.EmptyDir) bool { return dir.Name == name })
 }
 
 func curveOf[T usage.Amount](s usage.Series[T]) load.Curve {

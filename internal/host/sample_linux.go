@@ -155,7 +155,7 @@ func (h *host) sampleStorage(p *pod) error {
 		at := usageTime(u, r.began, h.now())
 		r.container.Now.Storage = cluster.Bytes(u.EphemeralStorage.At(at))
 		for _, v := range u.Volumes {
-			if i := indexOf(dirs, v.Name); i >= 0 {
+			if i := kubelet.EmptyDirIndex(dirs, v.Name); i >= 0 {
 				if use[i] += cluster.Bytes(v.Size.At(at)); dirs[i].InMemory {
 					use[i] = min(use[i], dirs[i].Size)
 				}

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,6 +17,11 @@ type EmptyDir struct {
 	InMemory bool
 	// Size is the tmpfs size or, on disk, the sizeLimit past which the pod is evicted. Zero is none.
 	Size cluster.Bytes
+}
+
+// EmptyDirIndex returns the place of the emptyDir with a name, or -1.
+func EmptyDirIndex(dirs []EmptyDir, name string) int {
+	return slices.IndexFunc(dirs, func(dir EmptyDir) bool { return dir.Name == name })
 }
 
 // Storage is a pod's local storage and its limits. Zero is no limit.

@@ -168,22 +168,31 @@ func keyEnd(line []byte) int {
 
 func (c *blockConverter) key(outer int) bool {
 	end := keyEnd(c.line)
-	key, siblings := c.line[:end], c.keys[outer:]
+	key := c.line[:end]
 	switch {
-	case end == 0 || end > maxKeyLength || len(siblings) == maxBlockKeys:
+	case end == 0 || end > maxKeyLength:
 		return false
 	case isQuote(key[0]):
 		key = key[1 : end-1]
 	case key[end-1] == ' ' || resolve(key) != plainString:
 		return false
 	}
-	if slices.ContainsFunc(siblings, func(k []byte) bool { return bytes.Equal(k, key) }) {
+	if !c.appendKey(key, outer) {
+		return false
+	}
+	c.advance(end + 1)
+	return true
+}
+
+// appendKey declines a key that its mapping, which starts at outer in keys, has already or has no room for.
+func (c *blockConverter) appendKey(key []byte, outer int) bool {
+	siblings := c.keys[outer:]
+	if len(siblings) == maxBlockKeys || slices.ContainsFunc(siblings, func(k []byte) bool { return bytes.Equal(k, key) }) {
 		return false
 	}
 	c.keys = append(c.keys, key)
 	c.appendString(key)
 	c.out = append(c.out, ':')
-	c.advance(end + 1)
 	return true
 }
 

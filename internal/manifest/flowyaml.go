@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"slices"
 )
 
 // flowValue converts a collection in brackets or braces, as people write the points of a Usage.
@@ -63,15 +62,7 @@ func (c *blockConverter) pass(n int) bool {
 
 func (c *blockConverter) flowKey(outer int) bool {
 	key, kind := c.flowScalar()
-	siblings := c.keys[outer:]
-	if kind != plainString || len(key) > maxKeyLength || len(siblings) == maxBlockKeys || !bytes.HasPrefix(c.line, []byte(": ")) ||
-		slices.ContainsFunc(siblings, func(k []byte) bool { return bytes.Equal(k, key) }) {
-		return false
-	}
-	c.keys = append(c.keys, key)
-	c.appendString(key)
-	c.out = append(c.out, ':')
-	return c.pass(1)
+	return kind == plainString && len(key) <= maxKeyLength && bytes.HasPrefix(c.line, []byte(": ")) && c.appendKey(key, outer) && c.pass(1)
 }
 
 // flowScalar takes one word, or quoted text with no escapes. Anything else is plainOther.

@@ -221,7 +221,8 @@ func add[T any, P interface {
 		markEdit(&earlier, &item)
 		(*items)[i] = *merge(b, &earlier, &item)
 	} else {
-		i, b.index[src.Ref], *items = len(*items), len(*items), append(*items, item)
+		i = len(*items)
+		b.index[src.Ref], *items = i, append(*items, item)
 	}
 	if appliable && b.copies.files == nil {
 		b.copies.undecided = append(b.copies.undecided, func() *Source { return &(*items)[i].Source })

@@ -33,12 +33,12 @@ func (c *caveats) policies() {
 
 // autoscalers mentions the kinds that are left out, and those in files whose target is missing, as after a slip in its name.
 func (c *caveats) autoscalers() {
-	for _, other := range [][3]string{
+	for _, other := range []struct{ kind, message, fix string }{
 		{"ScaledObject", "KEDA is not modelled: a workload has the replicas of its own manifest, or of its HorizontalPodAutoscaler", "try other counts with --scale"},
 		{"VerticalPodAutoscaler", "VerticalPodAutoscalers are not modelled: new pods get the requests of their template", "write its recommendation into the template"},
 	} {
-		if c.Set.Skipped[other[0]] > 0 {
-			c.add(NotModelled, diag.Warning, object.Source{Ref: diag.Ref{Kind: other[0]}}, "", other[2], "%s", other[1])
+		if c.Set.Skipped[other.kind] > 0 {
+			c.add(NotModelled, diag.Warning, object.Source{Ref: diag.Ref{Kind: other.kind}}, "", other.fix, "%s", other.message)
 		}
 	}
 	for _, item := range c.Set.Autoscalers {

@@ -22,10 +22,13 @@ func (s *session) ineligible(p *cluster.Pod) string {
 
 // makingWay reports whether a pod is terminating because the scheduler preempted it.
 func makingWay(p *cluster.Pod) bool {
-	if !p.Terminating || p.Input == nil || p.Input.Status == nil || p.PreemptedBy != nil {
-		return p.Terminating && p.PreemptedBy != nil
+	switch {
+	case !p.Terminating:
+		return false
+	case p.PreemptedBy != nil:
+		return true
 	}
-	return slices.ContainsFunc(p.Input.Status.Conditions, func(c corev1.PodCondition) bool {
+	return p.Input != nil && p.Input.Status != nil && slices.ContainsFunc(p.Input.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue && c.Reason == corev1.PodReasonPreemptionByScheduler
 	})
 }

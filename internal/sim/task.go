@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -68,7 +67,7 @@ func (p *pod) start(c *engine.Container, now time.Duration) {
 	}
 	for _, v := range c.Usage.Volumes {
 		// An older revision of the workload may lack the volume.
-		if dir := slices.IndexFunc(p.Storage.EmptyDirs, func(d kubelet.EmptyDir) bool { return d.Name == v.Name }); dir >= 0 {
+		if dir := kubelet.EmptyDirIndex(p.Storage.EmptyDirs, v.Name); dir >= 0 {
 			t.files = append(t.files, file{dir: dir, size: v.Size})
 		}
 	}

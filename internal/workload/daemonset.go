@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/cluster"
 )
@@ -28,7 +29,7 @@ func daemonSpec(template *corev1.PodSpec) *corev1.PodSpec {
 	// honours affinity then sees one domain, and only asks that the node has the label.
 	spec.TopologySpreadConstraints = slices.Clone(spec.TopologySpreadConstraints)
 	for i, c := range spec.TopologySpreadConstraints {
-		if c.WhenUnsatisfiable == corev1.DoNotSchedule && valueOr(c.NodeAffinityPolicy, "") != corev1.NodeInclusionPolicyIgnore {
+		if c.WhenUnsatisfiable == corev1.DoNotSchedule && ptr.Deref(c.NodeAffinityPolicy, "") != corev1.NodeInclusionPolicyIgnore {
 			spec.TopologySpreadConstraints[i].MaxSkew = math.MaxInt32
 		}
 	}

@@ -10,19 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/object"
 )
 
 // unset is the Replicas of a workload that does not say.
 const unset = -1 << 40
-
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}
 
 func replicasOf(p *int32) int {
 	if p == nil {
@@ -72,10 +66,10 @@ func read[T any](item object.Item[T], convert func(*T) *Workload) *Workload {
 }
 
 func fromDeployment(d *appsv1.Deployment) *Workload {
-	rolling, quarter := valueOr(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), intstr.FromString("25%")
+	rolling, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), intstr.FromString("25%")
 	w := &Workload{template: &d.Spec.Template, selector: d.Spec.Selector, Strategy: Strategy{
 		Recreate: d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType, Hold: d.Spec.Paused,
-		MaxSurge: valueOr(rolling.MaxSurge, quarter), MaxUnavailable: valueOr(rolling.MaxUnavailable, quarter),
+		MaxSurge: ptr.Deref(rolling.MaxSurge, quarter), MaxUnavailable: ptr.Deref(rolling.MaxUnavailable, quarter),
 		MinReady: seconds(d.Spec.MinReadySeconds),
 	}}
 	w.Replicas = replicasOf(d.Spec.Replicas)
@@ -104,8 +98,8 @@ func fromStatefulSet(s *appsv1.StatefulSet) *Workload {
 	w.Replicas = replicasOf(s.Spec.Replicas)
 	w.stateful = statefulSpec{
 		ordered:        s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
-		first:          int(valueOr(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start),
-		partition:      int(valueOr(valueOr(s.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)),
+		first:          int(ptr.Deref(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start),
+		partition:      int(ptr.Deref(ptr.Deref(s.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)),
 		updateRevision: s.Status.UpdateRevision,
 		service:        s.Spec.ServiceName,
 		claims:         s.Spec.VolumeClaimTemplates,
@@ -114,10 +108,10 @@ func fromStatefulSet(s *appsv1.StatefulSet) *Workload {
 }
 
 func fromDaemonSet(d *appsv1.DaemonSet) *Workload {
-	rolling := valueOr(d.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
+	rolling := ptr.Deref(d.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
 	return &Workload{template: &d.Spec.Template, selector: d.Spec.Selector, Strategy: Strategy{
 		Hold: d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType, MinReady: seconds(d.Spec.MinReadySeconds),
-		MaxSurge: valueOr(rolling.MaxSurge, intstr.FromInt32(0)), MaxUnavailable: valueOr(rolling.MaxUnavailable, intstr.FromInt32(1)),
+		MaxSurge: ptr.Deref(rolling.MaxSurge, intstr.FromInt32(0)), MaxUnavailable: ptr.Deref(rolling.MaxUnavailable, intstr.FromInt32(1)),
 	}}
 }
 
@@ -142,7 +136,7 @@ func fromCronJob(c *batchv1.CronJob) *Workload {
 
 // jobSize is how many pods a Job runs at once, from now on.
 func (w *Workload) jobSize() int {
-	suspended := valueOr(w.Job.Suspend, false) || w.Cron != nil && valueOr(w.Cron.Suspend, false)
+	suspended := ptr.Deref(w.Job.Suspend, false) || w.Cron != nil && ptr.Deref(w.Cron.Suspend, false)
 	switch {
 	case w.Finished || suspended:
 		return 0

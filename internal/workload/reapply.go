@@ -44,7 +44,7 @@ func (w *Workload) applyOver(before *Workload) {
 		w.Changed = differs
 	case w.Cron != nil:
 	case w.Hook != object.NoHook || differs || w.Job.Completions != nil && !ptr.Equal(w.Job.Completions, before.Job.Completions) &&
-		valueOr(w.Job.CompletionMode, "") != batchv1.IndexedCompletion:
+		ptr.Deref(w.Job.CompletionMode, "") != batchv1.IndexedCompletion:
 		w.Recreated, w.previous, w.Succeeded, w.Finished = true, nil, 0, false
 	case w.Job.Completions == nil:
 		w.Job.Completions = before.Job.Completions // the server filled it in, and an apply leaves it
@@ -74,7 +74,7 @@ func (s *statefulSpec) fixedFieldChanged(before *statefulSpec) string {
 	sameClaim := func(a, b corev1.PersistentVolumeClaim) bool {
 		const files = corev1.PersistentVolumeFilesystem
 		return a.Name == b.Name && maps.Equal(a.Labels, b.Labels) && slices.Equal(a.Spec.AccessModes, b.Spec.AccessModes) &&
-			ptr.Equal(a.Spec.StorageClassName, b.Spec.StorageClassName) && valueOr(a.Spec.VolumeMode, files) == valueOr(b.Spec.VolumeMode, files) &&
+			ptr.Equal(a.Spec.StorageClassName, b.Spec.StorageClassName) && ptr.Deref(a.Spec.VolumeMode, files) == ptr.Deref(b.Spec.VolumeMode, files) &&
 			equality.Semantic.DeepEqual(a.Spec.Resources, b.Spec.Resources)
 	}
 	switch {

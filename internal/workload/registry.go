@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/cluster"
 	"podfit/internal/diag"
@@ -198,7 +199,7 @@ func (r *Registry) size(w *Workload, c *cluster.Cluster) (field string) {
 	if w.Autoscaler != nil && w.Replicas > 0 {
 		// An autoscaler enforces its bounds even with no metrics. Only a count of 0 switches it off.
 		spec := &w.Autoscaler.Obj.Spec
-		w.Replicas = max(min(w.Replicas, int(max(spec.MaxReplicas, 1))), int(valueOr(spec.MinReplicas, 1)))
+		w.Replicas = max(min(w.Replicas, int(max(spec.MaxReplicas, 1))), int(ptr.Deref(spec.MinReplicas, 1)))
 	}
 	return "spec.replicas"
 }

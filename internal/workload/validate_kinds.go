@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/admit"
 )
@@ -20,7 +21,7 @@ func (w *Workload) validateKind(f *admit.Faults, written metav1.Object) {
 	switch o := written.(type) {
 	case *appsv1.Deployment:
 		w.validateDeployment(f, &o.Spec.Strategy, specPath.Child("strategy"))
-		if deadline := valueOr(o.Spec.ProgressDeadlineSeconds, 600); deadline <= o.Spec.MinReadySeconds {
+		if deadline := ptr.Deref(o.Spec.ProgressDeadlineSeconds, 600); deadline <= o.Spec.MinReadySeconds {
 			f.Add("raise progressDeadlineSeconds; its default is 600", field.Invalid(specPath.Child("progressDeadlineSeconds"), deadline, "must be greater than minReadySeconds"))
 		}
 	case *appsv1.DaemonSet:
@@ -106,7 +107,7 @@ func (w *Workload) validateStatefulSet(f *admit.Faults, s *appsv1.StatefulSetSpe
 			quoted := struct {
 				Partition      int32
 				MaxUnavailable *intstr.IntOrString
-			}{valueOr(r.Partition, 0), r.MaxUnavailable}
+			}{ptr.Deref(r.Partition, 0), r.MaxUnavailable}
 			f.Add("remove rollingUpdate", field.Invalid(path.Child("rollingUpdate"), quoted, "only allowed for updateStrategy 'RollingUpdate'"))
 		}
 	case "", appsv1.RollingUpdateStatefulSetStrategyType:

@@ -33,7 +33,7 @@ func (t *target) learn(spec *corev1.PodSpec) {
 		if known == nil {
 			init := i < len(spec.InitContainers)
 			batch := t.ref.Kind == "Job" || t.ref.Kind == "CronJob"
-			known = &container{name: c.Name, init: init && !cluster.IsSidecar(c), finite: (init || batch) && !cluster.IsSidecar(c), repeats: init || t.ref.Kind == "CronJob"}
+			known = &container{name: c.Name, init: cluster.RunsOnce(spec, i), finite: (init || batch) && !cluster.IsSidecar(c), repeats: init || t.ref.Kind == "CronJob"}
 			t.containers = append(t.containers, known)
 		}
 		known.memoryLimit = c.Resources.Limits.Memory().AsApproximateFloat64()
@@ -78,7 +78,7 @@ func ownersOf(set *object.Set) map[string]*owners {
 		}
 		o.known[object.Controller{Kind: ref.Kind, Name: ref.Name}] = t
 	}
-	eachWorkload(set, func(ref diag.Ref, meta metav1.Object, spec *corev1.PodSpec) {
+	set.EachWorkload(func(ref diag.Ref, meta metav1.Object, spec *corev1.PodSpec) {
 		var controller object.Controller
 		if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 			controller = object.Controller{Kind: owner.Kind, Name: owner.Name}
@@ -107,33 +107,6 @@ func (o *owners) share(workload object.Controller) {
 		for _, c := range t.containers {
 			c.shared = !c.finite
 		}
-	}
-}
-
-// eachWorkload visits owners before what they own.
-func eachWorkload(set *object.Set, visit func(diag.Ref, metav1.Object, *corev1.PodSpec)) {
-	for _, w := range set.Deployments {
-		visit(w.Ref, w.Obj, &w.Obj.Spec.Template.Spec)
-	}
-	for _, w := range set.ReplicaSets {
-		visit(w.Ref, w.Obj, &w.Obj.Spec.Template.Spec)
-	}
-	for _, w := range set.ReplicationControllers {
-		if w.Obj.Spec.Template != nil {
-			visit(w.Ref, w.Obj, &w.Obj.Spec.Template.Spec)
-		}
-	}
-	for _, w := range set.StatefulSets {
-		visit(w.Ref, w.Obj, &w.Obj.Spec.Template.Spec)
-	}
-	for _, w := range set.DaemonSets {
-		visit(w.Ref, w.Obj, &w.Obj.Spec.Template.Spec)
-	}
-	for _, w := range set.CronJobs {
-		visit(w.Ref, w.Obj, &w.Obj.Spec.JobTemplate.Spec.Template.Spec)
-	}
-	for _, w := range set.Jobs {
-		visit(w.Ref, w.Obj, &w.Obj.Spec.Template.Spec)
 	}
 }
 
