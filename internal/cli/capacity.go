@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
-	"podfit/internal/capacity"
+	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
-	"podfit/internal/plan"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
 )
 
@@ -75,7 +75,7 @@ func (c *capacityCommand) all(cmd *cobra.Command, p *plan.Plan) error {
 	progress := startProgress(cmd, "Adding replicas")
 	rooms := capacity.Survey(p, namespace, c.preempt)
 	progress.stop()
-	return write(cmd, &c.out, &report.SurveyResult{Plan: p, Rooms: rooms, Gaps: capacity.Largest(p.Cluster), Findings: advise.Unsilenced(p, p.Caveats())})
+	return write(cmd, &c.out, &report.SurveyResult{Plan: p, Rooms: rooms, Gaps: capacity.Largest(p.Cluster), Findings: findings.Unsilenced(p, p.Caveats())})
 }
 
 func (c *capacityCommand) one(cmd *cobra.Command, p *plan.Plan, ref diag.Ref) error {
@@ -93,5 +93,5 @@ func (c *capacityCommand) one(cmd *cobra.Command, p *plan.Plan, ref diag.Ref) er
 	progress := startProgress(cmd, "Adding replicas")
 	room := capacity.More(p, target, c.preempt)
 	progress.stop()
-	return write(cmd, &c.out, &report.CapacityResult{Plan: p, Room: room, Findings: advise.Unsilenced(p, p.Caveats())})
+	return write(cmd, &c.out, &report.CapacityResult{Plan: p, Room: room, Findings: findings.Unsilenced(p, p.Caveats())})
 }

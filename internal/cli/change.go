@@ -3,12 +3,12 @@ package cli
 import (
 	"slices"
 
-	"podfit/internal/advise"
-	"podfit/internal/change"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/change"
+	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
-	"podfit/internal/object"
-	"podfit/internal/plan"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
 )
 
@@ -69,7 +69,7 @@ func (c *planCommand) compareWithCluster(r *report.PlanResult, s scope) (failed 
 	if err != nil {
 		return false, err
 	}
-	old := advise.Topics(before, c.findings.options())
+	old := findings.Topics(before, c.findings.options())
 	r.Findings = c.findings.find(r.Plan, func(f diag.Finding) bool {
 		return s.shows(f.Object) && (!old[f] || s.written[f.Object] || f.Object.Kind == "Cluster" || f.Object == diag.Ref{})
 	})

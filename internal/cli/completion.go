@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"podfit/internal/input/manifest"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/nodespec"
 	"podfit/internal/kubeversion"
-	"podfit/internal/manifest"
-	"podfit/internal/nodespec"
-	"podfit/internal/object"
 	"podfit/internal/report"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/report"
 )
 
@@ -63,7 +63,7 @@ func (c *describeCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	r := &report.DescribeResult{PlanResult: report.PlanResult{Plan: p}}
-	r.Findings = advise.Unsilenced(p, slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return !qualifies(f) }))
+	r.Findings = findings.Unsilenced(p, slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return !qualifies(f) }))
 	if r.Nodes, err = pickNodes(p.Cluster, names); err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"podfit/internal/diag"
-	"podfit/internal/plan"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
+	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
-	"podfit/internal/plan"
+	"podfit/internal/kube/plan"
 )
 
 // findingsFlags say which findings are reported, and which fail the command.
@@ -19,7 +19,7 @@ type findingsFlags struct {
 	// cmd has the --all that unfolds repeats.
 	cmd *cobra.Command
 	// asked is what find last asked for.
-	asked advise.Options
+	asked findings.Options
 }
 
 func (f *findingsFlags) register(cmd *cobra.Command) {
@@ -27,7 +27,7 @@ func (f *findingsFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.failOn, "fail-on", "also exit 1 on a finding this severe or worse: info, warning or error")
 	cmd.Flags().Var(&f.ignore, "ignore", "leave out the findings with these ids; for one object, annotate it with "+diag.IgnoreAnnotation)
 	var ids []string
-	for _, rule := range advise.Catalogue() {
+	for _, rule := range findings.Catalogue() {
 		ids = append(ids, cobra.CompletionWithDesc(rule.ID, rule.Title))
 	}
 	// These fail only for a flag that does not exist.
@@ -35,19 +35,19 @@ func (f *findingsFlags) register(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(ids, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (f *findingsFlags) options() advise.Options {
-	return advise.Options{Ignore: f.ignore, All: f.cmd != nil && f.cmd.Flag("all").Value.String() == "true"}
+func (f *findingsFlags) options() findings.Options {
+	return findings.Options{Ignore: f.ignore, All: f.cmd != nil && f.cmd.Flag("all").Value.String() == "true"}
 }
 
 // find leaves out the findings that are beside the point, but never one that says the answer is incomplete.
 func (f *findingsFlags) find(p *plan.Plan, keep func(diag.Finding) bool) []diag.Finding {
 	f.asked = f.options()
 	f.asked.Keep = func(topic diag.Finding) bool { return keep(topic) || qualifies(topic) }
-	return advise.Findings(p, f.asked)
+	return findings.Findings(p, f.asked)
 }
 
-func (f *findingsFlags) fail(findings []diag.Finding) bool {
-	return f.failOn.set && advise.Reaches(findings, f.failOn.Severity)
+func (f *findingsFlags) fail(found []diag.Finding) bool {
+	return f.failOn.set && findings.Reaches(found, f.failOn.Severity)
 }
 
 type severityFlag struct {
@@ -81,8 +81,8 @@ func (f *idsFlag) String() string { return strings.Join(*f, ",") }
 
 func (f *idsFlag) Set(text string) error {
 	for id := range diag.IDs(text) {
-		if !advise.Known(id) {
-			return fmt.Errorf("no finding has the id %q; %s", id, advise.Suggest(id))
+		if !findings.Known(id) {
+			return fmt.Errorf("no finding has the id %q; %s", id, findings.Suggest(id))
 		}
 		*f = append(*f, id)
 	}

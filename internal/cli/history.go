@@ -12,10 +12,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"podfit/internal/diag"
-	"podfit/internal/live/history"
-	"podfit/internal/object"
+	"podfit/internal/input/history"
+	"podfit/internal/input/object"
+	"podfit/internal/input/usage"
 	"podfit/internal/report"
-	"podfit/internal/usage"
 )
 
 // historyFlags say where to get real usage.

@@ -10,15 +10,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"podfit/internal/capacity"
-	"podfit/internal/change"
+	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/change"
 	"podfit/internal/diag"
-	"podfit/internal/kubelet"
+	"podfit/internal/input/manifest"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/kubelet"
+	"podfit/internal/kube/nodespec"
+	"podfit/internal/kube/plan"
 	"podfit/internal/kubeversion"
-	"podfit/internal/manifest"
-	"podfit/internal/nodespec"
-	"podfit/internal/object"
-	"podfit/internal/plan"
 )
 
 // input holds the flags that say what to read, which are the same for every command.

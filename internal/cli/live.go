@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"podfit/internal/live"
-	"podfit/internal/live/snapshot"
-	"podfit/internal/object"
+	"podfit/internal/input/live"
+	"podfit/internal/input/object"
+	"podfit/internal/input/snapshot"
 )
 
 // liveFlags read a cluster into the input, before the files and, where rights are partial, again after them.

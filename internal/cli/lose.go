@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/capacity"
+	"podfit/internal/answer/capacity"
 	"podfit/internal/report"
 )
 

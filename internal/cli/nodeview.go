@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
-	"podfit/internal/cluster"
-	"podfit/internal/kubelet"
-	"podfit/internal/plan"
+	"podfit/internal/answer/findings"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/kubelet"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
 )
 
@@ -44,5 +44,5 @@ func (f *nodeViewFlags) view(p *plan.Plan, pod *cluster.Pod) (*report.NodeView, 
 	if err != nil {
 		return nil, err
 	}
-	return (*report.NodeView)(advise.ViewOf(p, config, pod)), nil
+	return (*report.NodeView)(findings.ViewOf(p, config, pod)), nil
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
+	"podfit/internal/answer/findings"
 	"podfit/internal/report"
 )
 
@@ -59,7 +59,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	if r.Loss != nil {
-		r.Findings = advise.AfterLoss(p, r.Findings, c.findings.asked)
+		r.Findings = findings.AfterLoss(p, r.Findings, c.findings.asked)
 	}
 	if err := write(cmd, &c.out, r); err != nil {
 		return err

@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"podfit/internal/advise"
-	"podfit/internal/engine"
-	"podfit/internal/host"
-	"podfit/internal/host/keeper"
-	"podfit/internal/host/record"
-	"podfit/internal/plan"
+	"podfit/internal/answer/findings"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
-	"podfit/internal/usage"
+	"podfit/internal/runtime/engine"
+	"podfit/internal/runtime/host"
+	"podfit/internal/runtime/host/keeper"
+	"podfit/internal/runtime/host/record"
 )
 
 type runCommand struct {
@@ -124,7 +124,7 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 	stop.begin()
 	closeErr := runtime.Close(stop.hurry)
 	if err == nil {
-		result.Findings = advise.Unsilenced(p, result.Findings)
+		result.Findings = findings.Unsilenced(p, result.Findings)
 		err = write(cmd, &c.out, &report.SimulationResult{Result: result, Real: true})
 	}
 	if c.record != "" { // what was measured is worth keeping even after an error

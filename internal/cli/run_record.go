@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"podfit/internal/host/record"
-	"podfit/internal/plan"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
+	"podfit/internal/runtime/host/record"
 )
 
 // checkRecordFile fails now if the recording could not be written, or would replace some of the input.

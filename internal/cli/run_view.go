@@ -12,10 +12,10 @@ import (
 	"golang.org/x/term"
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
-	"podfit/internal/engine"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 	"podfit/internal/report"
+	"podfit/internal/runtime/engine"
 )
 
 // runView shows a run as it goes. On a terminal, notes and logs scroll past above
@@ -87,7 +87,7 @@ func (v *runView) log(pod, container, line string) {
 	v.print(func(p *report.Printer) { p.Line(report.Plain, "[%s/%s] %s", pod, container, line) })
 }
 
-func (v *runView) progress(image string, done, layers int, size cluster.Bytes) {
+func (v *runView) progress(image string, done, layers int, size quantity.Bytes) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	onTerminal := v.terminalHeight() > 0

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
-	"podfit/internal/engine"
-	"podfit/internal/plan"
+	"podfit/internal/answer/findings"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
-	"podfit/internal/sim"
-	"podfit/internal/usage"
+	"podfit/internal/runtime/engine"
+	"podfit/internal/runtime/sim"
 )
 
 type simulateCommand struct {
@@ -93,7 +93,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 		return err
 	}
-	result.Findings = advise.Unsilenced(p, result.Findings)
+	result.Findings = findings.Unsilenced(p, result.Findings)
 	scope := c.in.scope(p)
 	result.Narrow(scope.shows)
 	result.OfChange = scope.baseline != nil

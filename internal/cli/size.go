@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/advise"
-	"podfit/internal/capacity"
+	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
-	"podfit/internal/nodespec"
+	"podfit/internal/kube/nodespec"
 	"podfit/internal/report"
 )
 
@@ -86,7 +86,7 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		sizing.Findings = advise.Unsilenced(p, sizing.Findings)
+		sizing.Findings = findings.Unsilenced(p, sizing.Findings)
 	}
 	if err := write(cmd, &c.out, &report.SizeResult{Sizing: sizing}); err != nil {
 		return err

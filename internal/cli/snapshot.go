@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/live/snapshot"
-	"podfit/internal/object"
+	"podfit/internal/input/object"
+	"podfit/internal/input/snapshot"
 	"podfit/internal/report"
 )
 

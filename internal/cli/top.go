@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"podfit/internal/cluster"
-	"podfit/internal/object"
+	"podfit/internal/answer/top"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
 	"podfit/internal/report"
-	"podfit/internal/top"
 )
 
 type topCommand struct {

@@ -6,21 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"podfit/internal/advise"
-	"podfit/internal/change"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/change"
+	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
 )
 
 // outcome is a kind of problem, as a rule beside those of the findings.
-func outcome(id string, severity diag.Severity, title, help string) advise.Rule {
-	return advise.Rule{ID: id, Severity: severity, Title: title, Help: help}
+func outcome(id string, severity diag.Severity, title, help string) findings.Rule {
+	return findings.Rule{ID: id, Severity: severity, Title: title, Help: help}
 }
 
 // outcomes is keyed by the Kind of a RunProblem, or by a word for what only a plan has.
-var outcomes = map[string]advise.Rule{
+var outcomes = map[string]findings.Rule{
 	"Pending": outcome("pod-pending", diag.Critical, "A pod fits no node",
 		"The scheduler finds no node for the pod, so it stays Pending. Add room, lower its requests, or loosen its placement rules."),
 	"Rejected": outcome("pod-rejected", diag.Critical, "A pod or workload is refused",
@@ -52,12 +52,12 @@ var outcomes = map[string]advise.Rule{
 }
 
 // AlertRules describes every id that Alerts can have: the problems by id, then the findings.
-func AlertRules() (rules []advise.Rule) {
+func AlertRules() (rules []findings.Rule) {
 	for _, rule := range outcomes {
 		rules = append(rules, rule)
 	}
-	slices.SortFunc(rules, func(a, b advise.Rule) int { return cmp.Compare(a.ID, b.ID) })
-	return append(rules, advise.Catalogue()...)
+	slices.SortFunc(rules, func(a, b findings.Rule) int { return cmp.Compare(a.ID, b.ID) })
+	return append(rules, findings.Catalogue()...)
 }
 
 func alert(kind string, ref diag.Ref, pos diag.Pos, fix string, sentences ...string) diag.Finding {

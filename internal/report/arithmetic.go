@@ -8,17 +8,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"podfit/internal/admit"
-	"podfit/internal/cluster"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/quantity"
 )
 
 // arithmetic shows each request and limit, where it came from, and how they add up to the pod's.
 func (p *Printer) arithmetic(pod *cluster.Pod) {
 	shape := pod.Shape
 	named := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
-	cluster.AddList(named, shape.Requests)
-	cluster.AddList(named, shape.Limits)
-	names := cluster.SortedNames(named)
+	quantity.AddList(named, shape.Requests)
+	quantity.AddList(named, shape.Limits)
+	names := quantity.SortedNames(named)
 
 	p.Heading("Requests and limits, after admission")
 	t := Table{Headings: []string{"CONTAINER", "RESOURCE", ">REQUEST", ">LIMIT", "FROM"}}
@@ -38,7 +40,7 @@ func (p *Printer) arithmetic(pod *cluster.Pod) {
 			t.Add(label, "", "-", "-", "nothing is set")
 		}
 	}
-	for i, c := range cluster.Containers(shape.Spec) {
+	for i, c := range object.Containers(shape.Spec) {
 		label := c.Name
 		if kind := containerType(shape.Spec, i); kind != "regular" {
 			label += " (" + kind + ")"
@@ -110,7 +112,7 @@ func sumText(spec *corev1.PodSpec, name corev1.ResourceName) string {
 	var sidecars, peak addends
 	for i := range spec.InitContainers {
 		c := &spec.InitContainers[i]
-		if cluster.IsSidecar(c) {
+		if object.IsSidecar(c) {
 			sidecars = sidecars.plus(c.Name, c.Resources.Requests, name)
 		} else if during := sidecars.plus("init "+c.Name, c.Resources.Requests, name); len(during.terms) > len(sidecars.terms) && during.total.Cmp(peak.total) > 0 {
 			peak = during

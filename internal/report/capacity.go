@@ -6,11 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/capacity"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/capacity"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
+	"podfit/internal/quantity"
 )
 
 // CapacityResult is what `capacity KIND/NAME` has to show.
@@ -129,7 +130,7 @@ func requestsOf(shape *cluster.Shape) string {
 	var parts []string
 	for _, name := range shape.Load.Requests.Names() {
 		if name != corev1.ResourcePods {
-			parts = append(parts, string(name)+" "+cluster.Approximate(name, shape.Load.Requests.Get(name)))
+			parts = append(parts, string(name)+" "+quantity.Approximate(name, shape.Load.Requests.Get(name)))
 		}
 	}
 	if len(parts) == 0 {
@@ -155,7 +156,7 @@ func (p *Printer) limit(indent string, l *capacity.Limit, left string) {
 		}
 		text := where + ": " + strings.TrimPrefix(r.Text, "node(s) ")
 		if r.Resource != "" && r.Resource != corev1.ResourcePods {
-			text += fmt.Sprintf(" (needs %s, at most %s %s)", cluster.Approximate(r.Resource, r.Needs), cluster.Approximate(r.Resource, r.MostFree), left)
+			text += fmt.Sprintf(" (needs %s, at most %s %s)", quantity.Approximate(r.Resource, r.Needs), quantity.Approximate(r.Resource, r.MostFree), left)
 		}
 		p.Text(Plain, indent+"- ", text)
 	}

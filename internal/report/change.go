@@ -7,9 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/change"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/change"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/quantity"
 )
 
 // Change is what applying files does to a cluster.
@@ -130,7 +131,7 @@ func totalOf(t change.Total) TotalChange {
 
 // resourcesOf lists CPU, memory and whatever else is requested before or after.
 func resourcesOf(t *change.Total) []corev1.ResourceName {
-	all := cluster.Amounts{CPU: 1, Memory: 1}
+	all := quantity.Amounts{CPU: 1, Memory: 1}
 	all.Add(&t.Before.Requests)
 	all.Add(&t.After.Requests)
 	names := all.Names()
@@ -140,10 +141,10 @@ func resourcesOf(t *change.Total) []corev1.ResourceName {
 	return names
 }
 
-func quantitiesIn(a *cluster.Amounts, names []corev1.ResourceName) Quantities {
+func quantitiesIn(a *quantity.Amounts, names []corev1.ResourceName) Quantities {
 	out := make(Quantities, 0, len(names))
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		q := cluster.QuantityOf(name, a.Get(name))
+		q := quantity.QuantityOf(name, a.Get(name))
 		out = append(out, Quantity{name, q.String()})
 	}
 	return out

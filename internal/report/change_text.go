@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/change"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/change"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 )
 
 // tally reads "2 added, 1 displaced", and leaves out what is zero.
@@ -152,7 +152,7 @@ func writeTotals(p *Printer, noun string, totals []TotalChange) {
 			if was == now && resource != corev1.ResourceCPU && resource != corev1.ResourceMemory {
 				continue
 			}
-			cells := []string{name, string(resource), cluster.Approximate(resource, was), cluster.Approximate(resource, now), signed(resource, now-was)}
+			cells := []string{name, string(resource), quantity.Approximate(resource, was), quantity.Approximate(resource, now), signed(resource, now-was)}
 			if name = ""; pools {
 				full := func(s *change.Sum) string {
 					return fmt.Sprintf("%d%%", Percent(s.Requests.Get(resource), s.Allocatable.Get(resource)))
@@ -168,7 +168,7 @@ func writeTotals(p *Printer, noun string, totals []TotalChange) {
 
 func signed(resource corev1.ResourceName, value int64) string {
 	if value > 0 {
-		return "+" + cluster.Approximate(resource, value)
+		return "+" + quantity.Approximate(resource, value)
 	}
-	return cluster.Approximate(resource, value)
+	return quantity.Approximate(resource, value)
 }

@@ -9,9 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/admit"
-	"podfit/internal/cluster"
-	"podfit/internal/plan"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/quantity"
 )
 
 // Description is the JSON of `describe node`.
@@ -98,10 +99,10 @@ func (d description) header() {
 // share reads "250m (12%)". Extended resources have no percentage.
 func (d description) share(list corev1.ResourceList, name corev1.ResourceName) string {
 	q := list[name]
-	if name != corev1.ResourceCPU && !cluster.InBytes(name) {
+	if name != corev1.ResourceCPU && !quantity.InBytes(name) {
 		return q.String()
 	}
-	amounts := cluster.AmountsOf(corev1.ResourceList{name: q})
+	amounts := quantity.AmountsOf(corev1.ResourceList{name: q})
 	return fmt.Sprintf("%s (%d%%)", &q, Percent(amounts.Get(name), d.node.Allocatable.Get(name)))
 }
 
@@ -117,8 +118,8 @@ func (d description) pods(p *plan.Plan) (requests, limits corev1.ResourceList) {
 		}
 		d.row("  "+pod.Shape.Namespace, pod.Name, d.share(asks, corev1.ResourceCPU), d.share(caps, corev1.ResourceCPU),
 			d.share(asks, corev1.ResourceMemory), d.share(caps, corev1.ResourceMemory))
-		cluster.AddList(requests, asks)
-		cluster.AddList(limits, caps)
+		quantity.AddList(requests, asks)
+		quantity.AddList(limits, caps)
 	}
 	return requests, limits
 }
@@ -131,7 +132,7 @@ func (d description) allocated(requests, limits corev1.ResourceList) {
 	names := []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
 	for _, pages := range []bool{true, false} {
 		for _, o := range d.node.Allocatable.Other {
-			if cluster.IsHugePages(o.Name) == pages {
+			if quantity.IsHugePages(o.Name) == pages {
 				names = append(names, o.Name)
 			}
 		}

@@ -3,11 +3,13 @@ package report
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/admit"
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
-	"podfit/internal/plan"
-	"podfit/internal/schedule"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/kube/schedule"
+	"podfit/internal/quantity"
 )
 
 // ExplainResult is everything that `explain` has to show about one pod.
@@ -69,12 +71,12 @@ type NodeVerdict struct {
 	Total  int64            `json:"total"`
 }
 
-// containerType takes an index into cluster.Containers.
+// containerType takes an index into object.Containers.
 func containerType(spec *corev1.PodSpec, index int) string {
 	switch {
 	case index >= len(spec.InitContainers):
 		return "regular"
-	case cluster.IsSidecar(&spec.InitContainers[index]):
+	case object.IsSidecar(&spec.InitContainers[index]):
 		return "sidecar"
 	}
 	return "init"
@@ -92,7 +94,7 @@ func (r *ExplainResult) Document() *Explanation {
 		remedy := r.Plan.Remedy(r.Pod)
 		doc.Pod.Causes, doc.Pod.Fix = remedy.Causes, remedy.Fix
 	}
-	for i, c := range cluster.Containers(shape.Spec) {
+	for i, c := range object.Containers(shape.Spec) {
 		doc.Pod.Containers = append(doc.Pod.Containers, ExplainedContainer{
 			Name: c.Name, Type: containerType(shape.Spec, i), Requests: QuantitiesOf(c.Resources.Requests), Limits: QuantitiesOf(c.Resources.Limits),
 			Origins: origins(shape, c.Name), ContainerOnNode: r.NodeView.container(i),
@@ -125,7 +127,7 @@ func verdictOf(a schedule.Assessment) NodeVerdict {
 	v := NodeVerdict{Name: a.Node.Name, Feasible: len(a.Causes) == 0, Scores: map[string]int64{}, Total: a.Scores.Total()}
 	for i, cause := range a.Causes {
 		if v.Reasons = append(v.Reasons, cause.Text); cause.Resource != "" {
-			free := cluster.QuantityOf(cause.Resource, a.Free[i])
+			free := quantity.QuantityOf(cause.Resource, a.Free[i])
 			v.Free = append(v.Free, Quantity{cause.Resource, free.String()})
 		}
 	}

@@ -3,11 +3,11 @@ package report
 import (
 	"math"
 
-	"podfit/internal/advise"
+	"podfit/internal/answer/findings"
 )
 
 // NodeView is what the kubelet and the kernel make of a pod.
-type NodeView advise.NodeView
+type NodeView findings.NodeView
 
 // PodOnNode is the node's part of an ExplainedPod. A Rejected pod has none of it.
 type PodOnNode struct {

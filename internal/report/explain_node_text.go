@@ -9,10 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/advise"
-	"podfit/internal/cluster"
-	"podfit/internal/kubelet"
+	"podfit/internal/answer/findings"
+	"podfit/internal/kube/kubelet"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 )
 
 func (v *NodeView) text(p *Printer) {
@@ -100,7 +100,7 @@ func (v *NodeView) eviction() string {
 
 func (v *NodeView) inside() string {
 	cpus, memory := phrase.Count(v.Size.Cores(), "CPU"), approximateMemory(v.Size.Memory)
-	if !slices.ContainsFunc(v.Containers, func(c advise.ContainerView) bool { return c.Visible != v.Size.Cores() }) {
+	if !slices.ContainsFunc(v.Containers, func(c findings.ContainerView) bool { return c.Visible != v.Size.Cores() }) {
 		return fmt.Sprintf("nproc and top show the node's %s, and free its %s, whatever the limits are.", cpus, memory)
 	}
 	var counts []string
@@ -110,7 +110,7 @@ func (v *NodeView) inside() string {
 	return fmt.Sprintf("top shows the node's %s, and free its %s. nproc shows %s.", cpus, memory, strings.Join(counts, ", "))
 }
 
-func (v *NodeView) cpu(c *advise.ContainerView) string {
+func (v *NodeView) cpu(c *findings.ContainerView) string {
 	if c.Exclusive {
 		return fmt.Sprintf("It has %s to itself, and is never throttled.", phrase.Count(c.Visible, "CPU"))
 	}
@@ -134,7 +134,7 @@ func (v *NodeView) cpu(c *advise.ContainerView) string {
 	case g.Cores() >= float64(c.Visible) && c.Visible > 0:
 		text = append(text, "At most "+coresText(c.Most)+": the node runs out before the limit does.")
 	default:
-		text = append(text, fmt.Sprintf("At most %s: %s in each %s, on any cores.", coresText(c.Most), advise.Millis(g.Quota), advise.Millis(g.Period)), stall(g, c.Visible))
+		text = append(text, fmt.Sprintf("At most %s: %s in each %s, on any cores.", coresText(c.Most), findings.Millis(g.Quota), findings.Millis(g.Period)), stall(g, c.Visible))
 	}
 	return strings.Join(text, " ")
 }
@@ -149,10 +149,10 @@ func stall(g kubelet.Cgroup, cpus int) string {
 		subject = strconv.Itoa(threads) + " busy threads run for %s, then stall for %s."
 	}
 	runs := g.Burn(float64(threads))
-	return fmt.Sprintf(subject, advise.Millis(runs), advise.Millis(g.Period-runs))
+	return fmt.Sprintf(subject, findings.Millis(runs), findings.Millis(g.Period-runs))
 }
 
-func (v *NodeView) memory(c *advise.ContainerView) string {
+func (v *NodeView) memory(c *findings.ContainerView) string {
 	switch limit := c.Cgroup.Memory; {
 	case limit == 0:
 		return "No limit: it may grow until the node runs short."
@@ -164,7 +164,7 @@ func (v *NodeView) memory(c *advise.ContainerView) string {
 	return fmt.Sprintf("OOM-killed past %s.", c.Cgroup.Memory)
 }
 
-func writeSizing(p *Printer, c *advise.ContainerView) {
+func writeSizing(p *Printer, c *findings.ContainerView) {
 	if len(c.Sizing) == 0 {
 		return
 	}
@@ -195,6 +195,6 @@ func coresText(cores float64) string {
 	return strconv.FormatFloat(math.Round(cores*100)/100, 'f', -1, 64) + " cores"
 }
 
-func approximateMemory(b cluster.Bytes) string {
-	return cluster.Approximate(corev1.ResourceMemory, int64(b))
+func approximateMemory(b quantity.Bytes) string {
+	return quantity.Approximate(corev1.ResourceMemory, int64(b))
 }

@@ -9,12 +9,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/admit"
-	"podfit/internal/cluster"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/kube/schedule"
 	"podfit/internal/kubeversion"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
-	"podfit/internal/schedule"
+	"podfit/internal/quantity"
 )
 
 // Text writes what became of the pod, then the arithmetic, then the nodes.
@@ -124,7 +125,7 @@ func (r *ExplainResult) shortfall(n *cluster.Node, cause schedule.Cause, free in
 	case cause.Resource == corev1.ResourcePods:
 		return fmt.Sprintf("%s: all %d slots are taken", text, n.Allocatable.Pods)
 	case cause.Resource != "":
-		return fmt.Sprintf("%s: needs %s, %s free", text, &need, cluster.Approximate(cause.Resource, free))
+		return fmt.Sprintf("%s: needs %s, %s free", text, &need, quantity.Approximate(cause.Resource, free))
 	case cause.Reason == schedule.Tainted:
 		return text + ": " + cluster.Untolerated(r.Pod.Shape.Spec.Tolerations, n.Taints).ToString()
 	case cause.Reason == schedule.Cordoned:

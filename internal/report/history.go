@@ -9,10 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
+	"podfit/internal/input/object"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
-	"podfit/internal/usage"
 )
 
 // History is what a cluster reports of a pod, beside what podfit works out.
@@ -106,7 +107,7 @@ func describeEnd(spec *corev1.PodSpec, s *corev1.ContainerStatus, end *corev1.Co
 	if end.Reason != "OOMKilled" {
 		return text
 	}
-	for _, c := range cluster.Containers(spec) {
+	for _, c := range object.Containers(spec) {
 		if limit := c.Resources.Limits.Memory(); c.Name == s.Name && !limit.IsZero() {
 			return text + "; its memory limit is " + limit.String()
 		}

@@ -9,11 +9,11 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"podfit/internal/quantity"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
-
-	"podfit/internal/cluster"
 )
 
 var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -61,7 +61,7 @@ type Quantity struct {
 // QuantitiesOf sorts a resource list by name.
 func QuantitiesOf(list corev1.ResourceList) Quantities {
 	out := make(Quantities, 0, len(list))
-	for _, name := range cluster.SortedNames(list) {
+	for _, name := range quantity.SortedNames(list) {
 		q := list[name]
 		out = append(out, Quantity{name, q.String()})
 	}

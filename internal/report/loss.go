@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"podfit/internal/capacity"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/capacity"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
 )
 

@@ -8,15 +8,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 )
 
 // NodeSum is one node, or several added up.
 type NodeSum struct {
 	Name                          string
 	Nodes                         int
-	Allocatable, Requests, Limits cluster.Amounts
+	Allocatable, Requests, Limits quantity.Amounts
 }
 
 // SumOf adds up one node.
@@ -117,7 +118,7 @@ func (s *NodeSum) addRows(t *Table) {
 	for i, name := range names {
 		has, requested := s.Allocatable.Get(name), s.Requests.Get(name)
 		row := t.Add("", string(name), "", fmt.Sprintf("%d%%", Percent(requested, has)), fmt.Sprintf("%d%%", Percent(s.Limits.Get(name), has)),
-			cluster.Approximate(name, has-requested), cluster.Approximate(name, has))
+			quantity.Approximate(name, has-requested), quantity.Approximate(name, has))
 		if row[2] = Bar(requested, has, 12); i < len(labels) {
 			row[0] = labels[i]
 		}

@@ -3,9 +3,9 @@ package report
 import (
 	"slices"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
-	"podfit/internal/object"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
 )
 
 const partialAnswer = "Partial answer: some of the cluster could not be listed."

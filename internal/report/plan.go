@@ -3,9 +3,10 @@ package report
 import (
 	"slices"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
-	"podfit/internal/plan"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/quantity"
 )
 
 // PlanResult is everything that `plan` has to show, in any format.
@@ -94,13 +95,13 @@ func NodeOf(n *cluster.Node) Node {
 	}
 }
 
-func summed(a cluster.Amounts) Quantities {
+func summed(a quantity.Amounts) Quantities {
 	a.Pods = 0
 	names := a.Names()
 	slices.Sort(names)
 	out := make(Quantities, len(names))
 	for i, name := range names {
-		q := cluster.QuantityOf(name, a.Get(name))
+		q := quantity.QuantityOf(name, a.Get(name))
 		out[i] = Quantity{name, q.String()}
 	}
 	return out

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
 )
 
 // Text writes the verdict, then what is wrong, then the workloads and the nodes.

@@ -3,7 +3,7 @@ package report
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
+	"podfit/internal/kube/cluster"
 )
 
 // Pod is a pod in any command's JSON.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"podfit/internal/live/history"
+	"podfit/internal/input/history"
+	"podfit/internal/input/usage"
 	"podfit/internal/phrase"
-	"podfit/internal/usage"
 )
 
 // HistoryNotes says what was read from Prometheus, and where it falls short.

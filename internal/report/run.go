@@ -11,10 +11,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
-	"podfit/internal/engine"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
-	"podfit/internal/usage"
+	"podfit/internal/quantity"
+	"podfit/internal/runtime/engine"
 )
 
 // RunFrame is one screen of the live view of a run.
@@ -110,7 +111,7 @@ func addRunRow(t *Table, c *engine.Container) {
 	cpu, memory, throttled := "-", "-", "-"
 	if c.Phase == engine.Running && c.Now.Memory > 0 {
 		cpu = strconv.Itoa(int(c.Now.Cores*1000+0.5)) + "m"
-		memory = cluster.Approximate(corev1.ResourceMemory, int64(c.Now.Memory))
+		memory = quantity.Approximate(corev1.ResourceMemory, int64(c.Now.Memory))
 	}
 	if c.Total.Periods > 0 {
 		throttled = fmt.Sprintf("%.0f%%", 100*c.Total.ThrottledShare())

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"podfit/internal/cluster"
-	"podfit/internal/engine"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/runtime/engine"
 )
 
 func TestRunFrameFitsTheTerminalAndKeepsTheBusiest(t *testing.T) {

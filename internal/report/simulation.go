@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"podfit/internal/cluster"
-	"podfit/internal/engine"
+	"podfit/internal/quantity"
+	"podfit/internal/runtime/engine"
 )
 
 // Simulation is the JSON of `simulate` and `run`. Times are seconds from the start.
@@ -204,7 +204,7 @@ func (r *SimulationResult) container(c *engine.Container) RunContainer {
 }
 
 // cpuAndMemory leaves out what is zero.
-func cpuAndMemory(cpu cluster.MilliCPU, memory cluster.Bytes) Quantities {
+func cpuAndMemory(cpu quantity.MilliCPU, memory quantity.Bytes) Quantities {
 	out := Quantities{}
 	if cpu > 0 {
 		out = append(out, Quantity{"cpu", cpu.String()})

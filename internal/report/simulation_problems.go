@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
-	"podfit/internal/engine"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
-	"podfit/internal/usage"
+	"podfit/internal/quantity"
+	"podfit/internal/runtime/engine"
 )
 
 // RunProblem is one kind of trouble that one workload had.
@@ -167,7 +168,7 @@ func rowLabel(w *engine.Workload, container string) string {
 }
 
 func coresUsed(cores float64) string {
-	return cluster.Approximate("cpu", int64(math.Round(cores*1000)))
+	return quantity.Approximate("cpu", int64(math.Round(cores*1000)))
 }
 
 // share never rounds to none or all.

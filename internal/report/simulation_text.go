@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
-	"podfit/internal/engine"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
+	"podfit/internal/runtime/engine"
 )
 
 // Text writes the verdict, then what went wrong and when, then what each workload and node used.
@@ -171,10 +171,10 @@ func setting[T ~int64](name corev1.ResourceName, value T) string {
 	if value == 0 {
 		return "-"
 	}
-	if exact := cluster.QuantityOf(name, int64(value)); len(exact.String()) <= len("1536Mi") {
+	if exact := quantity.QuantityOf(name, int64(value)); len(exact.String()) <= len("1536Mi") {
 		return exact.String()
 	}
-	return cluster.Approximate(name, int64(value))
+	return quantity.Approximate(name, int64(value))
 }
 
 // peaks is the most that a node's pods requested and used.
@@ -184,13 +184,13 @@ type peaks struct {
 }
 
 func (n peaks) addRows(t *Table) {
-	cpu := func(m cluster.MilliCPU) string {
-		return fmt.Sprintf("%s (%d%%)", cluster.Approximate(corev1.ResourceCPU, int64(m)), Percent(int64(m), int64(n.Allocatable.CPU)))
+	cpu := func(m quantity.MilliCPU) string {
+		return fmt.Sprintf("%s (%d%%)", quantity.Approximate(corev1.ResourceCPU, int64(m)), Percent(int64(m), int64(n.Allocatable.CPU)))
 	}
-	memory := func(b cluster.Bytes) string {
+	memory := func(b quantity.Bytes) string {
 		return fmt.Sprintf("%s (%d%%)", b.Beside(n.Memory), Percent(int64(b), int64(n.Allocatable.Memory)))
 	}
-	t.Add(n.Name, "cpu", n.Allocatable.CPU.String(), cpu(n.CPU), cpu(cluster.MilliCPU(n.Cores*1000+0.5)),
+	t.Add(n.Name, "cpu", n.Allocatable.CPU.String(), cpu(n.CPU), cpu(quantity.MilliCPU(n.Cores*1000+0.5)),
 		sparkline(n.Series, float64(n.Allocatable.CPU)/1000, func(s engine.NodeSample) (float64, bool) { return s.Cores, true }))
 	t.Add("", "memory", n.Allocatable.Memory.Beside(n.Memory), memory(n.Memory), memory(n.UsedMemory),
 		sparkline(n.Series, float64(n.Allocatable.Memory), func(s engine.NodeSample) (float64, bool) { return float64(s.UsedMemory), true }))

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/engine"
 	"podfit/internal/phrase"
+	"podfit/internal/runtime/engine"
 )
 
 // foldKey is what events must share to be told in one line.

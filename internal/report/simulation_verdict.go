@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"podfit/internal/cluster"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/capacity"
-	"podfit/internal/nodespec"
+	"podfit/internal/answer/capacity"
+	"podfit/internal/kube/nodespec"
 )
 
 // SizeResult is what `size` has to show.

@@ -8,9 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/capacity"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/capacity"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 )
 
 // Text writes the best answer, the ranking, the best type in detail, and then the types that cannot work.
@@ -112,8 +112,8 @@ func (r *SizeResult) writeRanking(p *Printer) {
 			if i := slices.IndexFunc(o.Usage, func(u capacity.Usage) bool { return u.Resource == name }); i >= 0 {
 				u = o.Usage[i]
 			}
-			total := min(float64(o.Count)*float64(size.Get(name)), cluster.Ceiling)
-			row = append(row, cluster.Approximate(name, int64(total)), fmt.Sprintf("%d%%", Percent(u.Daemons+u.Pods, u.Allocatable)))
+			total := min(float64(o.Count)*float64(size.Get(name)), quantity.Ceiling)
+			row = append(row, quantity.Approximate(name, int64(total)), fmt.Sprintf("%d%%", Percent(u.Daemons+u.Pods, u.Allocatable)))
 		}
 		if r.ByPrice {
 			row = append(row, strconv.FormatFloat(o.Price(), 'f', -1, 64))
@@ -127,7 +127,7 @@ func (r *SizeResult) writeDetail(p *Printer, o *capacity.Option) {
 	p.Heading("On " + phrase.Count(o.Count, "new node") + " of " + o.Type.Text)
 	t := Table{Headings: []string{"RESOURCE", ">ALLOCATABLE", ">DAEMONSETS", ">PODS", ">FREE", ">STRANDED"}}
 	for _, u := range o.Usage {
-		use := resourceUseOf(u, cluster.Approximate)
+		use := resourceUseOf(u, quantity.Approximate)
 		t.Add(use.Name, use.Allocatable, use.DaemonSets, use.Pods, use.Free, use.Stranded)
 	}
 	p.Table(&t)

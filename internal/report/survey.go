@@ -6,11 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/capacity"
-	"podfit/internal/cluster"
+	"podfit/internal/answer/capacity"
 	"podfit/internal/diag"
+	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
-	"podfit/internal/plan"
+	"podfit/internal/quantity"
 )
 
 // SurveyResult is what `capacity` with no argument has to show.
@@ -48,7 +48,7 @@ func (r *SurveyResult) Document() *Survey {
 	for _, g := range r.Gaps {
 		left := corev1.ResourceList{}
 		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, g.Resource} {
-			left[name] = cluster.QuantityOf(name, max(g.Node.Free(name), 0))
+			left[name] = quantity.QuantityOf(name, max(g.Node.Free(name), 0))
 		}
 		doc.Largest = append(doc.Largest, LargestPod{string(g.Resource), g.Node.Name, QuantitiesOf(left), exactly(g.Resource, g.Total)})
 	}
@@ -56,7 +56,7 @@ func (r *SurveyResult) Document() *Survey {
 }
 
 func exactly(name corev1.ResourceName, amount int64) string {
-	q := cluster.QuantityOf(name, amount)
+	q := quantity.QuantityOf(name, amount)
 	return q.String()
 }
 
@@ -72,9 +72,9 @@ func (r *SurveyResult) Text(p *Printer) {
 	} else {
 		t := Table{Headings: []string{"MOST", ">CPU", ">MEMORY", "ON NODE", ">FREE ON ALL NODES"}}
 		for _, g := range r.Gaps {
-			left := func(name corev1.ResourceName) string { return cluster.Approximate(name, max(g.Node.Free(name), 0)) }
-			row := t.Add(string(g.Resource), left(corev1.ResourceCPU), left(corev1.ResourceMemory), g.Node.Name, cluster.Approximate(g.Resource, g.Total))
-			if cluster.IsExtended(g.Resource) {
+			left := func(name corev1.ResourceName) string { return quantity.Approximate(name, max(g.Node.Free(name), 0)) }
+			row := t.Add(string(g.Resource), left(corev1.ResourceCPU), left(corev1.ResourceMemory), g.Node.Name, quantity.Approximate(g.Resource, g.Total))
+			if quantity.IsExtended(g.Resource) {
 				row[0].Text += " (" + left(g.Resource) + ")"
 			}
 		}
@@ -94,8 +94,8 @@ func (r *SurveyResult) writeRooms(p *Printer) {
 		if room.Waiting > 0 {
 			replicas = phrase.Number(max(room.Asked-room.Waiting, 0)) + "/" + replicas
 		}
-		row := t.Add(room.Ref().Label(), replicas, cluster.Approximate(corev1.ResourceCPU, int64(requests.CPU)),
-			cluster.Approximate(corev1.ResourceMemory, int64(requests.Memory)), phrase.Number(room.Additional), room.Limit.By)
+		row := t.Add(room.Ref().Label(), replicas, quantity.Approximate(corev1.ResourceCPU, int64(requests.CPU)),
+			quantity.Approximate(corev1.ResourceMemory, int64(requests.Memory)), phrase.Number(room.Additional), room.Limit.By)
 		if room.Additional == 0 {
 			row[4].Tone = Bad
 		}

@@ -10,10 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
-	"podfit/internal/object"
+	"podfit/internal/answer/top"
+	"podfit/internal/input/object"
 	"podfit/internal/phrase"
-	"podfit/internal/top"
+	"podfit/internal/quantity"
 )
 
 // TopResult is what `top` has to show.
@@ -169,10 +169,10 @@ func csvFigures(row *top.Row, resource corev1.ResourceName) []string {
 	unit := "count"
 	if resource == corev1.ResourceCPU {
 		unit = "cores"
-	} else if cluster.InBytes(resource) {
+	} else if quantity.InBytes(resource) {
 		unit = "bytes"
 	}
-	figure := func(a *cluster.Amounts, known bool) string {
+	figure := func(a *quantity.Amounts, known bool) string {
 		switch {
 		case !known:
 			return ""

@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
+	"podfit/internal/answer/top"
 	"podfit/internal/phrase"
-	"podfit/internal/top"
+	"podfit/internal/quantity"
 )
 
 // Text writes what is missing, then a line for each row and resource, then the total.
@@ -95,23 +95,23 @@ func used(row *top.Row, resource corev1.ResourceName) (cell Cell, whole bool) {
 	case !row.Measures(resource):
 		return Cell{"-", Faint}, false
 	case row.Unmeasured > 0:
-		return Cell{Text: ">" + cluster.Approximate(resource, row.Used.Get(resource))}, false
+		return Cell{Text: ">" + quantity.Approximate(resource, row.Used.Get(resource))}, false
 	}
-	return Cell{Text: cluster.Approximate(resource, row.Used.Get(resource))}, true
+	return Cell{Text: quantity.Approximate(resource, row.Used.Get(resource))}, true
 }
 
 func amountOrDash(resource corev1.ResourceName, value int64) Cell {
 	if value == 0 {
 		return Cell{"-", Faint}
 	}
-	return Cell{Text: cluster.Approximate(resource, value)}
+	return Cell{Text: quantity.Approximate(resource, value)}
 }
 
 func nodeFigures(row *top.Row, resource corev1.ResourceName) []Cell {
 	has, requests, limits := row.Allocatable.Get(resource), row.Requests.Get(resource), row.Limits.Get(resource)
 	cells := []Cell{
-		{}, {}, {Text: cluster.Approximate(resource, requests)}, shareCell(requests, has, 90),
-		amountOrDash(resource, limits), {}, {Text: cluster.Approximate(resource, has)},
+		{}, {}, {Text: quantity.Approximate(resource, requests)}, shareCell(requests, has, 90),
+		amountOrDash(resource, limits), {}, {Text: quantity.Approximate(resource, has)},
 	}
 	var whole bool
 	if cells[0], whole = used(row, resource); whole {

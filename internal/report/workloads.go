@@ -8,9 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 )
 
 // WorkloadRow is a workload with its replicas folded, or bare pods of one template.
@@ -74,8 +75,8 @@ func RequestAndLimit(shape *cluster.Admitted, name corev1.ResourceName) string {
 		if exact := q.String(); len(exact) <= len("1536Mi") {
 			return exact
 		}
-		amounts := cluster.AmountsOf(corev1.ResourceList{name: q})
-		return cluster.Approximate(name, amounts.Get(name))
+		amounts := quantity.AmountsOf(corev1.ResourceList{name: q})
+		return quantity.Approximate(name, amounts.Get(name))
 	}
 	if !shape.Capped(name) {
 		return text(shape.Requests) + "/-"

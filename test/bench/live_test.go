@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/types"
 
-	"podfit/internal/live/livetest"
+	"podfit/test/livetest"
 )
 
 // BenchmarkLive times commands that read 5,000 nodes of 30 images each and

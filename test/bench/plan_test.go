@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 const maxNodes, maxPods = 5000, 150_000

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 // The real scheduler's words, at -v=2.

@@ -14,7 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 var traceDir = flag.String("alibaba", "", "folder with the CSV files of Alibaba's GPU cluster trace of 2023")

@@ -16,8 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"podfit/internal/controlplane"
 	"podfit/test/answer"
+	"podfit/test/controlplane"
 )
 
 // cacheLag is how long the control plane's caches get to see a write.

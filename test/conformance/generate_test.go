@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 // generator draws the objects of one round. Values come from short lists, so

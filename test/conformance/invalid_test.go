@@ -11,8 +11,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/controlplane"
 	"podfit/test/answer"
+	"podfit/test/controlplane"
 )
 
 // TestInvalidWorkloads covers what the API server says to a faulty workload. A

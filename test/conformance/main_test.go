@@ -19,7 +19,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/version"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 // TestPreemption covers victims and the choice of node, with budgets whose

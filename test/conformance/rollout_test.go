@@ -14,8 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"podfit/internal/controlplane"
 	"podfit/test/answer"
+	"podfit/test/controlplane"
 )
 
 // TestRollouts applies a changed workload over a running one, with little room,

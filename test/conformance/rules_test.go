@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 // taint marks some of the nodes, and cordons a few.

@@ -13,8 +13,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/controlplane"
 	"podfit/test/answer"
+	"podfit/test/controlplane"
 )
 
 // scheduler is a real kube-scheduler, followed through its log: the only place

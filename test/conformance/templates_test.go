@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"podfit/internal/controlplane"
+	"podfit/test/controlplane"
 )
 
 // workloadLabel names, on a pod, the workload that made it.

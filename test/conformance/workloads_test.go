@@ -16,8 +16,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"podfit/internal/controlplane"
 	"podfit/test/answer"
+	"podfit/test/controlplane"
 )
 
 // TestWorkloads plans whole workloads. The real controllers make the pods. The

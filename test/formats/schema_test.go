@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"podfit/internal/input/usage"
 	"podfit/internal/report"
-	"podfit/internal/usage"
 )
 
 // documents are the types behind docs/schemas, and commands that must print them.
@@ -117,7 +117,7 @@ func generate(t *testing.T, r *jsonschema.Reflector, title string, of reflect.Ty
 func TestSchemasAreCurrent(t *testing.T) {
 	t.Chdir(root) // comments are found by their path in the module
 	r := &jsonschema.Reflector{Anonymous: true, Mapper: writtenByHand}
-	for _, dir := range []string{"internal/report", "internal/usage", "internal/top"} {
+	for _, dir := range []string{"internal/report", "internal/input/usage", "internal/answer/top"} {
 		check(t, r.AddGoComments("podfit", dir, jsonschema.WithFullComment()))
 	}
 	for name, comment := range r.CommentMap {

@@ -18,8 +18,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"podfit/internal/host/cgroup"
-	"podfit/internal/host/hosttest"
+	"podfit/internal/runtime/host/cgroup"
+	"podfit/test/hosttest"
 )
 
 var (
@@ -50,7 +50,7 @@ func setUp() (cleanup func(), err error) {
 		if built, err = os.MkdirTemp("", "podfit-kernel"); err != nil {
 			return nil, err
 		}
-		build := exec.Command("go", "build", "-o", built, "podfit/cmd/podfit", "podfit/internal/host/hosttest/probe")
+		build := exec.Command("go", "build", "-o", built, "podfit/cmd/podfit", "podfit/test/hosttest/probe")
 		build.Env, build.Stderr, bin = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr, built
 		if err := build.Run(); err != nil {
 			return nil, err

@@ -13,8 +13,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"podfit/internal/host/cgroup"
-	"podfit/internal/host/hosttest"
+	"podfit/internal/runtime/host/cgroup"
+	"podfit/test/hosttest"
 )
 
 func probeImage(t testing.TB) v1.Image {

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"podfit/internal/host/cgroup"
-	"podfit/internal/host/keeper"
+	"podfit/internal/runtime/host/cgroup"
+	"podfit/internal/runtime/host/keeper"
 )
 
 func procFile(pid int, name string) string {

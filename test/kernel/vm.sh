@@ -16,8 +16,8 @@ bin=$work/bin
 mkdir -p "$bin/root"
 
 export CGO_ENABLED=0
-go build -ldflags=-w -o "$bin" ./cmd/podfit ./internal/host/hosttest/probe
-go test -ldflags=-w -c -o "$bin" ./test/kernel ./internal/host/cgroup
+go build -ldflags=-w -o "$bin" ./cmd/podfit ./test/hosttest/probe
+go test -ldflags=-w -c -o "$bin" ./test/kernel ./internal/runtime/host/cgroup
 
 # The machine has no libraries, so the runtime brings its own.
 runtime=$(command -v "${OCI_RUNTIME:-runc}")

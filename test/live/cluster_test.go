@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"podfit/internal/cli"
-	"podfit/internal/controlplane"
-	"podfit/internal/live/livetest"
+	"podfit/test/controlplane"
+	"podfit/test/livetest"
 )
 
 func must(t *testing.T, err error) {

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"podfit/internal/live/livetest"
+	"podfit/test/livetest"
 )
 
 // TestRealCluster shares one control plane. The last steps change it.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"podfit/internal/admit"
-	"podfit/internal/cluster"
-	"podfit/internal/plan"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/report"
 )
 

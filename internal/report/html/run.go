@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"podfit/internal/cluster"
-	"podfit/internal/engine"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 	"podfit/internal/report"
+	"podfit/internal/runtime/engine"
 )
 
 // charts has a run's use over time. Times are seconds, CPU is millicores and memory MiB.
@@ -135,7 +136,7 @@ func rounded(x float64) float64 {
 	return math.Round(x*10) / 10
 }
 
-func mebibytes(b cluster.Bytes) float64 { return rounded(float64(b) / (1 << 20)) }
+func mebibytes(b quantity.Bytes) float64 { return rounded(float64(b) / (1 << 20)) }
 
 func containerRows(r *engine.Result, l losses) (rows []chartRow) {
 	for _, w := range r.Workloads {
@@ -176,7 +177,7 @@ func containerRow(row *engine.Row) chartRow {
 func nodeRows(r *engine.Result, l losses) (rows []chartRow) {
 	for _, n := range r.Nodes {
 		cpu, memory := chart{Limit: float64(n.Allocatable.CPU)}, chart{Limit: mebibytes(n.Allocatable.Memory)}
-		var peak cluster.Bytes
+		var peak quantity.Bytes
 		for _, s := range n.Series {
 			cpu.Used, cpu.Request = append(cpu.Used, rounded(s.Cores*1000)), append(cpu.Request, float64(s.CPU))
 			memory.Used, memory.Request = append(memory.Used, mebibytes(s.UsedMemory)), append(memory.Request, mebibytes(s.Memory))

@@ -6,8 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/cluster"
+	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
+	"podfit/internal/quantity"
 	"podfit/internal/report"
 )
 
@@ -102,7 +103,7 @@ func SizeScene(r *report.SizeResult) (*Scene, error) {
 
 // resourcesOf lists those worth a view: what the nodes' table shows, what a pod without a node asks for, and pod slots.
 func resourcesOf(nodes []*cluster.Node, pods []*cluster.Pod) (resources []resource) {
-	sum := report.NodeSum{Allocatable: cluster.Amounts{CPU: 1, Memory: 1}}
+	sum := report.NodeSum{Allocatable: quantity.Amounts{CPU: 1, Memory: 1}}
 	for _, n := range nodes {
 		sum.Allocatable.Add(&n.Allocatable)
 		sum.Requests.Add(&n.Used.Requests)
@@ -119,7 +120,7 @@ func resourcesOf(nodes []*cluster.Node, pods []*cluster.Pod) (resources []resour
 		unit := "count"
 		if name == corev1.ResourceCPU {
 			unit = "millicores"
-		} else if cluster.InBytes(name) {
+		} else if quantity.InBytes(name) {
 			unit = "bytes"
 		}
 		resources = append(resources, resource{name, unit})
@@ -127,7 +128,7 @@ func resourcesOf(nodes []*cluster.Node, pods []*cluster.Pod) (resources []resour
 	return resources
 }
 
-func (s *Scene) amounts(a cluster.Amounts) []int64 {
+func (s *Scene) amounts(a quantity.Amounts) []int64 {
 	values := make([]int64, len(s.Resources))
 	for i, r := range s.Resources {
 		values[i] = a.Get(r.Name)
@@ -137,7 +138,7 @@ func (s *Scene) amounts(a cluster.Amounts) []int64 {
 
 func (s *Scene) addNode(n *cluster.Node) {
 	drawn := node{
-		Name: report.Clean(n.Name), Lost: n.Gone, Capacity: s.amounts(cluster.AmountsOf(n.Object.Status.Capacity)),
+		Name: report.Clean(n.Name), Lost: n.Gone, Capacity: s.amounts(quantity.AmountsOf(n.Object.Status.Capacity)),
 		Allocatable: s.amounts(n.Allocatable), Requests: s.amounts(n.Used.Requests), Limits: s.amounts(n.Limits()),
 	}
 	tags := []string{n.Object.Labels[corev1.LabelTopologyZone], n.Object.Labels[corev1.LabelInstanceTypeStable]}

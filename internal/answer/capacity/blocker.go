@@ -1,0 +1,200 @@
+package capacity
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/kube/schedule"
+)
+
+// Test is the part of a goal that a Blocker fails.
+type Test string
+
+// The tests.
+const (
+	Placement Test = "placement"
+	Headroom  Test = "headroom"
+	Rollout   Test = "rollout"
+	Survival  Test = "survival"
+)
+
+type subject struct {
+	test  Test
+	owner diag.Ref
+}
+
+// Blocker is one owner's pods that fail a test. For Headroom it has only Limit.By.
+type Blocker struct {
+	Test  Test
+	Owner diag.Ref
+	// Pod is the NAMESPACE/NAME of the first of Pods, and Pos where it is written.
+	Pod  string
+	Pos  diag.Pos
+	Pods int
+	// Outage names what was lost, for Survival.
+	Outage string
+	// Node names the existing node that Pod is tied to, if it is.
+	Node  string
+	Limit Limit
+	// Emptied is set if Limit's shortages are of nodes that hold only what cannot move.
+	Emptied bool
+
+	// curable counts the pods that more nodes might help.
+	curable int
+	// idle is set if every zone had an empty new node at the time.
+	idle bool
+	// optional is set for a surge that the rollout can do without.
+	optional bool
+}
+
+func (b *Blocker) subject() subject { return subject{b.Test, b.Owner} }
+
+// note adds blockers for pods that fail a test in the cluster as it is now, and returns those that no count helps.
+func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster.Pod]bool {
+	if len(pods) == 0 {
+		return nil
+	}
+	type alike struct {
+		shape *cluster.Shape
+		pin   *cluster.Node
+	}
+	dooms, hopeless, index := map[alike]*Limit{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
+	idle, limits := j.idle(), map[alike]Limit{}
+	// Bare pods of one shape wait for one reason, and finding it takes a scan of the nodes.
+	why := func(pod *cluster.Pod) Limit {
+		key := alike{pod.Shape, pod.Pin}
+		if l, ok := limits[key]; ok && pod.Refusal == nil && pod.Direct == "" && pod.Nominated == nil && l.Message == pod.Message {
+			return l
+		}
+		limits[key] = limitOf(j.plan, pod)
+		return limits[key]
+	}
+	for _, pod := range pods {
+		i, listed := index[pod.Top()]
+		if !listed && j.settled() {
+			continue
+		}
+		doom, known := dooms[alike{pod.Shape, pod.Pin}]
+		if !known && pod.Status == cluster.Pending && !pod.Unmade {
+			doom = j.doom(test, pod)
+			dooms[alike{pod.Shape, pod.Pin}] = doom
+		}
+		if !listed {
+			i, index[pod.Top()] = len(j.blockers), len(j.blockers)
+			j.blockers = append(j.blockers, j.blockerFor(test, pod, doom, why))
+			j.blockers[i].Outage, j.blockers[i].idle = outage, idle
+		}
+		b, lost := &j.blockers[i], doom != nil
+		switch {
+		case pod.Status == cluster.Rejected:
+			lost = true
+		case pod.Unmade:
+			lost = b.curable == 0 // it waits for an earlier pod of its StatefulSet
+		case len(j.added) < j.variety():
+			lost = j.hopeless[b.subject()]
+		}
+		if b.Pods++; lost {
+			hopeless[pod], j.hopeless[b.subject()] = true, true
+		} else {
+			b.curable++
+		}
+	}
+	return hopeless
+}
+
+func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit, why func(*cluster.Pod) Limit) Blocker {
+	source, _ := pod.Source()
+	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos}
+	if n := cmp.Or(homeOf(j.plan.Cluster, pod), j.plan.Cluster.Node(pod.Direct)); n != nil && n.Index < len(j.set.Nodes) {
+		b.Node = n.Name
+	}
+	switch {
+	case pod.Status == cluster.Preempted:
+		b.Limit = Limit{By: "preemption", Message: pod.Message}
+	case doom != nil && pod.Status == cluster.Pending:
+		b.Limit, b.Emptied = *doom, true
+	default:
+		b.Limit = why(pod)
+	}
+	if test == Rollout {
+		_, unavailable := j.plan.WorkloadOf(pod).Bounds()
+		b.optional = unavailable > 0
+	}
+	return b
+}
+
+// doom returns why no count of nodes would place a Pending pod, or nil. What
+// holds for a pod spec in one plan with every kind of node holds in the others.
+func (j *judge) doom(test Test, pod *cluster.Pod) *Limit {
+	if len(j.added) < j.variety() {
+		return nil
+	}
+	key, lasting := doomKey{pod.Top(), pod.Shape.Written.Spec, pod.Direct}, test == Placement && pod.Pin == nil
+	if l := j.dooms[key]; lasting && l != nil {
+		return l
+	}
+	reasons, nowhere := fitsNowhere(j.plan, pod)
+	if !nowhere {
+		return nil
+	}
+	// Reasons that come only of nodes being full say nothing about the type, and are left out.
+	slices.SortStableFunc(reasons, func(x, y Reason) int { return y.Nodes - x.Nodes })
+	counts := make([]schedule.Count, len(reasons))
+	for i, r := range reasons {
+		counts[i] = r.Count
+	}
+	l := &Limit{By: mainCause(counts), Message: j.plan.Diagnose(pod).Message, Reasons: reasons}
+	if lasting {
+		j.dooms[key] = l
+	}
+	return l
+}
+
+type doomKey struct {
+	owner  diag.Ref
+	spec   *corev1.PodSpec
+	direct string
+}
+
+// fitsNowhere reports whether every node would turn the pod down even with all
+// that can move gone from it, and if so why. A shortage is against that much room.
+func fitsNowhere(p *plan.Plan, pod *cluster.Pod) (reasons []Reason, nowhere bool) {
+	if pod.Direct != "" {
+		return nil, true
+	}
+	for _, a := range p.Scheduler.Assess(pod) {
+		barred := false
+		for _, cause := range a.Causes {
+			var needs, room int64
+			if cause.Resource != "" {
+				needs, room = pod.Shape.Load.Requests.Get(cause.Resource), mostRoom(a.Node, cause.Resource)
+			}
+			if !rules[cause.Reason].fixed && needs <= room {
+				continue
+			}
+			i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Cause == cause })
+			if i < 0 {
+				i, reasons = len(reasons), append(reasons, Reason{Count: schedule.Count{Cause: cause}, Needs: needs})
+			}
+			reasons[i].Nodes++
+			reasons[i].MostFree, barred = max(reasons[i].MostFree, room), true
+		}
+		if !barred {
+			return nil, false
+		}
+	}
+	return reasons, true
+}
+
+func mostRoom(n *cluster.Node, name corev1.ResourceName) int64 {
+	held := sum(n.Pods, stays)
+	return n.Allocatable.Get(name) - held.Get(name)
+}
+
+// stays reports whether a pod would be on its node however many others there were.
+func stays(pod *cluster.Pod) bool { return pod.Direct != "" || belongsToNode(pod) }

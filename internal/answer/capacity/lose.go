@@ -1,0 +1,204 @@
+package capacity
+
+import (
+	"fmt"
+	"slices"
+
+	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/kube/schedule"
+	"podfit/internal/kube/workload"
+)
+
+// Loss is what comes of an outage once the controllers and the scheduler have done what they can.
+type Loss struct {
+	Outage
+	// Displaced are the pods that ran on the lost nodes, less those that belong to a node.
+	Displaced []*cluster.Pod
+	// Stranded are the pods that now wait, beyond those that did before.
+	Stranded []*cluster.Pod
+	// Gone are the pods that nothing will recreate.
+	Gone []*cluster.Pod
+	// Preempted are the pods that gave way to replacements.
+	Preempted []*cluster.Pod
+	Breaches  []Breach
+}
+
+// Breach is a disruption budget that has fewer healthy pods than it wants, for a while or for good.
+type Breach struct {
+	Budget diag.Ref
+	// Wants is the healthy pods that it asks for. It has Before, then Least, then After.
+	Wants, Before, Least, After int
+}
+
+// Lasting reports whether the replacements leave the budget short.
+func (b Breach) Lasting() bool { return b.After < min(b.Wants, b.Before) }
+
+// Harmful reports whether some pod stops for good.
+func (l *Loss) Harmful() bool { return len(l.Stranded)+len(l.Gone) > 0 }
+
+// narrow drops what does not count. With nil everything does.
+func (l *Loss) narrow(counts func(diag.Ref) bool) *Loss {
+	if counts == nil {
+		return l
+	}
+	for _, pods := range []*[]*cluster.Pod{&l.Displaced, &l.Stranded, &l.Gone, &l.Preempted} {
+		*pods = slices.DeleteFunc(*pods, func(p *cluster.Pod) bool { return !counts(p.Top()) })
+	}
+	l.Breaches = slices.DeleteFunc(l.Breaches, func(b Breach) bool { return !counts(b.Budget) })
+	return l
+}
+
+// harm orders losses, by its first element first.
+func (l *Loss) harm() []int {
+	lasting := 0
+	for _, b := range l.Breaches {
+		if b.Lasting() {
+			lasting++
+		}
+	}
+	return []int{len(l.Stranded) + len(l.Gone), lasting, len(l.Breaches), len(l.Preempted), len(l.Displaced)}
+}
+
+// baseline is a settled plan before any outage. Taking it once keeps the cost
+// of each outage in step with the pods that it touches.
+type baseline struct {
+	*plan.Plan
+	waiting []*cluster.Pod
+	budgets []*schedule.Budget
+	before  []Breach
+}
+
+func baselineOf(p *plan.Plan) *baseline {
+	b := &baseline{Plan: p, waiting: waitingAmong(p.Cluster.Pods), budgets: p.Scheduler.Budgets()}
+	for _, budget := range b.budgets {
+		wants := budget.Healthy - budget.Allowed()
+		if wants == budget.Healthy {
+			wants = max(wants, budget.Desired())
+		}
+		b.before = append(b.before, Breach{Budget: budget.Ref, Wants: wants, Before: budget.Healthy})
+	}
+	return b
+}
+
+func waitingAmong(pods []*cluster.Pod) (found []*cluster.Pod) {
+	for _, pod := range pods {
+		if waiting(pod) {
+			found = append(found, pod)
+		}
+	}
+	return found
+}
+
+// lose removes the nodes and settles the plan again.
+func (b *baseline) lose(o Outage) *Loss {
+	l, c := &Loss{Outage: o}, b.Cluster
+	known := len(c.Pods)
+	b.remove(l)
+	b.failJobs(l)
+	budgets := slices.Clone(b.before)
+	for i := range budgets {
+		budgets[i].Least = b.budgets[i].Healthy
+	}
+	b.Settle()
+
+	for i, at := range budgets {
+		at.After = b.budgets[i].Healthy
+		if at.Least = min(at.Least, at.After); at.Least < min(at.Wants, at.Before) {
+			l.Breaches = append(l.Breaches, at)
+		}
+	}
+	// Stand-ins for refused pods are made anew, so compare each owner's count and not the pods.
+	waited := map[diag.Ref]int{}
+	for _, pod := range b.waiting {
+		if pod.Pin == nil || !pod.Pin.Gone {
+			waited[pod.Top()]++
+		}
+	}
+	for _, pod := range slices.Concat(b.waiting, c.Pods[known:]) {
+		if waiting(pod) {
+			if waited[pod.Top()]--; waited[pod.Top()] < 0 {
+				l.Stranded = append(l.Stranded, pod)
+			}
+		}
+		for _, victim := range pod.Preempted {
+			if l.Preempted = append(l.Preempted, victim); victim.Owner == nil {
+				l.Gone = append(l.Gone, victim)
+			}
+		}
+	}
+	return l
+}
+
+// remove does what the pod garbage collector does once a Node object is deleted.
+func (b *baseline) remove(l *Loss) {
+	c := b.Cluster
+	for _, n := range l.Nodes {
+		state := n.NodeState
+		state.Gone = true
+		c.SetNode(n, state)
+	}
+	for _, n := range l.Nodes {
+		for _, pod := range slices.SortedFunc(slices.Values(n.Pods), func(p, q *cluster.Pod) int { return p.Seq - q.Seq }) {
+			missed := !belongsToNode(pod) && !pod.Terminating
+			if missed {
+				l.Displaced = append(l.Displaced, pod)
+			}
+			if missed && pod.Owner == nil {
+				l.fail(c, pod, "PodGC: node no longer exists")
+			} else {
+				c.Set(pod, cluster.State{Status: cluster.Absent, Node: n})
+			}
+		}
+	}
+	for _, pod := range b.waiting {
+		if n := homeOf(c, pod); n != nil && n.Gone && pod.Status == cluster.Pending {
+			c.Set(pod, cluster.State{Status: cluster.Absent})
+		}
+	}
+}
+
+func (l *Loss) fail(c *cluster.Cluster, pod *cluster.Pod, message string) {
+	c.Set(pod, cluster.State{Status: cluster.Failed, Node: pod.Node, Message: message})
+	l.Gone = append(l.Gone, pod)
+}
+
+// failJobs ends each Job whose lost pods pass its backoff limit. A failure policy is taken to excuse them.
+func (b *baseline) failJobs(l *Loss) {
+	lost := map[*workload.Workload][]*cluster.Pod{}
+	for _, pod := range l.Displaced {
+		w := b.WorkloadOf(pod)
+		if w == nil || w.Job == nil || w.Cron != nil || w.Job.PodFailurePolicy != nil || w.Job.BackoffLimitPerIndex != nil {
+			continue
+		}
+		lost[w] = append(lost[w], pod)
+		if len(lost[w]) != int(*w.Job.BackoffLimit)+1 {
+			continue
+		}
+		for _, sibling := range w.Pods {
+			if workload.IsLive(sibling) || slices.Contains(l.Displaced, sibling) {
+				l.fail(b.Cluster, sibling, fmt.Sprintf("Job has reached the specified backoff limit of %d", *w.Job.BackoffLimit))
+			}
+		}
+		b.Scale(w, 0)
+	}
+}
+
+// belongsToNode reports whether a pod is a DaemonSet's or a static one, which nobody misses once its node is gone.
+func belongsToNode(pod *cluster.Pod) bool {
+	if pod.Owner != nil {
+		return pod.Owner.Ref.Kind == workload.DaemonSet
+	}
+	return pod.Input != nil && pod.Input.Static()
+}
+
+// homeOf returns the node that a DaemonSet's waiting pod is for, or nil.
+func homeOf(c *cluster.Cluster, pod *cluster.Pod) *cluster.Node {
+	if pod.Pin == nil && belongsToNode(pod) {
+		for name := range cluster.PinnedNodes(pod.Shape.Spec) {
+			return c.Node(name)
+		}
+	}
+	return pod.Pin
+}

@@ -1,0 +1,201 @@
+package capacity
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+)
+
+// Domain is what fails as one.
+type Domain string
+
+// The domains.
+const (
+	Node Domain = "node"
+	Zone Domain = "zone"
+)
+
+// Outage is some nodes that fail together.
+type Outage struct {
+	// Name reads "node/n1" or "zone/a".
+	Name  string
+	Nodes []*cluster.Node
+}
+
+// outages lists the loss of each node, or of each zone.
+func outages(c *cluster.Cluster, d Domain) (all []Outage) {
+	zones := map[string][]*cluster.Node{}
+	for _, n := range c.Nodes {
+		if d == Node {
+			all = append(all, Outage{"node/" + n.Name, []*cluster.Node{n}})
+		} else if zone := zoneOf(n); zone != "" {
+			zones[zone] = append(zones[zone], n)
+		}
+	}
+	for _, zone := range slices.Sorted(maps.Keys(zones)) {
+		all = append(all, Outage{"zone/" + zone, zones[zone]})
+	}
+	return all
+}
+
+func zoneOf(n *cluster.Node) string {
+	return cmp.Or(n.Object.Labels[corev1.LabelTopologyZone], n.Object.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
+// scenarios reads the values of --lose. The named ones fail together, and with each node or zone in turn if one is an "any".
+func scenarios(c *cluster.Cluster, texts []string) ([]Outage, error) {
+	var named Outage
+	each := []Outage{{}}
+	var errs diag.Errors
+	anys := 0
+	for _, text := range texts {
+		found, isAny, err := findOutages(c, text)
+		if isAny {
+			if anys++; anys > 1 {
+				err = &diag.Error{Problem: "only one --lose can be an any", Fix: "name the other node or zone"}
+			}
+		}
+		switch {
+		case err != nil:
+			err.Object = fmt.Sprintf("--lose %q", text)
+			errs = append(errs, err)
+		case isAny:
+			each = found
+		default:
+			named = named.with(found[0])
+		}
+	}
+	for i := range each {
+		each[i] = named.with(each[i])
+	}
+	return each, errs.Err()
+}
+
+func (o Outage) with(other Outage) Outage {
+	nodes := slices.Concat(o.Nodes, other.Nodes)
+	slices.SortFunc(nodes, func(a, b *cluster.Node) int { return a.Index - b.Index })
+	if nodes = slices.Compact(nodes); len(nodes) == len(o.Nodes) {
+		return o
+	}
+	return Outage{strings.TrimPrefix(o.Name+" and "+other.Name, " and "), nodes}
+}
+
+func findOutages(c *cluster.Cluster, text string) (found []Outage, isAny bool, err *diag.Error) {
+	kind, name, named := strings.Cut(strings.TrimSpace(text), "/")
+	kind, isAny = strings.CutPrefix(strings.ToLower(kind), "any-")
+	d := Domain(strings.TrimSuffix(kind, "s"))
+	if d != Node && d != Zone || named == isAny {
+		return nil, false, &diag.Error{Problem: "not something to lose", Fix: "write node/NAME, zone/NAME, any-node or any-zone"}
+	}
+	all := outages(c, d)
+	if len(all) == 0 {
+		return nil, isAny, &diag.Error{Problem: "no node is in a zone", Fix: "add zones=3 to --nodes, or label the nodes with " + corev1.LabelTopologyZone}
+	}
+	if isAny {
+		return all, true, nil
+	}
+	names := make([]string, len(all))
+	for i, o := range all {
+		if _, names[i], _ = strings.Cut(o.Name, "/"); names[i] == name {
+			return all[i : i+1], false, nil
+		}
+	}
+	if near := diag.Near(name, names, 3); len(near) > 0 {
+		names = near
+	}
+	return nil, false, &diag.Error{
+		Problem: fmt.Sprintf("there is no such %s", d), Fix: "try " + strings.Join(names[:min(len(names), 3)], " or "),
+	}
+}
+
+// Worst is the most harmful of the outages that were tried.
+type Worst struct {
+	*Loss
+	// Tried counts the outages, and Harmed names those that stop some pod for good.
+	Tried  int
+	Harmed []string
+	// UnseenVolumes are the owners of displaced pods whose volumes are not in the input.
+	UnseenVolumes []diag.Ref
+}
+
+// LoseOptions may have nil functions, and the others are called from several goroutines.
+type LoseOptions struct {
+	// Counts picks the workloads and budgets whose harm is weighed and reported.
+	Counts   func(diag.Ref) bool
+	Progress func(done, total int)
+}
+
+// Lose tries the outages that the values of --lose stand for on a plan fresh
+// from plan.Build, and leaves it as the worst of them does.
+func Lose(p *plan.Plan, texts []string, opts LoseOptions) (*Worst, error) {
+	all, err := scenarios(p.Cluster, texts)
+	if err != nil {
+		return nil, err
+	}
+	harms := make([][]int, len(all))
+	if len(all) > 1 {
+		weigh(p, all, harms, opts)
+	}
+	worst := 0
+	w := &Worst{Tried: len(all)}
+	for i, harm := range harms {
+		if slices.Compare(harm, harms[worst]) > 0 {
+			worst = i
+		}
+		if harm != nil && harm[0] > 0 {
+			w.Harmed = append(w.Harmed, all[i].Name)
+		}
+	}
+	w.Loss = baselineOf(p).lose(all[worst]).narrow(opts.Counts)
+	w.UnseenVolumes = unseenVolumes(p.Set, w.Displaced)
+	return w, nil
+}
+
+// outagesPerPlan is about where a second copy of the plan pays for itself.
+const outagesPerPlan = 200
+
+// weigh tries each outage and undoes it. Further workers build their own copy of the plan.
+func weigh(p *plan.Plan, all []Outage, harms [][]int, opts LoseOptions) {
+	quiet := p.Options
+	quiet.Progress = nil
+	var next atomic.Int64
+	work := func(own *plan.Plan) {
+		b := baselineOf(own)
+		for i := next.Add(1) - 1; i < int64(len(all)); i = next.Add(1) - 1 {
+			var o Outage
+			for _, n := range all[i].Nodes {
+				o.Nodes = append(o.Nodes, own.Cluster.Nodes[n.Index])
+			}
+			undo := own.Checkpoint()
+			harms[i] = b.lose(o).narrow(opts.Counts).harm()
+			if undo(); opts.Progress != nil {
+				opts.Progress(int(i), len(all))
+			}
+		}
+	}
+	var wg sync.WaitGroup
+	for range min(workers(), len(all)/outagesPerPlan) - 1 {
+		wg.Go(func() {
+			// The same input built once already. Were it to fail, the others would do the work.
+			if own, err := plan.Build(p.Set, quiet); err == nil {
+				work(own)
+			}
+		})
+	}
+	work(p)
+	wg.Wait()
+}
+
+// workers is how many plans to hold at once. Each is the size of the cluster, so memory sets the cap.
+func workers() int { return min(runtime.GOMAXPROCS(0), 4) }

@@ -1,0 +1,124 @@
+package capacity
+
+import (
+	"cmp"
+
+	"podfit/internal/input/object"
+)
+
+// scanBudget is how many pods may be planned in trying the counts that bisection passed over.
+const scanBudget = 20_000
+
+// search looks for the fewest nodes of one type. More nodes can hold fewer
+// pods, since the scheduler spreads small ones over the room that a large one
+// needs. So it brackets the answer, bisects, and then tries what lies below.
+type search struct {
+	*question
+	// least and most bound the count.
+	least, most int
+	trials      map[int]*trial
+	// err is the first failure to build a plan. Later trials then pass, which ends the search.
+	err error
+}
+
+func newSearch(q *question) *search {
+	s := &search{question: q, most: object.MaxNodes - len(q.neighbours), trials: map[int]*trial{}}
+	if len(q.set.Nodes) == 0 {
+		s.least = 1
+	}
+	q.zoneCount = max(len(q.nodeType.Zones(q.neighbours)), 1)
+	q.dooms, q.hopeless, q.excused = map[doomKey]*Limit{}, map[subject]bool{}, map[subject]Blocker{}
+	return s
+}
+
+func (s *search) at(count int) *trial {
+	if s.trials[count] == nil {
+		t, err := s.try(count)
+		if s.err = cmp.Or(s.err, err); s.err != nil {
+			t = &trial{}
+		}
+		s.trials[count] = t
+	}
+	return s.trials[count]
+}
+
+func (s *search) enough(count int) bool { return s.shortfall(s.at(count)) == nil }
+
+func (s *search) run() (Option, error) {
+	// The smallest cluster with a node of every kind shows what is wanted, and what can never run.
+	probe := s.at(min(s.variety(), s.most))
+	s.most = min(s.most, probe.most)
+	floor := min(max(probe.floor, s.least), s.most)
+
+	count := s.bisect(s.bracket(floor))
+	count, exhaustive := s.scan(floor, count, probe.pods)
+	for count > s.least && s.enough(count-1) {
+		count--
+	}
+	t := s.at(count)
+	o := Option{
+		Type: s.nodeType, Count: count, Floor: min(floor, count), Exhaustive: exhaustive,
+		Blockers: s.distinct(t.blockers), Zones: t.zones, Usage: t.usage, caveats: t.caveats, asked: s.question,
+	}
+	if count > s.least {
+		o.Binding = s.shortfall(s.at(count - 1))
+	}
+	s.nodes, s.latest = nil, nil
+	return o, s.err
+}
+
+// distinct keeps the first blocker of each subject, and none that is optional.
+func (s *search) distinct(blockers []Blocker) (kept []Blocker) {
+	seen := map[subject]bool{}
+	for _, b := range blockers {
+		if b.curable > 0 {
+			b = s.excused[b.subject()] // among empty nodes, the reasons are the ones that matter
+		}
+		if !seen[b.subject()] && !b.optional {
+			kept, seen[b.subject()] = append(kept, b), true
+		}
+	}
+	return kept
+}
+
+// bracket returns a count that is too few, or below the floor, and a larger one that is enough.
+func (s *search) bracket(floor int) (low, high int) {
+	low, high = floor-1, floor
+	for step := max(floor/16, 1); !s.enough(high); {
+		if s.excuse(s.at(high), high == s.most) {
+			low = floor - 1
+			clear(s.trials) // they stopped at faults that are now excused
+		} else {
+			low, high, step = high, min(high+step, s.most), 2*step
+		}
+	}
+	return low, high
+}
+
+func (s *search) bisect(low, high int) int {
+	for high-low > 1 && s.err == nil {
+		if middle := (low + high) / 2; s.enough(middle) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return high
+}
+
+// scan tries the counts below one that is enough, from the top down and as far as the budget goes.
+func (s *search) scan(floor, enough, pods int) (best int, exhaustive bool) {
+	best = enough
+	for count, spent := enough-1, 0; count >= floor; count-- {
+		if s.trials[count] == nil {
+			// A single try far above the floor would prove next to nothing.
+			if spent += pods + count; spent > scanBudget || 4*pods > scanBudget && count > floor {
+				return best, false
+			}
+		}
+		if s.enough(count) {
+			best = count
+		}
+	}
+	return best, true
+}

@@ -1,0 +1,183 @@
+package capacity
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/kubelet"
+	"podfit/internal/kube/nodespec"
+	"podfit/internal/kube/plan"
+)
+
+// Goal is what a cluster must do beyond running every pod.
+type Goal struct {
+	// Survive, if set, is what it must be able to lose any one of.
+	Survive Domain
+	// Headroom is the share of CPU and of memory to keep unrequested, from 0 to below 1.
+	Headroom float64
+	// AutoscalersAtMax runs each autoscaled workload at its maxReplicas.
+	AutoscalersAtMax bool
+	Rollouts         Rollouts
+	// Replace leaves the existing nodes out, and finds room for their pods too.
+	Replace bool
+}
+
+// Rollouts says which workloads must have room for their surge pods.
+type Rollouts string
+
+// The choices, besides none.
+const (
+	OneAtATime Rollouts = "one"
+	AllAtOnce  Rollouts = "all"
+)
+
+// Sizing is how many nodes of each type are needed.
+type Sizing struct {
+	Goal Goal
+	// Existing counts the nodes that the new ones join.
+	Existing int
+	// Unbound counts the pods that need a place because their node is not among those.
+	Unbound int
+	ByPrice bool
+	// Options has the best first.
+	Options []Option
+	// WithSystemPods is the best option again, with room kept for a cloud provider's own pods. It is nil if the input has those.
+	WithSystemPods *Option
+	// Findings are what the best option assumes or leaves out.
+	Findings []diag.Finding
+}
+
+// Option is the answer for one type of node.
+type Option struct {
+	Type nodespec.Type
+	// Count meets the goal, Blockers aside, and one fewer does not.
+	Count int
+	// Floor is the count that a perfect packing would need. Exhaustive is set if every count from there up to Count was tried.
+	Floor      int
+	Exhaustive bool
+	// Blockers are what no count helps.
+	Blockers []Blocker
+	// Binding is what goes wrong with one node fewer, or nil.
+	Binding *Blocker
+	// Zones and Usage cover the new nodes.
+	Zones []ZoneCount
+	Usage []Usage
+
+	caveats []diag.Finding
+	asked   *question
+}
+
+// Plan builds the plan with Count new nodes.
+func (o *Option) Plan() (*plan.Plan, error) { return o.asked.build(o.Count) }
+
+// Works reports whether Count meets the whole goal.
+func (o *Option) Works() bool { return len(o.Blockers) == 0 }
+
+// Size finds the fewest nodes of each type with which a plan of set meets the goal.
+func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) (*Sizing, error) {
+	cfg, err := kubelet.ConfigOf(set.Kubelet)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sizing{Goal: goal, ByPrice: types[0].Price != nil, Options: make([]Option, len(types))}
+	if err := checkTypes(set, types, goal); err != nil {
+		return nil, err
+	}
+	base := *set
+	if goal.Replace {
+		base.Nodes = nil
+	}
+	base.Pods, s.Unbound = unbindHomeless(&base)
+	s.Existing, opts.Progress, opts.CronJobsRun = len(base.Nodes), nil, true
+	if goal.AutoscalersAtMax {
+		if opts.Scale, err = atMaximum(set, opts.Scale); err != nil {
+			return nil, err
+		}
+	}
+
+	errs, turns := make([]error, len(types)), make(chan struct{}, workers())
+	var wg sync.WaitGroup
+	for i, t := range types {
+		wg.Go(func() {
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			search := newSearch(&question{set: &base, neighbours: set.Nodes, opts: opts, kubelet: cfg, nodeType: t, goal: goal})
+			s.Options[i], errs[i] = search.run()
+		})
+	}
+	wg.Wait()
+	slices.SortStableFunc(s.Options, rank)
+	s.Findings = slices.Concat(unknownDaemonSets(set), s.Options[0].caveats)
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	s.WithSystemPods, err = withSystemPods(&s.Options[0])
+	return s, err
+}
+
+// withSystemPods searches upward from an option's count, or returns nil if there is no call to.
+func withSystemPods(o *Option) (*Option, error) {
+	q := *o.asked
+	if !o.Type.Estimated() || !o.Works() || o.Count == 0 ||
+		slices.ContainsFunc(q.set.DaemonSets, func(d object.Item[appsv1.DaemonSet]) bool { return d.Ref.Namespace == metav1.NamespaceSystem }) {
+		return nil, nil
+	}
+	q.nodeType = o.Type.LessSystemPods()
+	search := newSearch(&q)
+	search.least = o.Count
+	with, err := search.run()
+	return &with, err
+}
+
+func checkTypes(set *object.Set, types []nodespec.Type, goal Goal) error {
+	var errs diag.Errors
+	for _, t := range types {
+		fail := func(problem, fix string) {
+			errs = append(errs, &diag.Error{Object: fmt.Sprintf("--node-type %q", t.Text), Problem: problem, Fix: fix})
+		}
+		if t.Price == nil && slices.ContainsFunc(types, func(other nodespec.Type) bool { return other.Price != nil }) {
+			fail("it has no price, but another type has", "add price= to every type or to none")
+		}
+		if zones := len(t.Zones(set.Nodes)); goal.Survive == Zone && (zones == 0 || zones == 1 && len(set.Nodes) == 0) {
+			fail("surviving the loss of a zone takes two zones or more", "add zones=3 to the type")
+		}
+	}
+	return errs.Err()
+}
+
+// unbindHomeless makes Pending the running pods whose node is not in the set, or
+// they would need no room at all. Pods that belong to such a node are dropped.
+func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
+	nodes := map[string]bool{"": true}
+	for _, n := range set.Nodes {
+		nodes[n.Ref.Name] = true
+	}
+	for _, pod := range set.Pods {
+		ran := pod.Phase != "" || pod.FromCluster
+		home := pod.NodeName
+		nodeBound := pod.BelongsToNode()
+		if nodeBound && home == "" {
+			for name := range cluster.PinnedNodes(pod.Template.Spec) {
+				home = name
+			}
+		}
+		switch {
+		case nodes[home] || !ran || pod.Ended():
+			pods = append(pods, pod)
+		case !nodeBound && pod.Deleted.IsZero():
+			homeless := *pod
+			homeless.NodeName, homeless.Phase, homeless.Ready = "", corev1.PodPending, false
+			pods, unbound = append(pods, &homeless), unbound+1
+		}
+	}
+	return pods, unbound
+}

@@ -1,0 +1,141 @@
+package capacity
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/kubelet"
+	"podfit/internal/kube/nodespec"
+	"podfit/internal/kube/plan"
+)
+
+// question is one type of node to size, and what has been learnt about it.
+type question struct {
+	set *object.Set
+	// neighbours are the nodes whose names to avoid and whose zones to join.
+	neighbours []object.Item[corev1.Node]
+	opts       plan.Options
+	kubelet    kubelet.Config
+	nodeType   nodespec.Type
+	goal       Goal
+	zoneCount  int
+
+	// nodes are the new ones so far, and latest the last plan. Each spares the next trial some work.
+	nodes  []object.Item[corev1.Node]
+	latest *plan.Plan
+
+	// hopeless subjects have had a pod that no node of any kind could hold.
+	hopeless map[subject]bool
+	// dooms remembers why, for the pods that cannot be placed at all.
+	dooms map[doomKey]*Limit
+	// excused are the other pods that still failed with nodes to spare.
+	excused map[subject]Blocker
+}
+
+// trial is what is kept of the plan with some count of nodes.
+type trial struct {
+	// blockers ends with the first test that more nodes might pass.
+	blockers []Blocker
+	// floor and most bound the count, going by the sums of requests and by podfit's limit of pods. Only the first trial has them.
+	floor, most, pods int
+	zones             []ZoneCount
+	usage             []Usage
+	caveats           []diag.Finding
+}
+
+// variety is the count at which every zone has a new node, also after the loss of one.
+func (q *question) variety() int {
+	if q.goal.Survive == Node {
+		return 2 * q.zoneCount
+	}
+	return q.zoneCount
+}
+
+// shortfall returns a blocker that more nodes might remove, or nil.
+func (q *question) shortfall(t *trial) *Blocker {
+	if i := slices.IndexFunc(t.blockers, q.unexcused); i >= 0 {
+		return &t.blockers[i]
+	}
+	return nil
+}
+
+func (q *question) unexcused(b Blocker) bool { return b.curable > q.excused[b.subject()].curable }
+
+// excuse gives up on the pods that failed while whole nodes stood empty, or on
+// all of them at the last count. It reports whether there were any.
+func (q *question) excuse(t *trial, last bool) (some bool) {
+	for _, b := range t.blockers {
+		if q.unexcused(b) && (b.idle || last) {
+			q.excused[b.subject()], some = b, true
+		}
+	}
+	return some
+}
+
+// build plans the input with count new nodes, exactly as plan --nodes would.
+func (q *question) build(count int) (_ *plan.Plan, err error) {
+	if count > len(q.nodes) {
+		ahead := max(count, min(count+count/4, object.MaxNodes-len(q.neighbours)))
+		if q.nodes, err = nodespec.Nodes([]nodespec.Group{{Count: ahead, Type: q.nodeType}}, q.kubelet, q.neighbours); err != nil {
+			return nil, err
+		}
+	}
+	set := *q.set
+	set.Nodes = slices.Concat(set.Nodes, q.nodes[:count])
+	if q.latest != nil {
+		return q.latest.Rebuild(set.Nodes)
+	}
+	return plan.Build(&set, q.opts)
+}
+
+// try tests the goal with count new nodes.
+func (q *question) try(count int) (*trial, error) {
+	p, err := q.build(count)
+	if err != nil {
+		return nil, err
+	}
+	first := q.latest == nil
+	q.latest = p
+	j := &judge{question: q, plan: p, added: p.Cluster.Nodes[len(q.set.Nodes):], trial: &trial{pods: len(p.Cluster.Pods)}}
+	unplaceable := j.note(Placement, "", slices.DeleteFunc(slices.Clone(p.Cluster.Pods), func(pod *cluster.Pod) bool {
+		return !waiting(pod) && (pod.Status != cluster.Preempted || pod.Owner != nil)
+	}))
+	if first {
+		j.bound(unplaceable)
+	}
+	if q.goal.Headroom > 0 {
+		j.checkHeadroom()
+	}
+	if j.passing() && q.goal.Rollouts != "" {
+		j.checkRollouts()
+	}
+	if j.passing() && q.goal.Survive != "" {
+		j.checkSurvival()
+	}
+	if j.passing() {
+		j.zones, j.usage, j.caveats = countZones(j.added), usageOf(p.Cluster, j.added), slices.Concat(j.survivalCaveats(), p.Caveats())
+	}
+	return j.trial, nil
+}
+
+// judge tests one plan against the goal.
+type judge struct {
+	*question
+	*trial
+	plan  *plan.Plan
+	added []*cluster.Node
+	// gone and displaced gather the pods of all the outages.
+	gone, displaced []*cluster.Pod
+}
+
+func (j *judge) passing() bool { return j.shortfall(j.trial) == nil }
+
+// settled reports whether to stop looking for blockers. One that calls for more
+// nodes is enough, except in the probe, which is there to find all that are hopeless.
+func (j *judge) settled() bool {
+	return len(j.added) != j.variety() && slices.ContainsFunc(j.blockers, func(b Blocker) bool { return !b.idle && j.unexcused(b) })
+}

@@ -1,0 +1,121 @@
+// Package findings looks at a finished plan for what Kubernetes accepts and people
+// regret, and works out how a program should be sized for its limits. Questions
+// about room are put to the ordinary controllers, admission and scheduler inside
+// a checkpoint, so the plan is left as it was. It does no I/O.
+package findings
+
+import (
+	"slices"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/plan"
+	"podfit/internal/quantity"
+)
+
+// Options choose which findings are returned.
+type Options struct {
+	// All lists every repeat on its own, where they would be folded.
+	All bool
+	// Ignore has the ids to leave out for every object.
+	Ignore []string
+	// Keep, if not nil, picks findings before they are folded. They have only their id, severity and object.
+	Keep func(diag.Finding) bool
+}
+
+// Findings returns the plan's findings and caveats, the most severe first.
+func Findings(p *plan.Plan, opts Options) []diag.Finding { return fold(examine(p, opts), opts.All) }
+
+// Topics returns what Findings would, unfolded and in the form that Options.Keep is given.
+func Topics(p *plan.Plan, opts Options) map[diag.Finding]bool {
+	topics := map[diag.Finding]bool{}
+	for _, n := range examine(p, opts) {
+		topics[diag.Finding{ID: n.id, Severity: n.severity, Object: n.object}] = true
+	}
+	return topics
+}
+
+func examine(p *plan.Plan, opts Options) []note {
+	a := &adviser{Plan: p, opts: opts, ignored: map[diag.Ref]string{}, replicasLeft: object.MaxPods}
+	a.readSilences()
+	for _, n := range p.Cluster.Nodes {
+		a.largestCPU = max(a.largestCPU, n.Allocatable.CPU)
+	}
+	for _, s := range a.subjects() {
+		a.unitSlips(s)
+		a.noRequests(s)
+		a.initRequest(s)
+		a.emptyDirs(s)
+		a.programs(s)
+		a.fragments(s)
+		if s.workload != nil {
+			a.rollout(s)
+			a.autoscaler(s)
+		}
+	}
+	a.policySlips()
+	a.overcommit()
+	for _, f := range p.Caveats() {
+		a.add(note{
+			id: f.ID, severity: f.Severity, object: f.Object, like: f.Message,
+			word: func() advice { return advice{f.Pos, f.Message, f.Fix} },
+		})
+	}
+	return a.notes
+}
+
+// AfterLoss brings findings from before an outage up to date. Those about nodes are made anew, since
+// some nodes are gone and the rest hold more. Those about workloads still describe the whole cluster.
+func AfterLoss(p *plan.Plan, before []diag.Finding, opts Options) []diag.Finding {
+	a := &adviser{Plan: p, opts: opts, ignored: map[diag.Ref]string{}}
+	a.readSilences()
+	a.notes = nil // before has what there is to say about the annotations
+	a.overcommit()
+	findings := slices.DeleteFunc(slices.Clone(before), func(f diag.Finding) bool { return f.ID == MemoryOvercommit })
+	return bySeverity(append(findings, fold(a.notes, opts.All)...))
+}
+
+// Reaches reports whether some finding is at least so severe.
+func Reaches(findings []diag.Finding, severity diag.Severity) bool {
+	return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Severity >= severity })
+}
+
+type adviser struct {
+	*plan.Plan
+	opts Options
+	// ignored has the text of each object's diag.IgnoreAnnotation.
+	ignored    map[diag.Ref]string
+	largestCPU quantity.MilliCPU
+	// replicasLeft is how many more may be placed for autoscalers, whose cost does not follow the size of the input.
+	replicasLeft int
+	notes        []note
+}
+
+// note is a finding whose words are not written yet. Finding a line or diagnosing
+// a pod is slow, and most notes of a large cluster are folded into another.
+type note struct {
+	id       string
+	severity diag.Severity
+	object   diag.Ref
+	// fromCluster notes give way to those about files, which the reader can edit.
+	fromCluster bool
+	// like is equal for notes of one id that say the same. Empty is like no other.
+	like string
+	word func() advice
+}
+
+type advice struct {
+	pos          diag.Pos
+	message, fix string
+}
+
+func (a *adviser) add(n note) {
+	if a.wanted(n.id, n.severity, n.object) {
+		a.notes = append(a.notes, n)
+	}
+}
+
+// wanted is also asked ahead of a costly question.
+func (a *adviser) wanted(id string, severity diag.Severity, ref diag.Ref) bool {
+	return !a.silenced(id, ref) && (a.opts.Keep == nil || a.opts.Keep(diag.Finding{ID: id, Severity: severity, Object: ref}))
+}

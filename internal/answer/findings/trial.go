@@ -1,0 +1,132 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/schedule"
+	"podfit/internal/kube/workload"
+	"podfit/internal/phrase"
+)
+
+// trial carries out one controller's actions at once, and keeps the first that
+// fails. Unlike Plan.Settle it retries no other pod, so its cost is that of the
+// pods it makes.
+type trial struct {
+	*adviser
+	obstacle
+}
+
+// obstacle is a pod that could not be created or placed. The zero value is none.
+type obstacle struct {
+	refusal *cluster.Refusal
+	pending *cluster.Pod
+}
+
+func (o obstacle) met() bool { return o != obstacle{} }
+
+// try runs a question and then undoes whatever it did.
+func (a *adviser) try(question func(*trial)) {
+	defer a.Cluster.Checkpoint()()
+	question(&trial{adviser: a})
+}
+
+// Create implements workload.Actions.
+func (t *trial) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod {
+	pod, refusal := t.Plan.Create(w, slot)
+	switch {
+	case refusal != nil:
+		t.fail(obstacle{refusal: refusal})
+	case t.Place(pod, true):
+	case pod.Refusal != nil:
+		t.fail(obstacle{refusal: pod.Refusal})
+		return nil
+	default:
+		t.fail(obstacle{pending: pod})
+	}
+	return pod
+}
+
+// Delete implements workload.Actions.
+func (t *trial) Delete(pod *cluster.Pod) {
+	t.Cluster.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
+}
+
+// roll takes a rollout as far as it goes, and reports whether that is the end.
+// A new pod that found no room tries again once old ones have gone.
+func (t *trial) roll(w *workload.Workload) (finished bool) {
+	for placed := true; placed; {
+		t.obstacle, placed = obstacle{}, false
+		w.Reconcile(t.Cluster, t)
+		for _, pod := range w.Pods {
+			if pod.Status != cluster.Pending || pod.Unmade {
+				continue
+			}
+			if t.Place(pod, true) {
+				placed = true
+			} else {
+				t.fail(obstacle{pending: pod})
+			}
+		}
+	}
+	return !t.met() || w.Outdated() == 0 && t.serving(w)
+}
+
+func (t *trial) fail(o obstacle) {
+	if !t.met() {
+		t.obstacle = o
+	}
+}
+
+func overQuota(r *cluster.Refusal) bool {
+	return r.By == cluster.ByQuota && strings.HasPrefix(r.Text, "exceeded")
+}
+
+// tooLarge reports whether a smaller pod might get past.
+func (a *adviser) tooLarge(o obstacle) bool {
+	if o.refusal != nil {
+		return overQuota(o.refusal)
+	}
+	return len(a.Scheduler.ShortNodes(o.pending)) > 0
+}
+
+// explain says what becomes of the pod, and how to make room for it. Call it before the trial is undone.
+func (a *adviser) explain(o obstacle) (outcome, remedy string) {
+	if r := o.refusal; r != nil {
+		switch {
+		case overQuota(r):
+			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Cause), "raise the quota"
+		case r.By == cluster.ByKubelet:
+			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Text), "make room on that node"
+		}
+		return fmt.Sprintf("is refused (%s)", r.Text), cmp.Or(r.Fix, "correct the template")
+	}
+	d := a.Diagnose(o.pending)
+	counts := slices.DeleteFunc(d.Counts, func(c schedule.Count) bool { return c.Reason == schedule.Unpinned })
+	if len(counts) == 0 {
+		return "stays Pending (" + d.Message + ")", "make it schedulable"
+	}
+	reasons, remedy := make([]string, len(counts)), "add a node that it may use"
+	for i, c := range slices.Backward(counts) {
+		reasons[i] = fmt.Sprintf("%d %s", c.Nodes, c.Text)
+		if name := c.Resource; name != "" {
+			need := fmt.Sprint(name, " ", exact(name, o.pending.Shape.Load.Requests.Get(name)))
+			reasons[i], remedy = fmt.Sprintf("%s short of %s", phrase.Count(c.Nodes, "node"), need), "keep "+need+" free on one node"
+		}
+	}
+	return "fits no node (" + strings.Join(reasons, ", ") + ")", remedy
+}
+
+// serving reports whether a workload has all its replicas, and none on a node that the input leaves out.
+func (a *adviser) serving(w *workload.Workload) bool {
+	placed := 0
+	for _, pod := range w.Pods {
+		if workload.IsLive(pod) && pod.Status != cluster.Pending && (pod.Node != nil || a.Blind()) {
+			placed++
+		}
+	}
+	return placed > 0 && placed >= w.Replicas
+}

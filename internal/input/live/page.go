@@ -1,0 +1,82 @@
+package live
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/input/snapshot"
+)
+
+// page is one part of a list, with its objects cut down.
+type page struct {
+	objects []snapshot.Object
+	// next is the continue token, or empty at the end.
+	next string
+}
+
+// decodePage cuts each object down before it decodes the next, so that a page
+// of whole objects is never in memory at once.
+func decodePage(k kind, r reply) (p page, err error) {
+	add := func(decode func(whole item) error) error {
+		whole := k.empty.DeepCopyObject().(item)
+		if err := decode(whole); err != nil {
+			return errNotKubernetes // the decoder's error may quote the body
+		}
+		cut := snapshot.Cut(whole)
+		cut.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
+		p.objects = append(p.objects, cut)
+		return nil
+	}
+	var list struct {
+		Kind     string
+		Metadata metav1.ListMeta
+		Items    []json.RawMessage
+	}
+	if r.protobuf {
+		err = eachItem(r.body, &list.Metadata, func(data []byte) error {
+			return add(func(whole item) error { return whole.Unmarshal(data) })
+		})
+	} else if json.Unmarshal(r.body, &list) != nil || list.Kind == "" { // any JSON object would pass for an empty list
+		err = errNotKubernetes
+	}
+	for i := 0; i < len(list.Items) && err == nil; i++ {
+		err = add(func(whole item) error { return json.Unmarshal(list.Items[i], whole) })
+	}
+	p.next = list.Metadata.Continue
+	return p, err
+}
+
+// eachItem walks a protobuf list. After a magic number comes a runtime.Unknown
+// whose field 2 is the list, in which field 1 is the metadata and field 2 each item.
+func eachItem(body []byte, metadata *metav1.ListMeta, visit func([]byte) error) error {
+	envelope, ok := bytes.CutPrefix(body, []byte("k8s\x00"))
+	if !ok {
+		return errNotKubernetes
+	}
+	return eachField(envelope, 2, func(list []byte) error {
+		if err := eachField(list, 1, metadata.Unmarshal); err != nil {
+			return err
+		}
+		return eachField(list, 2, visit)
+	})
+}
+
+func eachField(message []byte, wanted protowire.Number, visit func([]byte) error) error {
+	for len(message) > 0 {
+		number, kind, length := protowire.ConsumeField(message)
+		if length < 0 {
+			return errNotKubernetes
+		}
+		if number == wanted && kind == protowire.BytesType {
+			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
+			if err := visit(value); err != nil {
+				return err
+			}
+		}
+		message = message[length:]
+	}
+	return nil
+}

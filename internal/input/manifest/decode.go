@@ -1,0 +1,102 @@
+package manifest
+
+import (
+	"bytes"
+	"reflect"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/quantity"
+)
+
+var safeQuantities = json.JoinUnmarshalers(
+	json.UnmarshalFunc(unmarshalQuantity),
+	json.UnmarshalFunc(func(data []byte, q *resource.QuantityValue) error { return unmarshalQuantity(data, &q.Quantity) }),
+)
+
+// decoder holds the options for decoding objects. Under them, equal resource
+// lists are one map: a cluster has few different ones, and each is large.
+type decoder struct {
+	lenient, strict json.Options
+}
+
+func newDecoder() decoder {
+	var lists memo[corev1.ResourceList]
+	plain := json.WithUnmarshalers(safeQuantities)
+	sharedLists := json.UnmarshalFunc(func(data []byte, list *corev1.ResourceList) (err error) {
+		*list, _ = lists.get(data, func() (own corev1.ResourceList, ok bool) {
+			err = json.Unmarshal(data, &own, plain)
+			return own, err == nil
+		})
+		return err
+	})
+	lenient := json.WithUnmarshalers(json.JoinUnmarshalers(safeQuantities, sharedLists))
+	return decoder{lenient, json.JoinOptions(lenient, json.RejectUnknownMembers(true))}
+}
+
+func unmarshalQuantity(data []byte, q *resource.Quantity) (err error) {
+	if value := raw(data); value.kind() == '"' {
+		*q, err = quantity.Parse(string(value.text()))
+	} else if !value.isNull() {
+		*q, err = quantity.Parse(string(asKubectlSends(value)))
+	}
+	return err
+}
+
+// asKubectlSends passes a number through a float, which turns 3.0 into 3 and 5e-1 into 0.5.
+func asKubectlSends(v raw) raw {
+	if v.kind() == '0' && bytes.ContainsAny(v, ".eE") {
+		if n, err := strconv.ParseFloat(string(v), 64); err == nil {
+			return jsontext.AppendFloat(nil, n, 64)
+		}
+	}
+	return v
+}
+
+// clean decodes a value that needs neither repair nor remark, and reports
+// whether it was one. What a cluster printed may have fields from a later release.
+func (d decoder) clean(value raw, into any, fromCluster bool) bool {
+	if fromCluster {
+		return json.Unmarshal(value, into, d.lenient) == nil
+	}
+	return !value.hasNull() && json.Unmarshal(value, into, d.strict) == nil
+}
+
+// decode returns the object, less any fields that it reports as bad.
+func (l *loader) decode(p *piece, e *envelope, newObject func() object.Object) object.Object {
+	obj, fromCluster := newObject(), e.fromCluster()
+	if l.decoder.clean(p.json, obj, fromCluster) {
+		return obj
+	}
+	obj = newObject()
+	c := checker{typeMeta: e.typeMeta, fromCluster: fromCluster}
+	c.value(p.json, reflect.TypeOf(obj), "")
+	if err := json.Unmarshal(c.out, obj, l.decoder.lenient); err != nil {
+		c.fail("", "cannot be decoded as a "+e.kind, "")
+	}
+	if len(c.remarks) == 0 {
+		return obj
+	}
+	src := l.source(p, l.ref(e))
+	for _, r := range c.remarks {
+		pos, field := src.At(r.field), printable(r.field)
+		switch r.kind {
+		case badField:
+			l.report(&diag.Error{Pos: pos, Object: src.Ref.String(), Field: field, Problem: r.problem, Fix: r.fix})
+		case duplicateField:
+			l.note(duplicateFinding(src.Ref, pos, field))
+		case unknownField:
+			l.note(diag.Finding{
+				ID: "unknown-field", Severity: diag.Warning, Object: src.Ref, Pos: pos,
+				Message: field + " " + r.problem, Fix: r.fix,
+			})
+		}
+	}
+	return obj
+}

@@ -1,0 +1,222 @@
+// Package manifest reads files as kubectl does, into typed objects with their
+// positions. It streams: memory follows what is kept, not the size of the input.
+// It reports what could not be decoded, all in one run, and never quotes a value
+// that could be a secret. Whether a decoded object is valid is decided elsewhere.
+package manifest
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+)
+
+// Limits on the input. docs/input.md states them.
+const (
+	maxInputBytes  = 8 << 30
+	maxObjectBytes = 16 << 20
+	maxObjects     = 3_000_000
+	// maxDepth is that of the JSON and YAML libraries, and so of kubectl.
+	maxDepth = 10_000
+	// maxAliasBytes is how much text all YAML aliases together may stand for.
+	maxAliasBytes = 16 << 20
+	// maxReports caps errors, and findings, when every object of a dump has one.
+	maxReports = 1000
+)
+
+// stdinName stands for "-" in positions.
+const stdinName = "stdin"
+
+// Options are the flags that change how input is read.
+type Options struct {
+	// Recursive also reads the folders within a folder.
+	Recursive bool
+	// Namespace is for objects that name none. Empty means "default".
+	Namespace string
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// KeepConfig keeps ConfigMaps and Secrets, which are otherwise skipped unread.
+	KeepConfig bool
+}
+
+// loader is the state of one Load.
+type loader struct {
+	b    *object.Builder
+	opts Options
+	errs diag.Errors
+
+	file file
+
+	bytesRead  int64
+	aliasBytes int
+	objects    int
+	findings   int
+	// stopped is set once a limit on the whole input is passed.
+	stopped bool
+
+	sources  sourceBudget
+	decoder  decoder
+	pods     podReader
+	block    blockConverter
+	lastType typeMeta
+	json     jsontext.Decoder
+}
+
+// file is the input being read.
+type file struct {
+	name string
+	// inFolder is set for a file that was not asked for by name, and so may be no manifest.
+	inFolder bool
+	// abandoned is set when reading on would only add noise.
+	abandoned bool
+}
+
+func newLoader(b *object.Builder, opts Options) *loader {
+	opts.Namespace = cmp.Or(opts.Namespace, metav1.NamespaceDefault)
+	d := newDecoder()
+	return &loader{b: b, opts: opts, decoder: d, pods: podReader{decoder: d}}
+}
+
+// Load reads files, folders and "-" into b. The error is a diag.Errors. It
+// stops early once b is full, which b.Set reports.
+func Load(b *object.Builder, paths []string, opts Options) error {
+	l := newLoader(b, opts)
+	for _, path := range paths {
+		if path == "-" {
+			l.readStdin()
+		} else {
+			l.readPath(path)
+		}
+	}
+	if len(paths) > 0 && l.objects == 0 && len(l.errs) == 0 {
+		l.failFile(strings.Join(paths, ", "), "holds no Kubernetes objects", "give -f a manifest, or a folder of them")
+	}
+	return l.errs.Err()
+}
+
+func (l *loader) readStdin() {
+	if l.opts.Stdin == nil {
+		l.failFile(stdinName, "is given twice", "pass -f - once")
+		return
+	}
+	objects, errs := l.objects, len(l.errs)
+	l.read(file{name: stdinName}, l.opts.Stdin)
+	l.opts.Stdin = nil
+	// Otherwise a failed `helm template` upstream would pass a CI gate.
+	if l.objects == objects && len(l.errs) == errs {
+		l.failFile(stdinName, "holds no Kubernetes objects", "check that the command before the pipe succeeds")
+	}
+}
+
+func (l *loader) readPath(path string) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && strings.Contains(path, "://"):
+		// The address may hold a token, so it is not repeated.
+		l.failFile("-f", "podfit does not fetch URLs", "pipe it in: curl -fsSL URL | podfit plan -f -")
+	case err != nil:
+		l.failRead(path, err)
+	case info.IsDir():
+		l.readFolder(path)
+	default:
+		l.readFile(file{name: path})
+	}
+}
+
+func (l *loader) readFile(f file) {
+	r, err := os.Open(f.name)
+	if err != nil {
+		l.failRead(f.name, err)
+		return
+	}
+	defer r.Close()
+	if info, err := r.Stat(); err == nil && l.bytesRead+info.Size() > maxInputBytes {
+		l.failRead(f.name, errInputTooLarge)
+		return
+	}
+	l.read(f, r)
+}
+
+// read takes UTF-8, or UTF-16 with a byte-order mark. Like kubectl, it replaces bad bytes.
+func (l *loader) read(f file, r io.Reader) {
+	l.file = f
+	text := transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	w := &window{r: text, line: 1, total: &l.bytesRead}
+	for !l.done() && w.has(0) {
+		l.document(w)
+	}
+	if w.failed() {
+		l.failRead(f.name, w.err)
+	}
+}
+
+// done reports that the current file should not be read further.
+func (l *loader) done() bool { return l.stopped || l.file.abandoned || l.b.Full() }
+
+func (l *loader) pos(line int) diag.Pos { return diag.Pos{File: l.file.name, Line: line} }
+
+func (l *loader) report(e *diag.Error) {
+	if l.stopped {
+		return
+	}
+	l.errs = append(l.errs, e)
+	if len(l.errs) == maxReports {
+		l.stop(e.Pos, fmt.Sprintf("reading stopped here, after %d problems", maxReports), "")
+	}
+}
+
+func (l *loader) fail(line int, problem, fix string) {
+	l.report(&diag.Error{Pos: l.pos(line), Problem: problem, Fix: fix})
+}
+
+func (l *loader) failFile(name, problem, fix string) {
+	l.report(&diag.Error{Pos: diag.Pos{File: name}, Problem: problem, Fix: fix})
+}
+
+func (l *loader) failRead(name string, err error) {
+	var pathErr *fs.PathError
+	switch {
+	case errors.Is(err, errInputTooLarge):
+		l.stop(diag.Pos{File: name}, err.Error(), "dump only the kinds that podfit reads, or use podfit snapshot")
+	case errors.As(err, &pathErr):
+		l.failFile(name, pathErr.Err.Error(), "")
+	default:
+		l.failFile(name, err.Error(), "")
+	}
+}
+
+// abandon reports a problem after which the rest of the file makes no sense.
+func (l *loader) abandon(line int, problem, fix string) {
+	l.fail(line, problem, fix)
+	l.file.abandoned = true
+}
+
+func (l *loader) stop(pos diag.Pos, problem, fix string) {
+	if !l.stopped {
+		l.errs = append(l.errs, &diag.Error{Pos: pos, Problem: problem, Fix: fix})
+	}
+	l.stopped = true
+}
+
+// note adds a finding about the way something is written.
+func (l *loader) note(f diag.Finding) {
+	l.findings++
+	if l.findings == maxReports {
+		f.Message += fmt.Sprintf(" (after %d such findings, further ones are not listed)", maxReports)
+	}
+	if l.findings <= maxReports {
+		l.b.AddFinding(f)
+	}
+}

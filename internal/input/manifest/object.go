@@ -1,0 +1,255 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/input/usage"
+)
+
+// envelope is an object's top level.
+type envelope struct {
+	typeMeta
+	metadata, spec, status, items raw
+	// unusual is set for any other member, and for one that is there twice.
+	unusual bool
+}
+
+func (l *loader) open(object raw) (e envelope) {
+	var apiVersion, kind, other raw
+	for m := range object.members() {
+		slot := &other
+		switch string(m.name) {
+		case "apiVersion":
+			slot = &apiVersion
+		case "kind":
+			slot = &kind
+		case "metadata":
+			slot = &e.metadata
+		case "spec":
+			slot = &e.spec
+		case "status":
+			slot = &e.status
+		case "items":
+			slot = &e.items
+		}
+		e.unusual = e.unusual || *slot != nil
+		*slot = m.value
+	}
+	e.unusual = e.unusual || other != nil || e.items != nil
+	// Neighbours are mostly of one type, and comparing allocates nothing.
+	if string(apiVersion.text()) != l.lastType.apiVersion || string(kind.text()) != l.lastType.kind {
+		l.lastType = typeMeta{string(apiVersion.text()), string(kind.text())}
+	}
+	e.typeMeta = l.lastType
+	return e
+}
+
+func (e *envelope) fromCluster() bool { return len(e.metadata.get("uid").text()) > 0 }
+
+// ref names an object that has not been decoded.
+func (l *loader) ref(e *envelope) diag.Ref {
+	name := cmp.Or(string(e.metadata.get("name").text()), string(e.metadata.get("generateName").text()))
+	ref := diag.Ref{Kind: printable(e.kind), Name: printable(name)}
+	if object.Namespaced(e.kind) {
+		ref.Namespace = cmp.Or(printable(string(e.metadata.get("namespace").text())), l.opts.Namespace)
+	}
+	return ref
+}
+
+// source places problems in an object.
+func (l *loader) source(p *piece, ref diag.Ref) object.Source {
+	return object.Source{Ref: ref, Pos: l.pos(p.line), Fields: p.locator()}
+}
+
+// printable makes a name from the input safe to show on one line.
+func printable(name string) string {
+	const longest = 253
+	if len(name) > longest {
+		name = strings.ToValidUTF8(name[:longest], "") + "..."
+	}
+	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// object reads a document or, with items set, one of that list's items.
+func (l *loader) object(p piece, items *list) {
+	e := l.open(p.json)
+	if len(p.duplicates) > 0 {
+		l.noteDuplicates(&p, &e)
+	}
+	if items != nil && e.kind == "" && e.apiVersion == "" && p.json.kind() == '{' {
+		if !items.known() {
+			l.hold(p, items)
+			return
+		}
+		e.typeMeta = typeMeta{items.apiVersion, strings.TrimSuffix(items.kind, "List")}
+	}
+	switch {
+	case e.kind == "List" || e.items != nil && (e.kind == "" || strings.HasSuffix(e.kind, "List")):
+		l.wholeList(p, items)
+	case e.isKustomization() || e.kind == "" && isKustomization(filepath.Base(l.file.name)):
+		l.kustomization(p.line)
+	case e.kind == "" && p.json.get("kubeletconfig").kind() == '{': // a kubelet's /configz
+		l.objects++
+		l.add(&piece{json: p.json.get("kubeletconfig"), line: p.line}, &envelope{typeMeta: kubeletType}, readKinds[kubeletType])
+	case e.kind == "" || e.apiVersion == "":
+		l.untyped(&p, &e, items != nil)
+	default:
+		if l.objects++; l.objects > maxObjects {
+			l.stop(l.pos(p.line), fmt.Sprintf("the input has more than %d objects, which is podfit's limit", maxObjects),
+				"dump only the kinds that podfit reads, or use podfit snapshot")
+			return
+		}
+		l.typed(&p, &e)
+	}
+}
+
+// untyped explains a value that lacks an apiVersion or a kind.
+func (l *loader) untyped(p *piece, e *envelope, inList bool) {
+	const needs = "a manifest has apiVersion, kind and metadata at its top level"
+	switch kind := p.json.kind(); {
+	case kind == '[' && holdsObjects(p.json):
+		l.fail(p.line, "a bare list of objects is not a manifest", "separate them with ---, or put them under the items of a List")
+	case kind != '{' && inList:
+		l.fail(p.line, "the item is not an object", needs)
+	case kind != '{':
+		l.notManifest(p.line, "the document is not a Kubernetes object", needs)
+	case e.kind == "" && filepath.Base(l.file.name) == "Chart.yaml":
+		l.fail(p.line, "this describes a Helm chart, and is not a manifest", helmFix)
+	case p.json.get("Pulled") != nil || p.json.get("NAME") != nil && p.json.get("REVISION") != nil:
+		l.fail(p.line, "these lines are Helm's own report, and not a manifest", "use helm template, and remove what comes before the first ---")
+	case e.kind == "" && e.apiVersion == "" && e.metadata == nil && e.spec == nil && !inList:
+		l.notManifest(p.line, "the document has no apiVersion or kind", needs)
+	default:
+		src := l.source(p, l.ref(e))
+		if e.kind == "" {
+			src.Ref = diag.Ref{}
+		}
+		if e.apiVersion == "" {
+			l.report(src.Error("apiVersion", "is missing", missingVersionFix(p.json, e.kind)))
+		}
+		if e.kind == "" {
+			l.report(src.Error("kind", "is missing", cmp.Or(respell(p.json, "kind"), "say what the object is, such as kind: Deployment")))
+		}
+	}
+}
+
+func holdsObjects(array raw) bool {
+	for _, element := range array.elements() {
+		if element.value.get("kind") != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func missingVersionFix(object raw, kind string) string {
+	if fix := respell(object, "apiVersion"); fix != "" {
+		return fix
+	}
+	if version := versionsByKind[kind]; version != "" {
+		return "add apiVersion: " + version
+	}
+	return "add the kind's group and version, such as apiVersion: apps/v1"
+}
+
+// respell returns a fix if the object has a slip for a missing key.
+func respell(object raw, key string) string {
+	for m := range object.members() {
+		if name := string(m.name); name != key && len(diag.Near(name, []string{key}, 1)) > 0 {
+			return fmt.Sprintf("write %s, not %s", key, printable(name))
+		}
+	}
+	return ""
+}
+
+func (l *loader) typed(p *piece, e *envelope) {
+	if wrapsKubeletConfiguration(e) {
+		l.note(diag.Finding{
+			ID: "not-read", Severity: diag.Warning, Object: l.ref(e), Pos: l.pos(p.line),
+			Message: "the kubelet's settings inside it are not applied to the nodes", Fix: "pass them as a KubeletConfiguration of its own",
+		})
+	}
+	switch {
+	case e.typeMeta == podType && l.fastPod(p, e):
+	case l.decodes(e.typeMeta):
+		l.add(p, e, readKinds[e.typeMeta])
+	case readKinds[e.typeMeta] != nil:
+		l.b.Skip(e.kind)
+	default:
+		l.otherKind(p, e)
+	}
+}
+
+func (l *loader) decodes(t typeMeta) bool {
+	return readKinds[t] != nil && (l.opts.KeepConfig || t.kind != "ConfigMap" && t.kind != "Secret")
+}
+
+func (l *loader) add(p *piece, e *envelope, newObject func() object.Object) {
+	errs := len(l.errs)
+	obj := l.decode(p, e, newObject)
+	if meta, ok := obj.(metav1.Object); ok && e.typeMeta != readingType {
+		l.checkName(p, e, meta)
+		meta.SetNamespace(cmp.Or(meta.GetNamespace(), l.opts.Namespace))
+	}
+	if u, ok := obj.(*usage.Usage); ok && len(l.errs) == errs {
+		for _, problem := range u.Validate() {
+			l.report(l.source(p, l.ref(e)).Error(problem.Field, problem.Problem, problem.Fix))
+		}
+	}
+	if len(l.errs) == errs {
+		dumped := e.fromCluster() || e.kind == "Node" || e.kind == "PodMetrics"
+		l.b.Take(obj, object.Source{Pos: l.pos(p.line), Fields: l.sources.locator(p, dumped)})
+	}
+}
+
+func (l *loader) checkName(p *piece, e *envelope, meta metav1.Object) {
+	switch {
+	case strings.Contains(meta.GetName(), "{{"):
+		l.report(l.source(p, l.ref(e)).Error("metadata.name", helmProblem, helmFix))
+	case meta.GetName() != "" || meta.GetGenerateName() != "":
+	case e.metadata.kind() != '{' && !e.metadata.isNull():
+	case e.metadata.get("name").kind() == '"' || e.metadata.get("name").isNull():
+		// A name or metadata of the wrong type has been reported already.
+		fix := cmp.Or(respell(p.json, "metadata"), respell(e.metadata, "name"), "give the object a name, indented under metadata")
+		l.report(l.source(p, l.ref(e)).Error("metadata.name", "is missing", fix))
+	}
+}
+
+// noteDuplicates reports the keys of which kubectl silently keeps the last.
+func (l *loader) noteDuplicates(p *piece, e *envelope) {
+	joined := slices.ContainsFunc(p.duplicates, func(d duplicate) bool { return d.key == "kind" }) &&
+		slices.ContainsFunc(p.duplicates, func(d duplicate) bool { return d.key == "metadata" })
+	if !joined && !l.decodes(e.typeMeta) && e.items == nil {
+		return
+	}
+	for _, d := range p.duplicates {
+		f := duplicateFinding(l.ref(e), l.pos(d.line), printable(d.key))
+		if joined {
+			f.Message = "two objects are in one document, and the keys of the later one overwrite the earlier"
+			f.Fix = "put a line with --- between them"
+		}
+		if l.note(f); joined {
+			return
+		}
+	}
+}
+
+func duplicateFinding(ref diag.Ref, pos diag.Pos, key string) diag.Finding {
+	return diag.Finding{
+		ID: "duplicate-key", Severity: diag.Warning, Object: ref, Pos: pos,
+		Message: key + " is set twice; as with kubectl, the earlier value is dropped whole",
+		Fix:     "merge the two",
+	}
+}

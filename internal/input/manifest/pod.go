@@ -1,0 +1,161 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"podfit/internal/input/object"
+)
+
+// podReader decodes pods, which are most of any large input. Replicas repeat
+// their spec, labels and owner byte for byte, so each is decoded only once.
+type podReader struct {
+	decoder
+	specs, clusterSpecs memo[*corev1.PodSpec]
+	statuses            memo[*corev1.PodStatus]
+	maps                memo[map[string]string]
+	owners              memo[[]metav1.OwnerReference]
+
+	meta metav1.ObjectMeta
+	key  []byte
+	seen [][]byte
+}
+
+// repeated decodes a value that may have nothing unknown in it, whoever wrote it.
+func repeated[T any](d decoder, m *memo[T], text raw) (T, bool) {
+	return m.get(text, func() (value T, ok bool) {
+		ok = d.clean(text, &value, false)
+		return value, ok
+	})
+}
+
+// fastPod adds a pod and reports true, unless there may be something to say
+// about it. That is left to the general path, which gives the same pod.
+func (l *loader) fastPod(p *piece, e *envelope) bool {
+	r := &l.pods
+	if e.unusual || e.spec.kind() != '{' || !r.readMeta(e.metadata) {
+		return false
+	}
+	r.meta.Namespace = cmp.Or(r.meta.Namespace, l.opts.Namespace)
+	fromCluster := r.meta.UID != ""
+	spec, nodeName, ok := r.readSpec(l.b, e.spec, fromCluster)
+	if !ok {
+		return false
+	}
+	status, ok := r.readStatus(e.status, fromCluster)
+	if !ok {
+		return false
+	}
+	src := object.Source{Pos: l.pos(p.line), Fields: l.sources.locator(p, fromCluster || status.Phase != "")}
+	l.b.AddPod(&r.meta, spec, nodeName, status, src)
+	return true
+}
+
+func (r *podReader) readMeta(metadata raw) bool {
+	r.meta, r.seen = metav1.ObjectMeta{}, r.seen[:0]
+	for m := range metadata.members() {
+		twice := slices.ContainsFunc(r.seen, func(name []byte) bool { return bytes.Equal(name, m.name) })
+		if twice || !r.readMetaField(m.name, m.value) {
+			return false
+		}
+		r.seen = append(r.seen, m.name)
+	}
+	return r.meta.Name != "" && !strings.Contains(r.meta.Name, "{{")
+}
+
+func (r *podReader) readMetaField(name []byte, value raw) (ok bool) {
+	meta := &r.meta
+	switch ok = value.kind() == '"'; string(name) {
+	case "name":
+		meta.Name = string(value.text())
+	case "namespace":
+		meta.Namespace = string(value.text())
+	case "uid":
+		meta.UID = types.UID(value.text())
+	case "generateName", "resourceVersion", "selfLink":
+	case "generation", "deletionGracePeriodSeconds":
+		_, err := strconv.ParseInt(string(value), 10, 64)
+		ok = err == nil
+	case "managedFields", "finalizers":
+		ok = value.kind() == '['
+	case "creationTimestamp":
+		ok = meta.CreationTimestamp.UnmarshalJSON(value) == nil
+	case "deletionTimestamp":
+		ok = json.Unmarshal(value, &meta.DeletionTimestamp) == nil
+	case "labels":
+		meta.Labels, ok = repeated(r.decoder, &r.maps, value)
+	case "annotations":
+		meta.Annotations, ok = repeated(r.decoder, &r.maps, value)
+	case "ownerReferences":
+		meta.OwnerReferences, ok = repeated(r.decoder, &r.owners, value)
+	default:
+		ok = false
+	}
+	return ok
+}
+
+// readSpec looks a spec up by its text, less what differs between replicas.
+func (r *podReader) readSpec(b *object.Builder, text raw, fromCluster bool) (spec *corev1.PodSpec, nodeName string, ok bool) {
+	r.key = r.key[:0]
+	for m := range text.members() {
+		if string(m.name) == "nodeName" && m.value.kind() == '"' && nodeName == "" {
+			nodeName = string(m.value.text())
+		} else {
+			r.key = append(r.key, text[m.start:m.end]...)
+		}
+	}
+	specs := &r.specs
+	if fromCluster {
+		specs = &r.clusterSpecs
+		blankTokenNames(r.key)
+	}
+	spec, ok = specs.get(r.key, func() (*corev1.PodSpec, bool) {
+		var own corev1.PodSpec
+		if !r.clean(text, &own, fromCluster) {
+			return nil, false
+		}
+		return b.ShareSpec(&own, fromCluster), true
+	})
+	return spec, nodeName, ok
+}
+
+var tokenName = []byte(`"` + object.TokenVolumePrefix)
+
+// blankTokenNames hides the random part of the token volume's name, which ShareSpec drops.
+func blankTokenNames(text []byte) {
+	const random = 5
+	for {
+		before, after, found := bytes.Cut(text, tokenName)
+		if !found {
+			return
+		}
+		if len(after) > random && after[random] == '"' && bytes.HasSuffix(bytes.TrimRight(before, ": "), []byte(`"name"`)) {
+			clear(after[:random])
+		}
+		text = after
+	}
+}
+
+func (r *podReader) readStatus(text raw, fromCluster bool) (*corev1.PodStatus, bool) {
+	// A real status has times and ids of its own, so only a sketch of one repeats.
+	const sketch = 200
+	decode := func(options json.Options) (*corev1.PodStatus, bool) {
+		status := new(corev1.PodStatus)
+		return status, text.isNull() || json.Unmarshal(text, status, options) == nil
+	}
+	switch {
+	case len(text) <= sketch:
+		return r.statuses.get(text, func() (*corev1.PodStatus, bool) { return decode(r.strict) })
+	case fromCluster:
+		return decode(r.lenient)
+	}
+	return decode(r.strict)
+}

@@ -1,0 +1,172 @@
+package admit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/quantity"
+)
+
+const highestUserPriority = 1_000_000_000
+
+func (s *Server) readPriorities() (errs diag.Errors) {
+	s.priorities = map[string]*schedulingv1.PriorityClass{}
+	system := map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+	for name, value := range system {
+		class := &schedulingv1.PriorityClass{Value: value}
+		class.Name = name
+		s.priorities[name] = class
+	}
+	for _, item := range s.set.PriorityClasses {
+		class := item.Obj
+		value, isSystem := system[class.Name]
+		switch {
+		case item.FromCluster || isSystem && value == class.Value:
+		case strings.HasPrefix(class.Name, "system-"):
+			errs = append(errs, item.Error("metadata.name",
+				"priority class names with 'system-' prefix are reserved for system use only", "choose another name"))
+		case class.Value > highestUserPriority:
+			errs = append(errs, item.Error("value",
+				fmt.Sprintf("maximum allowed value of a user defined priority is %d", highestUserPriority), "lower the value"))
+		case class.PreemptionPolicy != nil && *class.PreemptionPolicy != corev1.PreemptNever && *class.PreemptionPolicy != corev1.PreemptLowerPriority:
+			errs = append(errs, item.Error("preemptionPolicy", fmt.Sprintf("Unsupported value: %q", *class.PreemptionPolicy), "write Never or PreemptLowerPriority"))
+		}
+		s.priorities[class.Name] = class
+		if class.GlobalDefault && (s.defaultPriority == nil || class.Value < s.defaultPriority.Value) {
+			s.defaultPriority = class
+		}
+	}
+	return errs
+}
+
+func (s *Server) readRuntimes() (errs diag.Errors) {
+	s.runtimes = map[string]*nodev1.RuntimeClass{}
+	for _, item := range s.set.RuntimeClasses {
+		if s.runtimes[item.Obj.Name] = item.Obj; item.FromCluster || item.Obj.Overhead == nil {
+			continue
+		}
+		for _, name := range quantity.SortedNames(item.Obj.Overhead.PodFixed) {
+			field, q := "overhead.podFixed."+string(name), item.Obj.Overhead.PodFixed[name]
+			if problems := containerResourceProblems(name); len(problems) > 0 {
+				errs = append(errs, item.Error(field, problems[len(problems)-1], fixResourceName(name)))
+			} else if q.Sign() < 0 {
+				errs = append(errs, item.Error(field, "must be greater than or equal to 0", "remove the minus sign"))
+			}
+		}
+	}
+	return errs
+}
+
+func forbidden(field, fix, format string, args ...any) *cluster.Refusal {
+	return &cluster.Refusal{By: cluster.ByPolicy, Field: field, Fix: fix, Text: fmt.Sprintf(format, args...)}
+}
+
+func (s *Server) applyPriority(d *draft) *cluster.Refusal {
+	class := s.defaultPriority
+	if name := d.spec.PriorityClassName; name != "" {
+		class = s.priorities[name]
+		if class == nil && s.set.Whole("PriorityClass") {
+			return forbidden("spec.priorityClassName", "create the PriorityClass, or correct its name",
+				"no PriorityClass with name %s was found", name)
+		}
+		if class == nil {
+			return nil // assumed to exist: see Assumed
+		}
+	}
+	value, policy := int32(0), corev1.PreemptLowerPriority
+	if class != nil {
+		d.spec.PriorityClassName, value = class.Name, class.Value
+		if class.PreemptionPolicy != nil {
+			policy = *class.PreemptionPolicy
+		}
+	}
+	if written := d.spec.Priority; written != nil && *written != value {
+		return forbidden("spec.priority", "remove priority, and set priorityClassName",
+			"the integer value of priority (%d) must not be provided in pod spec; "+
+				"priority admission controller computed %d from the given PriorityClass name", *written, value)
+	}
+	if written := d.spec.PreemptionPolicy; written != nil && *written != policy {
+		return forbidden("spec.preemptionPolicy", "set preemptionPolicy on the PriorityClass instead",
+			"the string value of PreemptionPolicy (%s) must not be provided in pod spec; "+
+				"priority admission controller computed %s from the given PriorityClass name", *written, policy)
+	}
+	d.spec.Priority, d.spec.PreemptionPolicy = &value, &policy
+	return nil
+}
+
+const removeOverhead = "remove overhead; it comes from the RuntimeClass"
+
+func (s *Server) applyRuntimeClass(d *draft) *cluster.Refusal {
+	var overhead corev1.ResourceList
+	if name := d.spec.RuntimeClassName; name != nil {
+		class := s.runtimes[*name]
+		if class == nil && s.set.Whole("RuntimeClass") {
+			return forbidden("spec.runtimeClassName", "create the RuntimeClass, or correct its name",
+				"pod rejected: RuntimeClass %q not found", *name)
+		}
+		if class == nil {
+			return nil // assumed to exist: see Assumed
+		}
+		if class.Overhead != nil {
+			overhead = rounded(class.Overhead.PodFixed)
+		}
+		if class.Scheduling != nil {
+			if refusal := d.mergeScheduling(class.Scheduling.NodeSelector, class.Scheduling.Tolerations); refusal != nil {
+				return refusal
+			}
+		}
+	}
+	switch {
+	case len(d.spec.Overhead) == 0:
+		d.spec.Overhead = overhead
+	case overhead == nil:
+		d.strayOverhead = true
+	case !equality.Semantic.DeepEqual(overhead, d.spec.Overhead):
+		return forbidden("spec.overhead", removeOverhead, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead")
+	}
+	return nil
+}
+
+// checkOverhead is RuntimeClass admission's last word, which comes after validation and LimitRange.
+func (d *draft) checkOverhead() *cluster.Refusal {
+	if !d.strayOverhead {
+		return nil
+	}
+	return forbidden("spec.overhead", removeOverhead, "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead")
+}
+
+func (d *draft) mergeScheduling(selector map[string]string, tolerations []corev1.Toleration) *cluster.Refusal {
+	merged := map[string]string{}
+	maps.Copy(merged, d.spec.NodeSelector)
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		if own, ok := merged[key]; ok && own != selector[key] {
+			return forbidden("spec.nodeSelector", "remove that key from the pod's nodeSelector",
+				"conflict: runtimeClass.scheduling.nodeSelector[%s] = %s; pod.spec.nodeSelector[%s] = %s", key, selector[key], key, own)
+		}
+		merged[key] = selector[key]
+	}
+	d.spec.NodeSelector = merged
+	d.spec.Tolerations = slices.Concat(d.spec.Tolerations, tolerations)
+	return nil
+}
+
+// Assumed returns the classes that a new pod names and the input lacks. Offline
+// they are taken to exist, with priority 0 and no overhead.
+func (s *Server) Assumed(spec *corev1.PodSpec) (missing []diag.Ref) {
+	if name := spec.PriorityClassName; name != "" && s.priorities[name] == nil && !s.set.Whole("PriorityClass") {
+		missing = append(missing, diag.Ref{Kind: "PriorityClass", Name: name})
+	}
+	if name := spec.RuntimeClassName; name != nil && s.runtimes[*name] == nil && !s.set.Whole("RuntimeClass") {
+		missing = append(missing, diag.Ref{Kind: "RuntimeClass", Name: *name})
+	}
+	return missing
+}

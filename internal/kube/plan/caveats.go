@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kubeversion"
+)
+
+// The ids of the findings that qualify an answer.
+const (
+	Assumed     = "assumed"
+	NotModelled = "not-modelled"
+)
+
+// Caveats lists what reading noticed, what the plan had to assume, and what it leaves out.
+func (p *Plan) Caveats() []diag.Finding {
+	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}, labelsOf: map[string]map[string]string{}}
+	c.version()
+	c.namespaces()
+	c.pods()
+	c.policies()
+	c.attachments()
+	c.recreations()
+	c.autoscalers()
+	c.reservations()
+	return c.found
+}
+
+type caveats struct {
+	*Plan
+	found []diag.Finding
+	seen  map[diag.Ref]bool
+	// labelsOf has the labels of each Namespace in the input.
+	labelsOf map[string]map[string]string
+}
+
+func (c *caveats) add(id string, severity diag.Severity, source object.Source, field, fix, format string, args ...any) {
+	c.found = append(c.found, diag.Finding{
+		ID: id, Severity: severity, Object: source.Ref, Pos: source.At(field), Message: fmt.Sprintf(format, args...), Fix: fix,
+	})
+}
+
+// first reports whether a missing object has not been mentioned yet.
+func (c *caveats) first(ref diag.Ref) bool {
+	was := c.seen[ref]
+	c.seen[ref] = true
+	return !was
+}
+
+func (c *caveats) version() {
+	if v := versionOf(c.Set); c.Options.Version == 0 && v != 0 && v != c.Version {
+		c.add(Assumed, diag.Info, object.Source{Ref: diag.Ref{Kind: "Cluster"}}, "", "",
+			"the cluster runs Kubernetes %s; podfit knows %s to %s and applies the rules of %s", v, kubeversion.Oldest, kubeversion.Newest, c.Version)
+	}
+}
+
+// namespaces mentions those that new pods go into and the input lacks.
+func (c *caveats) namespaces() {
+	for _, name := range []string{corev1.NamespaceDefault, "kube-system", "kube-public", corev1.NamespaceNodeLease} {
+		c.first(diag.Ref{Kind: "Namespace", Name: name})
+	}
+	for _, item := range c.Set.Namespaces {
+		c.first(item.Ref)
+		c.labelsOf[item.Ref.Name] = item.Obj.Labels
+	}
+	for _, in := range c.Set.Pods {
+		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.FromCluster && !c.seen[ref] {
+			c.seen[ref] = true // a cluster has pods in it
+		}
+	}
+	last := ""
+	for _, pod := range c.Cluster.Pods {
+		source, _ := pod.Source()
+		if name := pod.Shape.Namespace; name != last && !source.FromCluster {
+			if last = name; !c.first(diag.Ref{Kind: "Namespace", Name: name}) {
+				continue
+			}
+			if c.Set.Whole("Namespace") {
+				c.add(Assumed, diag.Warning, source, "metadata.namespace", "create it before applying, or add it to the files",
+					"Namespace %s is not in the cluster; assumed to be created first, with no LimitRange or quota", name)
+			} else {
+				c.add(Assumed, diag.Info, source, "metadata.namespace", "add its LimitRange and ResourceQuota to the input, if it has any",
+					"Namespace %s is not in the input; assumed to exist, with only the policies given here", name)
+			}
+		}
+	}
+}
+
+// pods looks once at each workload or bare template whose pods the plan had to admit or place.
+func (c *caveats) pods() {
+	looked, lost := map[*cluster.Shape]bool{}, map[string]int{}
+	var firstLost *cluster.Pod
+	for _, pod := range c.Cluster.Pods {
+		if in := pod.Input; in != nil && pod.Status == cluster.Scheduled && pod.Node == nil {
+			if lost[in.NodeName]++; firstLost == nil {
+				firstLost = pod
+			}
+		}
+		settled := pod.Input != nil && pod.Input.FromCluster && pod.Input.NodeName != ""
+		if !settled && pod.Status.Active() && !looked[pod.Shape] {
+			looked[pod.Shape] = true
+			c.pod(pod)
+		}
+	}
+	if firstLost != nil && len(c.Cluster.Nodes) > 0 && !c.Blind() {
+		pods := 0
+		for n := range maps.Values(lost) {
+			pods += n
+		}
+		c.add(Assumed, diag.Warning, firstLost.Input.Source, "spec.nodeName", "add the Node objects, or remove nodeName to have the pods placed anew",
+			"node %s is not in the input; assumed to exist. Pods on missing nodes (%d on %d) take no room here", firstLost.Direct, pods, len(lost))
+	}
+}
+
+func (c *caveats) pod(pod *cluster.Pod) {
+	source, path := pod.Source()
+	spec := pod.Shape.Spec
+	if w := c.WorkloadOf(pod); w != nil && len(w.Injected) > 0 && c.first(diag.Ref{Kind: "webhook for", Name: w.Ref.String()}) {
+		c.add(Assumed, diag.Info, source, path+".containers", "",
+			"its pods have containers that its template lacks (%s); assumed to be injected into new pods too", strings.Join(w.Injected, ", "))
+	}
+	for _, ref := range c.Admission.Assumed(spec) {
+		field, taken := ".priorityClassName", "priority 0"
+		if ref.Kind == "RuntimeClass" {
+			field, taken = ".runtimeClassName", "no overhead"
+		}
+		if c.first(ref) {
+			c.add(Assumed, diag.Warning, source, path+field, "add it to the input; if it does not exist, Kubernetes refuses the pods",
+				"%s is not in the input; assumed to exist, with %s", ref, taken)
+		}
+	}
+	for _, gap := range c.Scheduler.Assumptions(pod.Shape) {
+		if c.first(diag.Ref{Namespace: pod.Shape.Namespace, Name: gap}) {
+			fix := "add the claim with its StorageClass or PersistentVolume, or use --live"
+			if c.Set.Whole("PersistentVolume") {
+				fix = "check that a free PersistentVolume suits it, on a node with room"
+			}
+			c.add(Assumed, diag.Info, source, path+".volumes", fix, "%s; assumed to be usable from any node", gap)
+		}
+	}
+	c.admission(pod)
+	if len(spec.ResourceClaims) > 0 && c.first(diag.Ref{Kind: "claims of", Name: source.Ref.String()}) {
+		c.add(NotModelled, diag.Warning, source, path+".resourceClaims", "",
+			"resource claims are not modelled: the pods are placed as if every node had the devices")
+	}
+	if !c.Scheduler.Handles(spec) && c.first(diag.Ref{Kind: "scheduler", Name: spec.SchedulerName}) {
+		outcome := "its new pods are placed by the default scheduler's rules"
+		if c.Set.Scheduler != nil {
+			outcome = "its pods stay Pending"
+		}
+		c.add(NotModelled, diag.Warning, source, path+".schedulerName", "if it is kube-scheduler, add a KubeSchedulerConfiguration with that profile",
+			"scheduler %q is not modelled: %s", cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName), outcome)
+	}
+}

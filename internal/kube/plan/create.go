@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"podfit/internal/input/object"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/workload"
+)
+
+type shapeKey struct {
+	template *object.Template
+	owner    *workload.Workload
+	// existing pods are taken as they are. made is set for the pods that podfit's controllers create.
+	existing, made bool
+}
+
+type admitted struct {
+	shape   *cluster.Shape
+	refusal *cluster.Refusal
+}
+
+// shapeOf admits a template once, however many pods have it. status may be nil.
+func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus) admitted {
+	resizing := admit.Resizing(status)
+	a, ok := p.shapes[key]
+	if ok && !resizing {
+		return a
+	}
+	if key.existing {
+		a.shape = p.Admission.Existing(key.template, status)
+	} else {
+		a.shape, a.refusal = p.Admission.Admit(key.template)
+		if resizing {
+			a.shape = p.Admission.Resized(a.shape, status)
+		}
+	}
+	switch w := key.owner; {
+	case key.made:
+		a.shape.Siblings, a.refusal = w.Current.Siblings, cmp.Or(a.refusal, w.PodRefusal())
+	case w != nil:
+		a.shape.Siblings = w.SiblingsOf(key.template)
+	case !key.existing && a.refusal == nil:
+		var f admit.Faults
+		f.Labels(key.template.Labels, field.NewPath("metadata", "labels"))
+		a.refusal = f.Refusal()
+	}
+	if !resizing {
+		p.shapes[key] = a
+	}
+	return a
+}
+
+// ShapeOf returns what admission makes of a workload's next pod, quota aside.
+func (p *Plan) ShapeOf(w *workload.Workload) (*cluster.Shape, *cluster.Refusal) {
+	a := p.slotShape(w, workload.Slot{})
+	return a.shape, a.refusal
+}
+
+func (p *Plan) slotShape(w *workload.Workload, slot workload.Slot) admitted {
+	if slot.Template == nil {
+		slot.Template = w.Current.Template
+	}
+	// An implied owner's template is one of its pods, which admission has already changed.
+	return p.shapeOf(shapeKey{template: slot.Template, owner: w, existing: w.Implied && w.FromCluster, made: true}, nil)
+}
+
+// Create admits one of a workload's pods and adds it as Pending. If it is refused, nothing is added.
+func (p *Plan) Create(w *workload.Workload, slot workload.Slot) (*cluster.Pod, *cluster.Refusal) {
+	a := p.slotShape(w, slot)
+	if a.refusal == nil {
+		a.refusal = p.Admission.CheckQuota(a.shape)
+	}
+	if a.refusal != nil {
+		return nil, a.refusal
+	}
+	pod := p.newPod(w, slot, a.shape)
+	p.Cluster.Add(pod, cluster.State{Status: cluster.Pending})
+	return pod, nil
+}
+
+func (p *Plan) newPod(w *workload.Workload, slot workload.Slot, shape *cluster.Shape) *cluster.Pod {
+	return &cluster.Pod{Name: p.nameFor(w, slot), Shape: shape, Owner: &w.Owner, Pin: slot.Pin, Direct: w.NodeName, Revision: w.Current.Name}
+}
+
+// CreateWritten admits a Pod from a file and adds it, as Rejected if it is refused.
+func (p *Plan) CreateWritten(in *object.Pod) *cluster.Pod {
+	w := p.Workloads.OwnerOf(in)
+	a, state := p.shapeOf(shapeKey{template: in.Template, owner: w}, in.Status), stateOf(in, p.Cluster)
+	if a.refusal == nil {
+		var f admit.Faults
+		f.Name(in.Ref.Name)
+		a.refusal = f.Refusal()
+	}
+	if a.refusal == nil && state.Status.Active() {
+		a.refusal = p.Admission.CheckQuota(a.shape)
+	}
+	if a.refusal != nil {
+		state = rejected(a.refusal, "Pod", in.Ref.Name)
+	}
+	pod := newInputPod(in, w, a.shape)
+	p.Cluster.Add(pod, state)
+	return pod
+}
+
+func rejected(r *cluster.Refusal, kind, name string) cluster.State {
+	return cluster.State{Status: cluster.Rejected, Refusal: r, Message: r.Message(kind, name)}
+}

@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/workload"
+	"podfit/internal/quantity"
+)
+
+// addNodes does not check again the nodes that an earlier plan took.
+func (p *Plan) addNodes(checked []*cluster.Node) (errs diag.Errors) {
+	for i, item := range p.Set.Nodes {
+		if i < len(checked) && checked[i].Object == item.Obj {
+			p.Cluster.AddNode(item.Source, item.Obj)
+			continue
+		}
+		node := p.completeNode(item)
+		if len(node.Status.Allocatable) == 0 && !item.FromCluster {
+			errs = append(errs, item.Error("status.capacity", "the node has no capacity",
+				`add status: {capacity: {cpu: "4", memory: 16Gi}}, or describe nodes with --nodes`))
+		}
+		for _, list := range []corev1.ResourceList{node.Status.Allocatable, node.Status.Capacity} {
+			if name, found := outOfRange(list); found {
+				q := list[name]
+				errs = append(errs, item.Error("status.capacity."+string(name),
+					fmt.Sprintf("%s is negative or past podfit's limit for one node", &q), "check the unit"))
+				break
+			}
+		}
+		p.Cluster.AddNode(item.Source, node)
+	}
+	return errs
+}
+
+func outOfRange(list corev1.ResourceList) (first corev1.ResourceName, found bool) {
+	for name, q := range list {
+		huge := quantity.BytesOf(q) == quantity.Ceiling || name == corev1.ResourceCPU && quantity.CPUOf(q) == quantity.Ceiling
+		if (huge || q.Sign() < 0) && (!found || name < first) {
+			first, found = name, true
+		}
+	}
+	return first, found
+}
+
+// completeNode fills in the part of a node's status that its kubelet would report.
+func (p *Plan) completeNode(item object.Item[corev1.Node]) *corev1.Node {
+	if s := &item.Obj.Status; len(s.Capacity) > 0 && len(s.Allocatable) > 0 && item.Replaces == nil {
+		return item.Obj
+	}
+	node := *item.Obj
+	if item.Replaces != nil {
+		keepUnwritten(&node, item.Replaces.Obj)
+	}
+	switch s := &node.Status; {
+	case len(s.Capacity) > 0 && len(s.Allocatable) > 0:
+	case len(s.Allocatable) > 0:
+		s.Capacity = s.Allocatable
+	case len(s.Capacity) > 0:
+		s.Allocatable = p.Kubelet.Allocatable(s.Capacity)
+	case item.Replaces != nil:
+		*s = item.Replaces.Obj.Status // applying a node changes its labels and taints, not what it reports
+	}
+	return &node
+}
+
+// addExistingPods adds the pods that are there before anything is applied, and sets the new bare ones aside.
+func (p *Plan) addExistingPods() {
+	var written []*object.Pod
+	var replaced []*cluster.Pod
+	for _, in := range p.Set.Pods {
+		if workload.Reapplies(in) {
+			in = in.Replaces
+		}
+		// The quota's reported usage includes the pods that are replaced.
+		if !in.FromCluster {
+			if written = append(written, in); in.Replaces != nil {
+				replaced = append(replaced, p.addExisting(in.Replaces, nil))
+			}
+		} else if w := p.Workloads.OwnerOf(in); w != nil && w.Recreated {
+			replaced = append(replaced, p.addExisting(in, nil))
+		} else {
+			p.addExisting(in, w)
+		}
+	}
+	p.Admission.TrustReportedUsage()
+	for _, pod := range replaced {
+		p.Cluster.Set(pod, cluster.State{})
+	}
+	for _, in := range written {
+		// A pod that a workload adopts must be there before its controller counts.
+		if w := p.Workloads.OwnerOf(in); w != nil || stateOf(in, nil).Status != cluster.Pending {
+			p.CreateWritten(in)
+		} else {
+			p.Uncreated = append(p.Uncreated, in)
+		}
+	}
+}
+
+func (p *Plan) addExisting(in *object.Pod, w *workload.Workload) *cluster.Pod {
+	pod := newInputPod(in, w, p.shapeOf(shapeKey{template: in.Template, owner: w, existing: true}, in.Status).shape)
+	p.Cluster.Add(pod, stateOf(in, p.Cluster))
+	return pod
+}
+
+func newInputPod(in *object.Pod, w *workload.Workload, shape *cluster.Shape) *cluster.Pod {
+	pod := &cluster.Pod{Name: in.Ref.Name, Shape: shape, Input: in, Direct: in.NodeName}
+	if w != nil {
+		pod.Owner = &w.Owner
+	}
+	return pod
+}
+
+// stateOf reads a pod's state from its object. With no cluster it leaves the nodes out.
+func stateOf(in *object.Pod, c *cluster.Cluster) cluster.State {
+	s := cluster.State{Status: cluster.Pending, Started: in.Started, Terminating: !in.Deleted.IsZero()}
+	switch {
+	case in.Phase == corev1.PodSucceeded:
+		s.Status = cluster.Succeeded
+	case in.Phase == corev1.PodFailed:
+		s.Status = cluster.Failed
+	case in.NodeName != "" && (in.Phase != "" || in.FromCluster):
+		// Only a cluster can tell us that a running pod is not Ready. One that is starting will be.
+		s.Status, s.Ready = cluster.Scheduled, in.Ready || !in.FromCluster || in.Phase != corev1.PodRunning
+	}
+	if in.Status != nil && s.Status == cluster.Failed {
+		s.Message = in.Status.Message
+	}
+	if c != nil && s.Status == cluster.Pending {
+		s.Nominated = c.Node(in.NominatedNode)
+	} else if c != nil {
+		s.Node = c.Node(in.NodeName)
+	}
+	return s
+}

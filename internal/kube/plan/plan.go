@@ -1,0 +1,182 @@
+// Package plan takes objects in and gives a placed cluster out. It sets the API
+// server, the controllers, the scheduler and the kubelets' admission to work in
+// a fixed order until nothing more can change. It has no clock: a pod that is
+// placed is Ready at once, and one that is deleted is gone.
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/admit"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/kubelet"
+	"podfit/internal/kube/schedule"
+	"podfit/internal/kube/workload"
+	"podfit/internal/kubeversion"
+)
+
+// Options are the choices that are not in the input.
+type Options struct {
+	// Seed orders nodes that tie.
+	Seed uint64
+	// Version is 0 to follow the cluster or its nodes.
+	Version kubeversion.Minor
+	// Scale overrides replica counts.
+	Scale map[diag.Ref]int
+	// CronJobsRun counts a run of each of a cluster's CronJobs, also of one that has no pod now.
+	CronJobsRun bool
+	// Progress, if not nil, is called now and then with the number of pods created and expected.
+	Progress func(done, total int)
+}
+
+// Plan is a cluster and the control plane that acts on it. Every part follows
+// Cluster's checkpoints. One Plan is not safe for concurrent use, but many can share a Set.
+type Plan struct {
+	Set       *object.Set
+	Options   Options
+	Version   kubeversion.Minor
+	Kubelet   kubelet.Config
+	Cluster   *cluster.Cluster
+	Admission *admit.Server
+	Scheduler *schedule.Scheduler
+	Workloads *workload.Registry
+	// Uncreated are the input's new bare pods, which Settle creates.
+	Uncreated []*object.Pod
+	// NoPreemption keeps Settle from displacing pods.
+	NoPreemption bool
+
+	names  names
+	shapes map[shapeKey]admitted
+	queue  queue
+	// traced is how the scheduler saw the nodes when it placed the pod whose Seq is trace.
+	trace  int
+	traced []schedule.Assessment
+}
+
+// Build plans the input.
+func Build(set *object.Set, opts Options) (*Plan, error) {
+	p, err := New(set, opts)
+	if err != nil {
+		return nil, err
+	}
+	p.Settle()
+	return p, nil
+}
+
+// New loads the nodes, the policies and the existing pods. It creates and schedules nothing.
+func New(set *object.Set, opts Options) (*Plan, error) { return newAfter(nil, set, opts) }
+
+// Check finds what is wrong with the nodes, the policies and the configurations. It costs nothing for each pod.
+func Check(set *object.Set) error {
+	_, err := New(&object.Set{
+		Nodes: set.Nodes, LimitRanges: set.LimitRanges, Quotas: set.Quotas, PriorityClasses: set.PriorityClasses, RuntimeClasses: set.RuntimeClasses,
+		Budgets: set.Budgets, Autoscalers: set.Autoscalers, Kubelet: set.Kubelet, Scheduler: set.Scheduler,
+	}, Options{})
+	return err
+}
+
+// Rebuild plans the same input on other nodes, without admitting its pods
+// again. The two plans must not be used at the same time.
+func (p *Plan) Rebuild(nodes []object.Item[corev1.Node]) (*Plan, error) {
+	set := *p.Set
+	set.Nodes = nodes
+	next, err := newAfter(p, &set, p.Options)
+	if err != nil {
+		return nil, err
+	}
+	next.Settle()
+	return next, nil
+}
+
+func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
+	p := &Plan{
+		Set: set, Options: opts, Version: cmp.Or(opts.Version, versionOf(set).Nearest()), Cluster: &cluster.Cluster{},
+		Workloads: workload.Read(set), shapes: map[shapeKey]admitted{},
+	}
+	var kubeletErr, admitErr, scheduleErr error
+	p.Kubelet, kubeletErr = kubelet.ConfigOf(set.Kubelet)
+	p.Admission, admitErr = admit.New(set, p.Version, p.Cluster)
+	p.Scheduler, scheduleErr = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
+	var checked []*cluster.Node
+	if earlier != nil {
+		checked = earlier.Cluster.Nodes
+	}
+	if err := p.addNodes(checked).With(kubeletErr).With(admitErr).With(scheduleErr).Err(); err != nil {
+		return nil, err
+	}
+	if earlier != nil && earlier.Version == p.Version {
+		p.Admission.Reuse(earlier.Admission)
+		p.Cluster.Pods = make([]*cluster.Pod, 0, len(earlier.Cluster.Pods))
+		// Sizing the lists ahead spares each several rounds of growth.
+		for _, n := range p.Cluster.Nodes {
+			n.Pods = make([]*cluster.Pod, 0, min(len(earlier.Cluster.Pods)*3/2/len(p.Cluster.Nodes)+1, 128))
+		}
+	}
+	p.queue.init(p)
+	p.addExistingPods()
+	if err := p.Workloads.Prepare(p.Cluster, opts.Scale, opts.CronJobsRun); err != nil {
+		return nil, err
+	}
+	p.evictUntolerating()
+	for _, w := range p.Workloads.All {
+		p.queue.markDirty(w)
+	}
+	return p, nil
+}
+
+// versionOf is the server's release, or else the newest kubelet's, or 0.
+func versionOf(set *object.Set) kubeversion.Minor {
+	if v, err := kubeversion.Parse(set.ServerVersion()); err == nil {
+		return v
+	}
+	var newest kubeversion.Minor
+	last := ""
+	for _, item := range set.Nodes {
+		if text := item.Obj.Status.NodeInfo.KubeletVersion; text != last {
+			v, _ := kubeversion.Parse(text)
+			newest, last = max(newest, v), text
+		}
+	}
+	return newest
+}
+
+// Checkpoint is the cluster's, for a caller that settles again and again. Its undo
+// also spares the controllers a second look at the pods that it has put back.
+func (p *Plan) Checkpoint() (undo func()) {
+	dirty, undoCluster := maps.Clone(p.queue.dirty), p.Cluster.Checkpoint()
+	return func() {
+		undoCluster()
+		p.queue.dirty = dirty
+	}
+}
+
+// Scale sets a workload's replica count. Settle then acts on it.
+func (p *Plan) Scale(w *workload.Workload, replicas int) {
+	cluster.Assign(p.Cluster, &w.Replicas, replicas)
+	p.queue.markDirty(w)
+}
+
+// Restart begins a rollout of a workload's unchanged template. Settle then acts on it.
+func (p *Plan) Restart(w *workload.Workload) {
+	w.Restart(p.Cluster)
+	p.queue.markDirty(w)
+}
+
+// WorkloadOf returns a pod's owner, or nil for a bare pod.
+func (p *Plan) WorkloadOf(pod *cluster.Pod) *workload.Workload {
+	if pod.Owner == nil {
+		return nil
+	}
+	return p.Workloads.Find(pod.Owner.Ref)
+}
+
+// Failed reports whether some pod is Pending, Rejected or Unknown.
+func (p *Plan) Failed() bool {
+	return slices.ContainsFunc(p.Cluster.Pods, func(pod *cluster.Pod) bool { return pod.Status.Fails() })
+}

@@ -1,0 +1,219 @@
+package schedule
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/kube/cluster"
+)
+
+// Diagnosis is why a pod is Pending.
+type Diagnosis struct {
+	// Message is the FailedScheduling event's text.
+	Message string
+	// Counts has the filters' reasons, most common first. It is empty if no node was tried.
+	Counts []Count
+}
+
+// Count is a number of nodes turned down for one cause.
+type Count struct {
+	Cause
+	Nodes int
+}
+
+// histogram counts verdicts. There are few different ones, so a list beats a map.
+type histogram []verdictCount
+
+type verdictCount struct {
+	verdict verdict
+	nodes   int
+}
+
+func (h *histogram) add(v verdict, nodes int) {
+	for i := range *h {
+		if (*h)[i].verdict == v {
+			(*h)[i].nodes += nodes
+			return
+		}
+	}
+	if nodes > 0 {
+		*h = append(*h, verdictCount{v, nodes})
+	}
+}
+
+func (h histogram) counts(f *fit) (counts []Count) {
+	for _, row := range h {
+		for _, cause := range f.causes(row.verdict) {
+			if at := slices.IndexFunc(counts, func(c Count) bool { return c.Cause == cause }); at >= 0 {
+				counts[at].Nodes += row.nodes
+			} else {
+				counts = append(counts, Count{cause, row.nodes})
+			}
+		}
+	}
+	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.Reason, b.Reason)) })
+	return counts
+}
+
+// unavailable sorts the reasons as strings, so that "10 ..." comes before "2 ...", as kube-scheduler does.
+func unavailable(nodes int, counts []Count) string {
+	parts := make([]string, len(counts))
+	for i, c := range counts {
+		parts[i] = fmt.Sprintf("%d %s", c.Nodes, c.Text)
+	}
+	slices.Sort(parts)
+	return fmt.Sprintf("0/%d nodes are available: %s.", nodes, strings.Join(parts, ", "))
+}
+
+// Diagnose says why Place finds no node for the pod in the cluster as it is now.
+func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
+	if why := s.held(p); why != "" {
+		return Diagnosis{Message: why}
+	}
+	ses := s.open(p)
+	present, nodes := s.view.present, s.view.nodes
+	switch {
+	case present == 0:
+		return Diagnosis{Message: "no nodes available to schedule pods"}
+	case ses.class.blocked != "":
+		message := fmt.Sprintf("0/%d nodes are available: %s.", present, ses.class.blocked)
+		if ses.class.profile.deallocates() {
+			// DynamicResources has no state after an earlier plugin ends the cycle, and says so.
+			return Diagnosis{Message: message + " not found"}
+		}
+		return Diagnosis{Message: message + ses.afterFilters(p, histogram{{1 << notHelpful, present}})}
+	}
+	var filters, preemption histogram
+	if p.Pin != nil && !p.Pin.Gone {
+		nodes = []*cluster.Node{p.Pin}
+		filters.add(1<<Unpinned, present-1)
+		preemption.add(1<<notHelpful, present-1)
+	}
+	outranks := ses.outranksAny(p)
+	for _, n := range nodes {
+		if n.Gone {
+			continue
+		}
+		v := ses.check(p, n)
+		filters.add(v, 1)
+		switch {
+		case v&hopeless != 0:
+			preemption.add(1<<notHelpful, 1)
+		case outranks:
+			preemption.add(ses.checkEmptied(p, n), 1)
+		default:
+			preemption.add(1<<noVictims, 1)
+		}
+	}
+	d := Diagnosis{Counts: filters.counts(ses.class.fit)}
+	d.Message = unavailable(present, d.Counts) + ses.afterFilters(p, preemption)
+	return d
+}
+
+func (p *profile) deallocates() bool { return p.enabled("DynamicResources", p.plugins.PostFilter) }
+
+// afterFilters is what the plugins that run once no node fits add to the message.
+func (s *session) afterFilters(p *cluster.Pod, preemption histogram) string {
+	var parts []string
+	if s.class.profile.deallocates() {
+		parts = append(parts, " no new claims to deallocate")
+	}
+	// The zero verdict means that preemption would work, had the caller allowed it.
+	wouldWork := s.ineligible(p) == "" && slices.ContainsFunc(preemption, func(c verdictCount) bool { return c.verdict == 0 })
+	if s.class.profile.preempts() && !wouldWork {
+		parts = append(parts, " preemption: "+cmp.Or(s.ineligible(p), unavailable(s.view.present, preemption.counts(s.class.fit))))
+	}
+	return strings.Join(parts, ",")
+}
+
+// Assessment is what the filters and scores make of one node.
+type Assessment struct {
+	Node *cluster.Node
+	// Causes is empty for a feasible node. Nodes that fail alike share it.
+	Causes []Cause
+	// Free has, for each cause that is a shortage, what the node had left.
+	Free []int64
+	// Scores are weighted, and zero for a node that is not feasible.
+	Scores Scores
+}
+
+// Assess judges every node for a pod, in the cluster as it is now. It returns
+// nil if the scheduler would not look at any.
+func (s *Scheduler) Assess(p *cluster.Pod) []Assessment {
+	if s.held(p) != "" {
+		return nil
+	}
+	ses := s.open(p)
+	if ses.class.blocked != "" {
+		return nil
+	}
+	all, causes := make([]Assessment, 0, s.view.present), causeMemo{}
+	frees := make([]int64, 0, 2*s.view.present)
+	var cs []candidate
+	var feasible []int
+	for _, n := range s.view.nodes {
+		if n.Gone {
+			continue
+		}
+		a := Assessment{Node: n, Causes: causes.of(ses.class.fit, ses.check(p, n))}
+		for _, cause := range a.Causes {
+			frees = append(frees, ses.free(p, n, cause))
+		}
+		a.Free = slices.Clip(frees[len(frees)-len(a.Causes):])
+		if len(a.Causes) == 0 {
+			cs, feasible = append(cs, ses.candidateAt(int32(n.Index))), append(feasible, len(all))
+		}
+		all = append(all, a)
+	}
+	ses.normalise(cs)
+	for i, c := range cs {
+		c.scores[Fit], c.scores[Balanced], c.scores[Images] = ses.localScores(c.node)
+		all[feasible[i]].Scores = c.scores
+	}
+	return all
+}
+
+// causeMemo words each verdict of one scan once.
+type causeMemo map[verdict][]Cause
+
+func (m causeMemo) of(f *fit, v verdict) []Cause {
+	causes, ok := m[v]
+	if !ok {
+		causes = slices.Clip(f.causes(v))
+		m[v] = causes
+	}
+	return causes
+}
+
+// ShortNodes lists the nodes that turn a pod down for want of resources, pod slots aside.
+func (s *Scheduler) ShortNodes(p *cluster.Pod) (nodes []*cluster.Node) {
+	if s.held(p) != "" {
+		return nil
+	}
+	ses := s.open(p)
+	if ses.class.blocked != "" {
+		return nil
+	}
+	causes, other := causeMemo{}, func(c Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods }
+	for _, n := range s.view.nodes {
+		if v := ses.check(p, n); v != 0 && !slices.ContainsFunc(causes.of(ses.class.fit, v), other) {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// free leaves out the room that is promised to nominated pods.
+func (s *session) free(p *cluster.Pod, n *cluster.Node, cause Cause) int64 {
+	free := n.Free(cause.Resource)
+	for _, q := range s.nominated[n] {
+		if q != p && q.Shape.Priority >= p.Shape.Priority {
+			free -= q.Shape.Load.Requests.Get(cause.Resource)
+		}
+	}
+	return max(free, 0)
+}

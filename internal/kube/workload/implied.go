@@ -1,0 +1,57 @@
+package workload
+
+import (
+	"slices"
+
+	"podfit/internal/kube/cluster"
+)
+
+// seat is one pod of an implied owner, and the pod that stands in its place now.
+type seat struct{ original, occupant *cluster.Pod }
+
+// imply describes an owner that is not in the input by its pods: it wants as many as it has.
+func (w *Workload) imply() {
+	if len(w.Pods) == 0 {
+		w.seats = []seat{}
+		return
+	}
+	live, _ := w.live()
+	model := newest(w.Pods)
+	if len(live) > 0 {
+		model = newest(live)
+	}
+	w.Replicas, w.Current = len(live), Revision{Template: model.Shape.Written, Siblings: model.Shape.Siblings}
+	if slices.Contains([]string{Deployment, ReplicaSet, ReplicationController}, w.Ref.Kind) {
+		return
+	}
+	w.seats = make([]seat, len(live))
+	for i, p := range live {
+		w.seats[i] = seat{p, p}
+	}
+}
+
+// reconcileSeats replaces each lost pod with a copy.
+func (w *Workload) reconcileSeats(c *cluster.Cluster, a Actions) {
+	wanted := 0
+	for i := range w.seats {
+		s := &w.seats[i]
+		slot := Slot{Template: s.original.Shape.Written}
+		if w.Ref.Kind == StatefulSet {
+			slot.Name = s.original.Name
+		}
+		if w.Ref.Kind == DaemonSet {
+			if slot.Pin = daemonNode(c, s.original); slot.Pin == nil || slot.Pin.Gone {
+				continue
+			}
+		}
+		if s.occupant.Status == cluster.Succeeded {
+			continue
+		}
+		if wanted++; !s.occupant.Status.Active() {
+			if p := a.Create(w, slot); p != nil {
+				cluster.Assign(c, &s.occupant, p)
+			}
+		}
+	}
+	cluster.Assign(c, &w.Replicas, wanted)
+}

@@ -1,0 +1,61 @@
+package workload
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/kube/cluster"
+)
+
+// inheritInjected adds to the template the containers that all of the workload's
+// pods in the cluster have and none of its templates does. A webhook put them
+// there, as a service mesh does, and will put them into new pods too.
+func (r *Registry) inheritInjected(w *Workload) {
+	if w.previous == nil {
+		return
+	}
+	var pods []*cluster.Pod
+	for _, p := range w.Pods {
+		if IsLive(p) && p.Input.FromCluster {
+			pods = append(pods, p)
+		}
+	}
+	if len(pods) == 0 {
+		return
+	}
+	injected := func(c corev1.Container) bool {
+		return !hasContainer(&w.template.Spec, c.Name) && !hasContainer(&w.previous.Spec, c.Name) &&
+			!slices.ContainsFunc(r.replicaSets[w], func(rs *appsv1.ReplicaSet) bool { return hasContainer(&rs.Spec.Template.Spec, c.Name) }) &&
+			!slices.ContainsFunc(pods, func(p *cluster.Pod) bool { return !hasContainer(p.Shape.Spec, c.Name) })
+	}
+	model, template := newest(pods).Shape.Spec, *w.template
+	// Init containers keep their place before or after the template's own: a sidecar counts toward each that follows it.
+	add := func(own, all []corev1.Container, keepPlace bool) []corev1.Container {
+		own = slices.Clone(own)
+		leading := 0
+		for i, c := range all {
+			if !injected(c) {
+				continue
+			}
+			w.Injected, c.VolumeMounts = append(w.Injected, c.Name), nil
+			if keepPlace && i == leading {
+				own, leading = slices.Insert(own, leading, c), leading+1
+			} else {
+				own = append(own, c)
+			}
+		}
+		return own
+	}
+	template.Spec.InitContainers = add(template.Spec.InitContainers, model.InitContainers, true)
+	template.Spec.Containers = add(template.Spec.Containers, model.Containers, false)
+	if len(w.Injected) > 0 {
+		w.template = &template
+	}
+}
+
+func hasContainer(spec *corev1.PodSpec, name string) bool {
+	named := func(c corev1.Container) bool { return c.Name == name }
+	return slices.ContainsFunc(spec.Containers, named) || slices.ContainsFunc(spec.InitContainers, named)
+}

@@ -1,0 +1,171 @@
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/kube/cluster"
+)
+
+type statefulSpec struct {
+	ordered          bool
+	first, partition int
+	service          string
+	claims           []corev1.PersistentVolumeClaim
+	updateRevision   string
+	identity         *identity
+}
+
+// cutOrdinal splits "db-2" into "db" and 2.
+func cutOrdinal(name string) (stem string, ordinal int, ok bool) {
+	at := strings.LastIndexByte(name, '-')
+	ordinal, err := strconv.Atoi(name[at+1:])
+	if at < 0 || err != nil {
+		return "", 0, false
+	}
+	return name[:at], ordinal, true
+}
+
+func (w *Workload) ordinalName(ordinal int) string { return w.Ref.Name + "-" + strconv.Itoa(ordinal) }
+
+// ordinals sorts the StatefulSet's existing pods, terminating ones too. wanted has a place for each
+// replica, from the first ordinal on, and surplus has the other pods, the highest ordinal first.
+func (w *Workload) ordinals() (wanted, surplus []*cluster.Pod) {
+	wanted = make([]*cluster.Pod, w.Replicas)
+	for _, p := range w.Pods {
+		_, ordinal, ok := cutOrdinal(p.Name)
+		switch i := ordinal - w.stateful.first; {
+		case !ok || !p.Status.Active() || p.Unmade:
+		case i >= 0 && i < len(wanted):
+			wanted[i] = p
+		default:
+			surplus = append(surplus, p)
+		}
+	}
+	slices.SortFunc(surplus, func(a, b *cluster.Pod) int {
+		_, x, _ := cutOrdinal(a.Name)
+		_, y, _ := cutOrdinal(b.Name)
+		return cmp.Compare(y, x)
+	})
+	return wanted, surplus
+}
+
+func (w *Workload) reconcileOrdinals(a Actions) {
+	s := &w.stateful
+	pods, surplus := w.ordinals()
+	for i := range pods {
+		if pods[i] == nil {
+			if pods[i] = a.Create(w, w.slotFor(s.first+i)); pods[i] == nil {
+				return
+			}
+		}
+		if s.ordered && !isReady(pods[i]) {
+			return
+		}
+	}
+	for _, p := range surplus {
+		if IsLive(p) {
+			a.Delete(p)
+		}
+		if s.ordered && p.Status.Active() {
+			return
+		}
+	}
+	for i := len(pods) - 1; i >= max(s.partition, 0) && !w.Strategy.Hold; i-- {
+		p := pods[i]
+		if p.Revision != w.Current.Name && IsLive(p) {
+			if a.Delete(p); !p.Status.Active() {
+				p = a.Create(w, w.slotFor(s.first+i))
+			}
+		}
+		if p == nil || !isReady(p) {
+			return
+		}
+	}
+}
+
+// NextSlot is the slot of one more replica beyond Replicas.
+func (w *Workload) NextSlot() Slot {
+	if w.stateful.identity != nil {
+		return w.slotFor(w.stateful.first + w.Replicas)
+	}
+	return Slot{}
+}
+
+// Missing lists the pods that the workload wants and does not have. For an
+// ordered StatefulSet, blocker is the pod that they wait for, if any.
+func (w *Workload) Missing(c *cluster.Cluster) (slots []Slot, blocker *cluster.Pod) {
+	switch {
+	case w.Ref.Kind == StatefulSet && !w.Implied:
+		pods, _ := w.ordinals()
+		for i, p := range pods {
+			if p == nil {
+				slots = append(slots, Slot{Name: w.ordinalName(w.stateful.first + i)})
+			} else if w.stateful.ordered && blocker == nil && len(slots) == 0 && !isReady(p) {
+				blocker = p
+			}
+		}
+	case w.Ref.Kind == DaemonSet && !w.Implied && w.Replicas > 0:
+		served := map[*cluster.Node]bool{}
+		for _, p := range w.Pods {
+			if p.Status.Active() && !p.Unmade {
+				served[daemonNode(c, p)] = true
+			}
+		}
+		for _, n := range w.daemonNodes(c) {
+			if !served[n] {
+				slots = append(slots, Slot{Pin: n})
+			}
+		}
+	default:
+		slots = make([]Slot, max(w.Replicas-count(w.Pods, IsLive), 0))
+	}
+	return slots, blocker
+}
+
+// slotFor gives a pod its own labels and claims, but only where they can matter, since pods that share a template are placed faster.
+func (w *Workload) slotFor(ordinal int) Slot {
+	slot, t := Slot{Name: w.ordinalName(ordinal)}, *w.Current.Template
+	if w.stateful.identity.selected {
+		t.Labels = maps.Clone(t.Labels)
+		t.Labels[appsv1.StatefulSetPodNameLabel], t.Labels[appsv1.PodIndexLabel] = slot.Name, strconv.Itoa(ordinal)
+		slot.Template = &t
+	}
+	for i, template := range w.stateful.claims {
+		claim := template.Name + "-" + slot.Name
+		if !w.stateful.identity.claims[w.Ref.Namespace+"/"+claim] {
+			continue // the controller will create it
+		}
+		spec := *t.Spec
+		spec.Volumes = slices.Clone(spec.Volumes)
+		spec.Volumes[len(spec.Volumes)-len(w.stateful.claims)+i].VolumeSource = corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
+		}
+		t.Spec, slot.Template = &spec, &t
+	}
+	return slot
+}
+
+// withClaims ends a spec's volumes with one for each claim template. To the scheduler
+// a claim that is yet to be made is like an ephemeral volume, and replicas can share that.
+func (s *statefulSpec) withClaims(template *corev1.PodSpec) *corev1.PodSpec {
+	if len(s.claims) == 0 {
+		return template
+	}
+	spec := *template
+	spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Volumes), func(v corev1.Volume) bool {
+		return slices.ContainsFunc(s.claims, func(c corev1.PersistentVolumeClaim) bool { return c.Name == v.Name })
+	})
+	for _, claim := range s.claims {
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
+			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{ObjectMeta: claim.ObjectMeta, Spec: claim.Spec}},
+		}})
+	}
+	return &spec
+}

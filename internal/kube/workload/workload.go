@@ -1,0 +1,142 @@
+// Package workload does what the controllers do: it finds the pods that each
+// workload already has, and asks for pods to be created and deleted until they
+// match its spec. It has no clock, and changes pods only through Actions.
+package workload
+
+import (
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+)
+
+// The kinds of workload.
+const (
+	Deployment            = "Deployment"
+	ReplicaSet            = "ReplicaSet"
+	ReplicationController = "ReplicationController"
+	StatefulSet           = "StatefulSet"
+	DaemonSet             = "DaemonSet"
+	Job                   = "Job"
+	CronJob               = "CronJob"
+)
+
+// Workload is a top owner of pods. A Deployment stands for its ReplicaSets, and a CronJob for its Jobs.
+type Workload struct {
+	cluster.Owner
+	// Current is the revision that new pods are made from.
+	Current Revision
+	// Invalid is set if the API server refuses the workload itself. If it was to
+	// replace a cluster's object, the other fields describe that one.
+	Invalid *cluster.Refusal
+	// Implied is set if the workload is not in the input, but its pods name it.
+	Implied bool
+	// Changed is set if a file gives a cluster's workload another pod template.
+	Changed bool
+	// Recreated is set for a Job that takes the place of the cluster's, whose pods then go.
+	Recreated bool
+	// Injected names the containers that new pods get beyond the template's, because the cluster's pods have them.
+	Injected []string
+	// NodeName is set if the template skips the scheduler.
+	NodeName string
+	Strategy Strategy
+	// Job is set for a Job or CronJob, with its defaults filled in, and Cron for a CronJob.
+	Job  *batchv1.JobSpec
+	Cron *batchv1.CronJobSpec
+	// Succeeded counts a Job's completions so far, and Finished is set once it has ended.
+	Succeeded  int
+	Finished   bool
+	Autoscaler *object.Item[autoscalingv2.HorizontalPodAutoscaler]
+
+	template *corev1.PodTemplateSpec
+	selector *metav1.LabelSelector
+	// previous is the template of the cluster's version of the workload, or nil.
+	previous *corev1.PodTemplateSpec
+	stateful statefulSpec
+	// seats are the pods of an implied owner that has no simple replica count.
+	seats []seat
+}
+
+// Revision is one version of a workload's pod template.
+type Revision struct {
+	Name     string
+	Template *object.Template
+	// Siblings is the selector by which the scheduler spreads its pods, or nil.
+	Siblings *metav1.LabelSelector
+}
+
+// Strategy is how a workload replaces its pods when its template changes.
+type Strategy struct {
+	// Recreate stops every old pod first. Hold replaces none: OnDelete, a paused Deployment, or a kind that has no rollouts.
+	Recreate, Hold           bool
+	MaxSurge, MaxUnavailable intstr.IntOrString
+	MinReady                 time.Duration
+}
+
+// Bounds returns how many pods a rolling update may add above the replica count, and leave unavailable.
+func (w *Workload) Bounds() (surge, unavailable int) {
+	// Validation has refused malformed percentages.
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxSurge, w.Replicas, true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxUnavailable, w.Replicas, w.Ref.Kind != Deployment)
+	if surge, unavailable = max(surge, 0), max(unavailable, 0); surge == 0 && unavailable == 0 {
+		unavailable = 1
+	}
+	return surge, min(unavailable, w.Replicas)
+}
+
+// Exists is false for a workload that was refused and has no earlier version in the cluster.
+func (w *Workload) Exists() bool { return w.Invalid == nil || w.previous != nil }
+
+// Scalable reports whether the workload has a replica count that can be set.
+func (w *Workload) Scalable() bool {
+	return w.Ref.Kind != DaemonSet && w.seats == nil
+}
+
+// Outdated counts the running or Pending pods that a rollout has yet to replace.
+func (w *Workload) Outdated() int {
+	_, old := w.live()
+	return len(old)
+}
+
+// Restart starts a rollout of the same template, as `kubectl rollout restart` does.
+func (w *Workload) Restart(c *cluster.Cluster) {
+	cluster.Assign(c, &w.Current, w.revision(hashOf(w.Current.Name+" restarted")))
+}
+
+// revision labels the template as the workload's controller would.
+func (w *Workload) revision(name string) Revision {
+	labels := make(map[string]string, len(w.template.Labels)+2)
+	maps.Copy(labels, w.template.Labels)
+	r := Revision{Name: name, Template: &object.Template{
+		Namespace: w.Ref.Namespace, Labels: labels, Annotations: w.template.Annotations, Spec: &w.template.Spec,
+	}}
+	switch w.Ref.Kind {
+	case Deployment:
+		labels[appsv1.DefaultDeploymentUniqueLabelKey] = name
+		if w.selector != nil {
+			r.Siblings = metav1.AddLabelToSelector(w.selector.DeepCopy(), appsv1.DefaultDeploymentUniqueLabelKey, name)
+		}
+	case StatefulSet:
+		labels[appsv1.ControllerRevisionHashLabelKey], r.Siblings = name, w.selector
+		r.Template.Spec = w.stateful.withClaims(&w.template.Spec)
+	case DaemonSet:
+		labels[appsv1.ControllerRevisionHashLabelKey], r.Template.Spec = name, daemonSpec(&w.template.Spec)
+	case ReplicaSet, ReplicationController:
+		r.Siblings = w.selector
+	case Job:
+		labels[batchv1.JobNameLabel], labels["job-name"] = w.Ref.Name, w.Ref.Name
+	}
+	return r
+}
+
+func hashOf(text string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(text))) }

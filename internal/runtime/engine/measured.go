@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/quantity"
+)
+
+func measuredDemands(set *object.Set, pods []*cluster.Pod) map[containerRef]*usage.Spec {
+	if len(set.PodMetrics) == 0 {
+		return nil
+	}
+	owners := map[diag.Ref]diag.Ref{}
+	for _, p := range pods {
+		owners[refsOf(p)[0]] = p.Top()
+	}
+	type sum struct{ cpu, memory, count int64 }
+	sums := map[containerRef]sum{}
+	for _, m := range set.PodMetrics {
+		pod := diag.Ref{Kind: "Pod", Namespace: m.Ref.Namespace, Name: m.Ref.Name}
+		for _, c := range m.Obj.Containers {
+			one := sum{int64(quantity.CPUOf(*c.Usage.Cpu())), int64(quantity.BytesOf(*c.Usage.Memory())), 1}
+			if owner, ok := owners[pod]; ok && owner != pod {
+				all := sums[containerRef{owner, c.Name}]
+				sums[containerRef{owner, c.Name}] = sum{all.cpu + one.cpu, all.memory + one.memory, all.count + 1}
+			}
+			sums[containerRef{pod, c.Name}] = one
+		}
+	}
+	measured := make(map[containerRef]*usage.Spec, len(sums))
+	for key, s := range sums {
+		measured[key] = steady(quantity.MilliCPU(s.cpu/s.count), quantity.Bytes(s.memory/s.count))
+	}
+	return measured
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
+	"podfit/internal/quantity"
+)
+
+// Result is what happened in a run. Its size does not grow with the run's length.
+type Result struct {
+	Plan   *plan.Plan
+	Assume Assumption
+	// Start is the wall-clock time of 0s.
+	Start    time.Time
+	Duration time.Duration
+	// Step is the time that each entry of a Series covers. The last may cover less.
+	Step time.Duration
+	// Pods has every pod, oldest first, but for OmittedPods that ended and were replaced.
+	Pods        []*Pod
+	OmittedPods int
+	Workloads   []*Workload
+	Nodes       []*Node
+	Events      []Event
+	// Findings says what was assumed, and what the run leaves out.
+	Findings []diag.Finding
+	// OfChange is set when files were applied over a cluster. A pod that was Pending there is then no failure.
+	OfChange bool
+
+	shows func(diag.Ref) bool
+}
+
+// Workload is a top owner, or a bare pod, and what became of its pods.
+type Workload struct {
+	Ref  diag.Ref
+	Pos  diag.Pos
+	Rows []*Row
+	// Evictions, Preemptions, Rejections, Completions and Failures count pods.
+	Evictions, Preemptions, Rejections, Completions, Failures int
+	// FailedJobs counts the runs of a Job or CronJob that failed for good.
+	FailedJobs int
+	// PeakPods is the most pods that were on nodes at once.
+	PeakPods int
+
+	control
+}
+
+// Row is one container of a workload, summed over its pods.
+type Row struct {
+	Name string
+	Role Role
+	// Hosted is false if none of the pods was ever on a node.
+	Hosted bool
+	// Source and the requests and limits are those of the newest pod. Zero is none.
+	Source                     Source
+	CPURequest, CPULimit       quantity.MilliCPU
+	MemoryRequest, MemoryLimit quantity.Bytes
+
+	Total Use
+	// Series has what was used in each Step of the run.
+	Series             []Use
+	Restarts, OOMKills int
+	// CrashLoop is the first back-off after an exit that was no OOM kill, or nil.
+	CrashLoop *CrashLoop
+	// SlowestBurst is the longest that a burst took, and BurstDelay the part that throttling added.
+	SlowestBurst, BurstDelay time.Duration
+
+	// ThrottledWhy and ThrottledFix are set if any period was throttled.
+	ThrottledWhy, ThrottledFix string
+
+	current Use
+	// newest is the last container that was on a node, or nil.
+	newest *Container
+}
+
+// CrashLoop is when a container began to wait between its restarts, and how it had exited.
+type CrashLoop struct {
+	At       time.Duration
+	ExitCode int
+}
+
+// NodeSample is the most that a node's pods requested and used in one Step.
+type NodeSample struct {
+	Requested
+	// Cores is the mean over the Step, and UsedMemory is as at its end.
+	Cores      float64
+	UsedMemory quantity.Bytes
+}
+
+// Failed reports whether some pod was OOM-killed or evicted, or ends up Pending or Rejected.
+func (r *Result) Failed() bool {
+	return slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Evictions > 0 || w.OOMKills() > 0 }) ||
+		slices.ContainsFunc(r.Pods, func(p *Pod) bool { return p.Status.Fails() && !r.Excuses(p.Pod) })
+}
+
+// Excuses reports whether a pod is Pending as it was in the cluster, through no fault of the change.
+func (r *Result) Excuses(p *cluster.Pod) bool {
+	return r.OfChange && p.Status.Fails() && p.Input != nil && p.Input.FromCluster && p.Input.NodeName == ""
+}
+
+// Replays reports whether the run follows a history, so that its times are those of a real day.
+func (r *Result) Replays() bool {
+	return slices.ContainsFunc(r.Plan.Set.Usages, func(u object.Item[usage.Usage]) bool { return u.Obj.Spec.Start.Equal(r.Start) })
+}
+
+// OOMKills sums the kills of the workload's containers.
+func (w *Workload) OOMKills() (sum int) {
+	for _, row := range w.Rows {
+		sum += row.OOMKills
+	}
+	return sum
+}

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/kubelet"
+)
+
+// schedule binds a Pending pod, or starts to make room for it, or leaves it waiting.
+func (e *engine) schedule(p *Pod) {
+	if p.Status != cluster.Pending {
+		return
+	}
+	q, miss := &e.queue, e.queue.miss
+	twin := miss != nil && miss.Shape == p.Shape && miss.plain() && p.plain()
+	if !twin {
+		q.miss = nil
+		if e.place(p) {
+			return
+		}
+		q.miss = p
+	}
+	q.waiting = append(q.waiting, p)
+	if !p.waited && p.Nominated == nil && len(p.Preempted) == 0 {
+		s := p.State
+		if twin && miss.Message != "" {
+			s.Message = miss.Message
+		} else {
+			s.Message = e.plan.Diagnose(p.Pod).Message
+		}
+		e.set(p, s)
+		e.log(p.event(ReasonFailedScheduling, s.Message))
+	}
+	p.waited = true
+}
+
+// plain pods are placed by their shape alone.
+func (p *Pod) plain() bool {
+	return p.Pin == nil && p.Nominated == nil && p.Direct == "" && p.Input == nil
+}
+
+// place reports whether the pod is no longer Pending.
+func (e *engine) place(p *Pod) bool {
+	if p.Direct != "" {
+		return e.placeDirect(p)
+	}
+	awaitsVictims := slices.ContainsFunc(p.Preempted, func(v *cluster.Pod) bool { return v.Status.Placed() })
+	d := e.plan.Scheduler.Place(p.Pod, !awaitsVictims)
+	switch s := p.State; {
+	case d.Node != nil && len(d.Victims) == 0:
+		e.admit(p, d.Node)
+		return true
+	case d.Node != nil:
+		s.Nominated = d.Node
+		e.set(p, s)
+		e.preempt(p, d.Victims, fmt.Sprintf("Preempted by pod %s on node %s", p.Key(), d.Node.Name))
+	case s.Nominated != nil && !awaitsVictims:
+		s.Nominated, e.queue.freed = nil, true
+		e.set(p, s)
+	}
+	return false
+}
+
+// admit puts a scheduled pod before its kubelet. Tolerating the taint of disk
+// pressure, as a DaemonSet's pods do, gets a pod past the scheduler only.
+func (e *engine) admit(p *Pod, n *cluster.Node) {
+	var verdict kubelet.Verdict
+	if e.nodes[n.Index].underPressure() {
+		verdict = kubelet.AdmitUnderPressure(p.Pod, n)
+	}
+	if verdict.Admitted() {
+		e.bind(p, n)
+		return
+	}
+	refusal := &cluster.Refusal{
+		By: cluster.ByKubelet, Text: verdict.Message, Rule: n.Source.Ref,
+		Cause: fmt.Sprintf("it tolerates the taint of %s, but a kubelet that is short of disk admits only critical pods", n.Name),
+		Fix:   "stop what fills the node's disk, or give the pod the priority class system-node-critical",
+	}
+	e.queue.freed = e.queue.freed || p.Nominated != nil
+	e.set(p, cluster.State{Status: cluster.Rejected, Node: n, Refusal: refusal, Message: refusal.Message("Pod", p.Name)})
+	e.ended(p)
+}
+
+// placeDirect puts a pod with a nodeName before that node's kubelet.
+func (e *engine) placeDirect(p *Pod) bool {
+	n := e.cluster.Node(p.Direct)
+	if n == nil || n.Gone {
+		return false
+	}
+	switch verdict := kubelet.Admit(p.Pod, n); {
+	case len(verdict.Victims) > 0:
+		e.preempt(p, verdict.Victims, kubelet.PreemptedMessage)
+		return false
+	case verdict.Admitted():
+		e.bind(p, n)
+	default:
+		e.plan.Place(p.Pod, false) // records the refusal
+		e.ended(p)
+	}
+	return true
+}
+
+func (e *engine) preempt(p *Pod, victims []*cluster.Pod, message string) {
+	s := p.State
+	for _, of := range victims {
+		if !slices.Contains(s.Preempted, of) {
+			s.Preempted = append(s.Preempted, of)
+		}
+		victim := e.pods[of]
+		if victim.ending != nil {
+			continue
+		}
+		event := victim.event(ReasonPreempted, message)
+		event.Why = fmt.Sprintf("its priority of %d is below the %d of %s, which fitted nowhere else", of.Shape.Priority, p.Shape.Priority, p.Name)
+		event.Fix = "add room for both, or raise its priority"
+		e.log(event)
+		victim.Workload.Preemptions++
+		state := victim.State
+		state.PreemptedBy = p.Pod
+		e.set(victim, state)
+		e.end(victim, ending{status: cluster.Preempted, message: message, disrupted: true}, victim.grace())
+	}
+	e.set(p, s)
+}
+
+func (e *engine) bind(p *Pod, n *cluster.Node) {
+	e.queue.placed, e.queue.freed = true, e.queue.freed || p.Nominated != nil && p.Nominated != n
+	// Pods of one instant are a nanosecond apart, so that preemption takes the newest first.
+	started := e.youngest.Add(e.now + time.Duration(p.Seq))
+	e.set(p, cluster.State{Status: cluster.Scheduled, Node: n, Started: started, Preempted: p.Preempted})
+	event := p.event(ReasonScheduled, fmt.Sprintf("Successfully assigned %s to %s", p.Key(), n.Name))
+	event.Requested = e.nodes[n.Index].requested()
+	e.log(event)
+	e.host(p)
+}

@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/kubelet"
+	"podfit/internal/runtime/engine"
+)
+
+// node is the kernel of one node. Nothing happens on it from at until next.
+type node struct {
+	at, next time.Duration
+	// demand sums the tasks' CPU as of at, and swing the sizes of their slopes. They, podQuotas
+	// and sprint sum up the slots when the node is settled, and are stale while it is changed.
+	demand               line
+	swing, sprint, cores float64
+	podQuotas, changed   bool
+	// static says that the static CPU manager is on.
+	static bool
+	// alarmed says that an Alarm is out and the engine has not looked yet.
+	alarmed bool
+	// shared is the time for which a probe last had the CPU shared, or -1.
+	shared time.Duration
+	// version rises whenever a claim on the CPUs may have changed.
+	version int
+	place   int // in the queue
+
+	*engine.Node
+	// hosted has the pod of each slot.
+	hosted  []*engine.Pod
+	slots   []slot
+	runners []runner
+
+	bestEffortShare float64
+	// tiers has the claims inside each of groups.
+	tiers  [3][]*kubelet.Claim
+	groups [3]kubelet.Claim
+	// siblings and bursts are scratch space.
+	siblings []*kubelet.Claim
+	bursts   []burst
+}
+
+func newNode(of *engine.Node, now time.Duration) *node {
+	k := of.Kubelet
+	n := &node{
+		Node: of, at: now, next: usage.Forever, shared: -1,
+		cores: float64(k.CPU) / 1000, static: k.StaticCPUs, bestEffortShare: float64(k.Share(k.BestEffortTier())),
+	}
+	n.setPods(nil, 0)
+	return n
+}
+
+func (n *node) index(of *engine.Pod) int { return slices.Index(n.hosted, of) }
+
+func (n *node) find(of *engine.Pod) *pod { return n.slots[n.index(of)].pod }
+
+// pod brings a pod up to the node's time, ahead of a change that makes it due for settling.
+func (n *node) pod(of *engine.Pod) *pod {
+	p := n.find(of)
+	p.advance(n.at)
+	p.next = n.at
+	return p
+}
+
+// sum adds up the settled pods. It keeps their CPU, and returns their memory and files.
+func (n *node) sum(o *outlook) (memory, disk line) {
+	var demand line
+	var swing, sprint float64
+	var podQuotas bool
+	for i := range n.slots {
+		s := &n.slots[i]
+		behind := inSeconds(n.at - s.at)
+		memory.add(line{s.memory.after(behind), s.memory.slope})
+		disk.add(line{s.disk.after(behind), s.disk.slope})
+		demand.add(line{s.demand.after(behind), s.demand.slope})
+		if swing, podQuotas = swing+s.swing, podQuotas || s.mayPassQuota; s.sprint > sprint {
+			sprint = s.sprint
+		}
+		o.next, o.alarm = min(o.next, s.next), o.alarm || s.alarm
+	}
+	n.demand, n.swing, n.podQuotas, n.sprint, n.shared = demand, swing, podQuotas, sprint, -1
+	return memory, disk
+}
+
+// settle lets happen what is due, and finds the node's next event.
+func (n *node) settle(changes []engine.Change) []engine.Change {
+	for {
+		for i := range n.slots {
+			if s := &n.slots[i]; s.next <= n.at {
+				s.pod.advance(n.at)
+				changes = s.pod.settle(changes)
+			}
+		}
+		o := outlook{now: n.at, next: usage.Forever}
+		memory, disk := n.sum(&o)
+		if limit := n.Kubelet.PodsMemory - n.Kubelet.HugePages; o.past(memory, limit) {
+			if tasks := n.tasks(); len(tasks) > 0 {
+				changes = append(changes, exhausted{engine.NodeScope, limit, memory.value, tasks}.kill())
+				continue
+			}
+		}
+		for i, used := range [...]line{memory, disk} {
+			o.alarmPast(used, max(min(n.Monitors[i].HardLine, n.Monitors[i].SoftLine), 1))
+		}
+		if o.alarm && !n.alarmed {
+			n.alarmed, changes = true, append(changes, engine.Change{Kind: engine.Alarm, Node: n.Node})
+		}
+		n.next = o.next
+		return changes
+	}
+}
+
+// tasks returns all of the node's tasks, brought up to its time.
+func (n *node) tasks() (all []*task) {
+	for i := range n.slots {
+		p := n.slots[i].pod
+		p.advance(n.at)
+		all = append(all, p.tasks...)
+	}
+	return all
+}
+
+// publish tells the engine what everything has used, and uses now.
+func (n *node) publish() {
+	n.share(n.at, nil)
+	for i := range n.slots {
+		p := n.slots[i].pod
+		p.advance(n.at)
+		p.Memory = p.memory.bytes()
+		for dir := range p.EmptyDirUse {
+			p.EmptyDirUse[dir] = p.emptyDir(dir).bytes()
+		}
+		for _, t := range p.tasks {
+			t.Now = engine.Gauge{Cores: t.claim.Got, Memory: t.memory.bytes(), Storage: t.storage.bytes()}
+		}
+	}
+}
