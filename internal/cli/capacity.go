@@ -64,12 +64,12 @@ func (c *capacityCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.in.scope(p).exit(p)
+	return c.in.conclude(p)
 }
 
 func (c *capacityCommand) all(cmd *cobra.Command, p *plan.Plan) error {
 	namespace := ""
-	if p.Set.HoldsCluster() {
+	if p.Set.HoldsCluster {
 		namespace = c.in.namespace
 	}
 	progress := startProgress(cmd, "Adding replicas")

@@ -136,7 +136,7 @@ func startingWith(prefix string, choices []string) []string {
 	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, prefix) })
 }
 
-var kinds = []string{"Deployment/", "StatefulSet/", "DaemonSet/", "ReplicaSet/", "Job/", "CronJob/", "Pod/"}
+var kindWords = []string{"Deployment/", "StatefulSet/", "DaemonSet/", "ReplicaSet/", "Job/", "CronJob/", "Pod/"}
 
 // completeTarget offers the workloads and pods in the files given so far, or else the kinds.
 func completeTarget(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -146,7 +146,7 @@ func completeTarget(cmd *cobra.Command, args []string, typed string) ([]string, 
 	if names := startingWith(typed, namesInFiles(cmd)); len(names) > 0 {
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
-	return startingWith(typed, slices.Clone(kinds)), unfinished
+	return startingWith(typed, slices.Clone(kindWords)), unfinished
 }
 
 func completeScale(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -167,12 +167,13 @@ func namesInFiles(cmd *cobra.Command) (names []string) {
 	files = slices.Compact(slices.Sorted(slices.Values(files)))
 	builder := object.NewBuilder()
 	_ = manifest.Load(builder, files, manifest.Options{Recursive: recursive, Namespace: "default", Stdin: strings.NewReader("")})
-	set, _ := builder.Set()
-	if set == nil {
+	read, _ := builder.Input()
+	if read == nil {
 		return nil
 	}
-	for ref := range set.Written() {
-		if name := ref.Kind + "/" + ref.Name; slices.Contains(kinds, ref.Kind+"/") && name == report.Clean(name) {
+	for _, e := range read.Files {
+		ref := e.Ref
+		if name := ref.Kind + "/" + ref.Name; slices.Contains(kindWords, ref.Kind+"/") && name == report.Clean(name) {
 			names = append(names, name)
 		}
 	}

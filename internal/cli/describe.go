@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"podfit/internal/answer/findings"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/report"
@@ -62,15 +63,15 @@ func (c *describeCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	r := &report.DescribeResult{PlanResult: report.PlanResult{Plan: p}}
-	r.Findings = findings.Unsilenced(p, slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return !qualifies(f) }))
+	r := &report.DescribeResult{PlanResult: *report.PlanOf(p, verdict.Plain(p))}
+	r.Findings = findings.Unsilenced(p, slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return !verdict.Qualifies(f) }))
 	if r.Nodes, err = pickNodes(p.Cluster, names); err != nil {
 		return err
 	}
 	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}
-	return c.in.scope(p).exit(p)
+	return c.in.conclude(p)
 }
 
 func pickNodes(c *cluster.Cluster, names []string) ([]*cluster.Node, error) {

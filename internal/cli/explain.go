@@ -6,16 +6,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"podfit/internal/answer/findings"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/plan"
 	"podfit/internal/report"
 )
 
 type explainCommand struct {
-	in       input
-	out      output
-	node     nodeViewFlags
-	findings findingsFlags
+	in   input
+	out  output
+	node nodeViewFlags
 }
 
 func newExplain() *cobra.Command {
@@ -77,14 +78,9 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	if r.NodeView, err = c.node.view(p, pod); err != nil {
 		return err
 	}
-	r.Findings = c.findings.find(p, func(f diag.Finding) bool { return f.Object == pod.Top() })
+	r.Findings = verdict.FindingsAbout(p, findings.Options{}, func(f diag.Finding) bool { return f.Object == pod.Top() })
 	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}
-	return failIf(pod.Status.Fails())
-}
-
-// qualifies reports whether a finding bears on any answer about the cluster, whatever object it was asked about.
-func qualifies(f diag.Finding) bool {
-	return f.Severity > diag.Info && (f.ID == plan.NotModelled || f.Object.Namespace == "" && f.Object.Kind != "Node")
+	return exit(verdict.OfPod(pod))
 }

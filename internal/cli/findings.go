@@ -9,7 +9,6 @@ import (
 
 	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
-	"podfit/internal/kube/plan"
 )
 
 // findingsFlags say which findings are reported, and which fail the command.
@@ -18,8 +17,6 @@ type findingsFlags struct {
 	ignore idsFlag
 	// cmd has the --all that unfolds repeats.
 	cmd *cobra.Command
-	// asked is what find last asked for.
-	asked findings.Options
 }
 
 func (f *findingsFlags) register(cmd *cobra.Command) {
@@ -36,18 +33,7 @@ func (f *findingsFlags) register(cmd *cobra.Command) {
 }
 
 func (f *findingsFlags) options() findings.Options {
-	return findings.Options{Ignore: f.ignore, All: f.cmd != nil && f.cmd.Flag("all").Value.String() == "true"}
-}
-
-// find leaves out the findings that are beside the point, but never one that says the answer is incomplete.
-func (f *findingsFlags) find(p *plan.Plan, keep func(diag.Finding) bool) []diag.Finding {
-	f.asked = f.options()
-	f.asked.Keep = func(topic diag.Finding) bool { return keep(topic) || qualifies(topic) }
-	return findings.Findings(p, f.asked)
-}
-
-func (f *findingsFlags) fail(found []diag.Finding) bool {
-	return f.failOn.set && findings.Reaches(found, f.failOn.Severity)
+	return findings.Options{Ignore: f.ignore, All: f.cmd.Flag("all").Value.String() == "true"}
 }
 
 type severityFlag struct {

@@ -12,9 +12,11 @@ import (
 
 	"podfit/internal/answer/capacity"
 	"podfit/internal/answer/change"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/input/manifest"
 	"podfit/internal/input/object"
+	"podfit/internal/kube/apply"
 	"podfit/internal/kube/kubelet"
 	"podfit/internal/kube/nodespec"
 	"podfit/internal/kube/plan"
@@ -31,6 +33,9 @@ type input struct {
 	kubeVersion string
 	live        liveFlags
 	scale       []string
+	apply       applyFlags
+	// applied is set by load.
+	applied *apply.Result
 	// keepConfig keeps ConfigMaps and Secrets, which only `run` reads.
 	keepConfig bool
 	// partial is set by the commands that can answer without knowing the nodes' room.
@@ -48,6 +53,7 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.StringVar(&in.kubeVersion, "kube-version", "", fmt.Sprintf(
 		"apply the rules of this `release`, %s to %s (default: the cluster's or the nodes', else %[1]s)", kubeversion.Oldest, kubeversion.Newest))
 	flags.Uint64Var(&in.seed, "seed", 0, "break ties between nodes by this `number`; with 0 the first node wins")
+	in.apply.register(cmd)
 	in.live.register(cmd)
 }
 
@@ -56,40 +62,27 @@ func (in *input) defaultNamespace() string {
 	return cmp.Or(in.namespace, in.live.namespace(), corev1.NamespaceDefault)
 }
 
-// load reads the cluster and the files, and adds the nodes of --nodes. There may be no nodes.
+// load reads the files and the cluster, applies the one to the other, and adds the nodes of --nodes. There may be no nodes.
 func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	if len(in.files)+len(in.nodes) == 0 && !in.live.enabled {
 		return nil, fmt.Errorf("there is no input; give manifests with -f PATH, or read a cluster with --live. See `%s --help`", cmd.CommandPath())
 	}
-	if err := in.live.check(); err != nil {
+	version, err := in.version()
+	if err = cmp.Or(err, in.live.check(), in.apply.check(len(in.files) > 0)); err != nil {
 		return nil, err
 	}
 	groups, errs := in.nodeGroups()
 	if in.namespace != "" && len(validation.IsDNS1123Label(in.namespace)) > 0 {
 		errs = append(errs, &diag.Error{Object: fmt.Sprintf("-n %q", in.namespace), Problem: "no namespace can have this name", Fix: "use lower-case letters, digits and dashes"})
 	}
-	builder := object.NewBuilder()
-	if len(errs) == 0 && in.live.enabled {
-		if err := in.live.read(cmd, adder(builder)); err != nil {
-			return nil, err
-		}
-		// Before the files, which are applied over it. It is shared, so that finish can narrow its gaps.
-		builder.Take(in.live.reading, object.Source{})
-	}
-	progress := startProgress(cmd, "Reading")
-	defer progress.stop()
-	errs = errs.With(manifest.Load(builder, in.files, manifest.Options{
-		Recursive: in.recursive, Namespace: in.defaultNamespace(), Stdin: cmd.InOrStdin(), KeepConfig: in.keepConfig,
-	}))
-	if len(errs) == 0 && in.live.enabled {
-		if err := in.live.finish(cmd, in.namespace, builder); err != nil {
-			return nil, err
-		}
-	}
-	set, err := builder.Set()
+	read, errs, err := in.read(cmd, errs)
 	if err != nil {
+		return nil, err
+	}
+	if in.applied, err = in.apply.run(read, version, in.defaultNamespace()); err != nil {
 		return nil, errs.With(err).Err()
 	}
+	set := in.applied.After
 	config, err := kubelet.ConfigOf(set.Kubelet)
 	if err != nil || len(errs) > 0 {
 		return nil, errs.With(plan.Check(set)).Err() // so that one run shows every problem
@@ -98,8 +91,61 @@ func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 		return nil, fmt.Errorf("the cluster has no namespace %q; correct -n", in.namespace)
 	}
 	added, err := nodespec.Nodes(groups, config, set.Nodes)
-	set.Nodes, set.Findings = slices.Concat(set.Nodes, added), slices.Concat(set.Findings, nodespec.Findings(groups))
+	in.applied.AddNodes(added)
+	set.Findings = slices.Concat(set.Findings, nodespec.Findings(groups))
 	return set, err
+}
+
+// read adds the files' problems to errs, and reads the cluster only if there are none. err ends the command at once.
+func (in *input) read(cmd *cobra.Command, errs diag.Errors) (_ *object.Input, _ diag.Errors, err error) {
+	if in.live.enabled && len(errs) == 0 {
+		if err := in.live.connect(); err != nil {
+			return nil, nil, err
+		}
+	}
+	builder, progress := object.NewBuilder(), startProgress(cmd, "Reading")
+	errs = errs.With(manifest.Load(builder, in.files, manifest.Options{
+		Recursive: in.recursive, Namespace: in.defaultNamespace(), Stdin: cmd.InOrStdin(), KeepConfig: in.keepConfig,
+	}))
+	if progress.stop(); in.live.enabled && len(errs) == 0 {
+		if err := in.live.readInto(cmd, builder, in.namespace); err != nil {
+			return nil, nil, err
+		}
+	}
+	read, err := builder.Input()
+	if err != nil {
+		return nil, nil, errs.With(err).Err()
+	}
+	return read, errs, nil
+}
+
+// version is that of --kube-version, or 0.
+func (in *input) version() (kubeversion.Minor, error) {
+	if in.kubeVersion == "" {
+		return 0, nil
+	}
+	v, err := kubeversion.Parse(in.kubeVersion)
+	if err != nil {
+		return 0, fmt.Errorf("--kube-version: %w", err)
+	}
+	if v != v.Nearest() {
+		return 0, fmt.Errorf("--kube-version: podfit knows the rules of %s to %s; the nearest to %s is %s", kubeversion.Oldest, kubeversion.Newest, v, v.Nearest())
+	}
+	return v, nil
+}
+
+// scope is the part of the input that the question is about.
+func (in *input) scope() verdict.Scope {
+	return verdict.ScopeOf(in.applied, in.namespace, len(in.scale) > 0)
+}
+
+// conclude gives the exit status of a command that answers about a plan and shows no verdict of its own.
+func (in *input) conclude(p *plan.Plan) error {
+	v, err := verdict.OfPlan(p, in.scope(), nil)
+	if err != nil {
+		return err
+	}
+	return exit(v.Status())
 }
 
 func (in *input) nodeGroups() (groups []nodespec.Group, errs diag.Errors) {
@@ -136,16 +182,7 @@ func (in *input) loadWithNodes(cmd *cobra.Command) (*object.Set, plan.Options, e
 }
 
 func (in *input) options(set *object.Set) (opts plan.Options, err error) {
-	opts.Seed = in.seed
-	if in.kubeVersion != "" {
-		if opts.Version, err = kubeversion.Parse(in.kubeVersion); err != nil {
-			return opts, fmt.Errorf("--kube-version: %w", err)
-		}
-		if opts.Version != opts.Version.Nearest() {
-			return opts, fmt.Errorf("--kube-version: podfit knows the rules of %s to %s; the nearest to %s is %s",
-				kubeversion.Oldest, kubeversion.Newest, opts.Version, opts.Version.Nearest())
-		}
-	}
+	opts.Seed, opts.Version = in.seed, in.apply.opts.Version
 	opts.Scale, err = capacity.Scale(set, in.scale, in.defaultNamespace())
 	return opts, err
 }

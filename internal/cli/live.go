@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/live"
 	"podfit/internal/input/object"
 	"podfit/internal/input/snapshot"
 )
 
-// liveFlags read a cluster into the input, before the files and, where rights are partial, again after them.
+// liveFlags read a cluster into the input.
 type liveFlags struct {
 	enabled    bool
 	flags      live.Flags
@@ -46,34 +47,49 @@ func (l *liveFlags) check() (err error) {
 	return err
 }
 
-// read lists the whole cluster, as far as that is allowed.
-func (l *liveFlags) read(cmd *cobra.Command, add func(snapshot.Object)) (err error) {
-	if l.client, err = l.flags.Connect(); err != nil {
-		return err
-	}
-	progress := startProgress(cmd, "Reading the cluster")
-	defer progress.stop()
-	l.reading, err = l.client.Read(cmd.Context(), add)
+// connect loads the kubeconfig, and sends nothing yet.
+func (l *liveFlags) connect() (err error) {
+	l.client, err = l.flags.Connect()
 	return err
 }
 
-func adder(b *object.Builder) func(snapshot.Object) {
-	return func(o snapshot.Object) { b.Add(o, object.Source{}) }
+// read lists the whole cluster. What is forbidden cluster-wide it lists in the given namespaces.
+func (l *liveFlags) read(cmd *cobra.Command, namespaces []string, add func(snapshot.Object)) (err error) {
+	progress := startProgress(cmd, "Reading the cluster")
+	defer progress.stop()
+	if l.reading, err = l.client.Read(cmd.Context(), add); err != nil {
+		return err
+	}
+	return l.client.Narrow(cmd.Context(), l.reading, namespaces, add)
 }
 
-// finish lists what was forbidden cluster-wide in the namespaces that the flags and the files name.
-func (l *liveFlags) finish(cmd *cobra.Command, namespace string, b *object.Builder) error {
-	namespaces := []string{namespace}
-	if l.reading.Partial() {
-		set, err := b.Set()
-		if err != nil {
-			return err
-		}
-		for ref := range set.Written() {
-			namespaces = append(namespaces, ref.Namespace)
-		}
+// readInto adds the cluster to the files. The objects that those name stay whole, in memory only, so that they merge exactly.
+func (l *liveFlags) readInto(cmd *cobra.Command, b *object.Builder, namespace string) error {
+	written, namespaces := b.Keys(), []string{namespace}
+	for key := range written {
+		namespaces = append(namespaces, key.Namespace)
 	}
-	return l.client.Narrow(cmd.Context(), l.reading, namespaces, adder(b))
+	named := func(o snapshot.Object) bool {
+		return written[object.Key{GroupKind: kinds.Of(o).GroupKind(), Namespace: o.GetNamespace(), Name: o.GetName()}]
+	}
+	l.client.Cut = func(whole snapshot.Object) (snapshot.Object, error) {
+		if named(whole) {
+			return whole, nil
+		}
+		return snapshot.Cut(whole), nil
+	}
+	b.BeginFile()
+	err := l.read(cmd, namespaces, func(o snapshot.Object) {
+		if named(o) {
+			b.AddWhole(o)
+		} else {
+			b.Take(o, object.Source{}, nil)
+		}
+	})
+	if err == nil {
+		b.Take(l.reading, object.Source{}, nil)
+	}
+	return err
 }
 
 // errBlind is for the commands whose whole answer is about the nodes' room.

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/report"
 )
 
@@ -18,21 +19,22 @@ func (l *loseFlag) register(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("lose", cobra.FixedCompletions([]string{"any-node", "any-zone"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// apply takes the nodes away and fills in the result's Loss. broken makes the exit status 1.
-func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult, s scope) (broken bool, err error) {
+// apply takes the nodes away, and brings the result up to date.
+func (l *loseFlag) apply(cmd *cobra.Command, r *report.PlanResult, s verdict.Scope) error {
 	if len(l.texts) == 0 {
-		return false, nil
+		return nil
 	}
 	if r.Plan.Blind() {
-		return false, errors.New("--lose needs the right to list all nodes and pods; leave it out, or use a context that has that right")
+		return errors.New("--lose needs the right to list all nodes and pods; leave it out, or use a context that has that right")
 	}
 	defer collectSeldom()()
 	progress := startProgress(cmd, "Trying outages")
 	defer progress.stop()
-	worst, err := capacity.Lose(r.Plan, l.texts, capacity.LoseOptions{Counts: s.shows, Progress: progress.update})
+	worst, err := capacity.Lose(r.Plan, l.texts, capacity.LoseOptions{Counts: s.Shows, Progress: progress.update})
 	if err != nil {
-		return false, err
+		return err
 	}
+	r.Lose(worst)
 	r.Loss = report.LossOf(worst)
-	return worst.Harmful(), nil
+	return nil
 }

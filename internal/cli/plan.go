@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"podfit/internal/answer/findings"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/report"
 )
 
@@ -48,21 +48,20 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	r := &report.PlanResult{Plan: p}
-	s := c.in.scope(p)
-	failed, err := c.compareWithCluster(r, s)
+	scope := c.in.scope()
+	v, err := verdict.OfPlan(p, scope, new(c.findings.options()))
 	if err != nil {
 		return err
 	}
-	broken, err := c.lose.apply(cmd, r, s)
-	if err != nil {
+	r := report.PlanOf(p, v)
+	if err := c.lose.apply(cmd, r, scope); err != nil {
 		return err
 	}
-	if r.Loss != nil {
-		r.Findings = findings.AfterLoss(p, r.Findings, c.findings.asked)
+	if c.findings.failOn.set {
+		v.FailOn(c.findings.failOn.Severity)
 	}
 	if err := write(cmd, &c.out, r); err != nil {
 		return err
 	}
-	return failIf(failed || broken || c.findings.fail(r.Findings))
+	return exit(v.Status())
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/report"
 )
@@ -78,12 +79,12 @@ func MainAs(ctx context.Context, program string, args []string, stdin io.Reader,
 	name.apply(root)
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
-		return 0
+		return int(verdict.Yes)
 	case errors.Is(err, errFailed):
-		return 1
+		return int(verdict.No)
 	default:
 		printError(stderr, err, name.respeller(root))
-		return 2
+		return int(verdict.BadInput)
 	}
 }
 
@@ -101,9 +102,9 @@ func printError(w io.Writer, err error, respell func(string) string) {
 	}
 }
 
-// failIf turns a command's verdict into its exit status.
-func failIf(failed bool) error {
-	if failed {
+// exit ends a command that has printed its answer.
+func exit(status verdict.Status) error {
+	if status == verdict.No {
 		return errFailed
 	}
 	return nil

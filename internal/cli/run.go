@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"podfit/internal/answer/findings"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/plan"
 	"podfit/internal/report"
@@ -123,9 +123,12 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 	view.clear()
 	stop.begin()
 	closeErr := runtime.Close(stop.hurry)
+	var v *verdict.Verdict
 	if err == nil {
-		result.Findings = findings.Unsilenced(p, result.Findings)
-		err = write(cmd, &c.out, &report.SimulationResult{Result: result, Real: true})
+		v, err = verdict.OfRun(result, verdict.Scope{})
+	}
+	if err == nil {
+		err = write(cmd, &c.out, &report.SimulationResult{Result: result, Verdict: v, Real: true})
 	}
 	if c.record != "" { // what was measured is worth keeping even after an error
 		err = errors.Join(err, writeRecording(c.record, opts.Recorder, view.note))
@@ -133,7 +136,7 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 	if err = errors.Join(err, closeErr); err != nil {
 		return err
 	}
-	return failIf(result.Failed())
+	return exit(v.Status())
 }
 
 // preview checks the flags and plans the input, on this machine unless it has nodes of its own.

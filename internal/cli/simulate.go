@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"podfit/internal/answer/findings"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/plan"
 	"podfit/internal/report"
@@ -93,14 +93,14 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 		return err
 	}
-	result.Findings = findings.Unsilenced(p, result.Findings)
-	scope := c.in.scope(p)
-	result.Narrow(scope.shows)
-	result.OfChange = scope.baseline != nil
-	if err := write(cmd, &c.out, &report.SimulationResult{Result: result}); err != nil {
+	v, err := verdict.OfRun(result, c.in.scope())
+	if err != nil {
 		return err
 	}
-	return failIf(result.Failed())
+	if err := write(cmd, &c.out, &report.SimulationResult{Result: result, Verdict: v}); err != nil {
+		return err
+	}
+	return exit(v.Status())
 }
 
 func (c *simulateCommand) options(cmd *cobra.Command) (opts engine.Options, err error) {

@@ -11,6 +11,7 @@ import (
 
 	"podfit/internal/answer/capacity"
 	"podfit/internal/answer/findings"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/nodespec"
 	"podfit/internal/report"
@@ -91,7 +92,7 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 	if err := write(cmd, &c.out, &report.SizeResult{Sizing: sizing}); err != nil {
 		return err
 	}
-	return failIf(!sizing.Options[0].Works())
+	return exit(verdict.OfSizing(sizing))
 }
 
 // readFlags fills in the goal. Several types may follow one --node-type.

@@ -11,6 +11,7 @@ import (
 
 	"podfit/internal/input/object"
 	"podfit/internal/input/snapshot"
+	"podfit/internal/kube/apply"
 	"podfit/internal/report"
 )
 
@@ -93,20 +94,21 @@ func (c *snapshotCommand) read(cmd *cobra.Command) (*snapshot.List, error) {
 			nodes++
 		}
 	}
-	if err := c.live.read(cmd, add); err != nil {
+	if err := c.live.connect(); err != nil {
 		return nil, err
 	}
-	if err := c.live.client.Narrow(cmd.Context(), c.live.reading, []string{c.namespace}, add); err != nil {
+	c.live.client.Cut = snapshot.Keep
+	if err := c.live.read(cmd, []string{c.namespace}, add); err != nil {
 		return nil, err
 	}
 	if nodes == 0 && !c.live.reading.HidesRoom() {
 		warn(cmd, "The cluster has no nodes; check the context.")
 	}
-	set, err := builder.Set()
+	read, err := builder.Input()
 	if err != nil {
 		return nil, err
 	}
-	usages, err := c.history.read(cmd, set, c.namespace)
+	usages, err := c.history.read(cmd, apply.Run(read, apply.Options{}).After, c.namespace)
 	if err != nil {
 		return nil, err
 	}

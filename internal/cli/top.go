@@ -118,7 +118,7 @@ func (c *topCommand) cluster(set *object.Set) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(set.Written())+len(opts.Scale) > 0 {
+	if len(set.Applied)+len(c.in.nodes)+len(opts.Scale) > 0 {
 		return plan.Build(set, opts)
 	}
 	return plan.New(set, opts)

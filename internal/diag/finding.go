@@ -12,6 +12,12 @@ const (
 
 func (s Severity) String() string { return [...]string{"info", "warning", "error"}[s] }
 
+// The ids of the findings that qualify an answer.
+const (
+	Assumed     = "assumed"
+	NotModelled = "not-modelled"
+)
+
 // Finding is something to know about input that Kubernetes accepts.
 type Finding struct {
 	ID       string // stable, such as "rollout-blocked"

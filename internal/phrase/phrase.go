@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -30,4 +31,16 @@ func List(items []string) string {
 		return strings.Join(items, "")
 	}
 	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
+// Share writes a part of 1 as a percentage, and never rounds to none or all.
+func Share(part float64) string {
+	percent := math.Round(part * 100)
+	switch {
+	case part > 0 && percent == 0:
+		return "<1%"
+	case part < 1-1e-6:
+		percent = min(percent, 99)
+	}
+	return fmt.Sprintf("%.0f%%", percent)
 }

@@ -1,6 +1,7 @@
 package quantity
 
 import (
+	"math"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,4 +40,9 @@ func tenths(value, unit int64) string {
 		text += "." + strconv.FormatInt(tenth, 10)
 	}
 	return text
+}
+
+// Cores writes a measured amount of CPU.
+func Cores(cores float64) string {
+	return Approximate("cpu", int64(math.Round(cores*1000)))
 }

@@ -25,7 +25,7 @@ func (p *Printer) arithmetic(pod *cluster.Pod) {
 	p.Heading("Requests and limits, after admission")
 	t := Table{Headings: []string{"CONTAINER", "RESOURCE", ">REQUEST", ">LIMIT", "FROM"}}
 	stored := "" // a cluster's pod does not say which of its values were defaults
-	if pod.Input != nil && pod.Input.FromCluster {
+	if pod.Stored() {
 		stored = "the cluster"
 	}
 	addRows := func(label, container string, r *corev1.ResourceRequirements, from string) {

@@ -1,15 +1,17 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/cause"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
+	"podfit/internal/kube/schedule"
 	"podfit/internal/phrase"
 	"podfit/internal/quantity"
 )
@@ -140,33 +142,25 @@ func requestsOf(shape *cluster.Shape) string {
 }
 
 // limit writes why a pod does not run. left says what the amounts of a shortage are.
-func (p *Printer) limit(indent string, l *capacity.Limit, left string) {
-	if l.By == capacity.ByCeiling {
+func (p *Printer) limit(indent string, l *cause.Limit, left string) {
+	if l.By == cause.ByCeiling {
 		p.Text(Plain, indent, "The count stopped at podfit's limit of pods; more may fit.")
 	} else if len(l.Reasons) == 0 {
-		p.Text(Plain, indent, Gist(l.Message))
+		p.Text(Plain, indent, schedule.Gist(l.Message))
 	}
 	if r := l.Refusal; r != nil && r.Fix != "" {
 		p.Text(Plain, indent+"Fix: ", r.Fix)
 	}
-	for _, r := range l.Reasons {
-		where := phrase.Count(r.Nodes, "node")
-		if len(l.Reasons) == 1 {
-			where = "every node"
-		}
-		text := where + ": " + strings.TrimPrefix(r.Text, "node(s) ")
-		if r.Resource != "" && r.Resource != corev1.ResourcePods {
-			text += fmt.Sprintf(" (needs %s, at most %s %s)", quantity.Approximate(r.Resource, r.Needs), quantity.Approximate(r.Resource, r.MostFree), left)
-		}
-		p.Text(Plain, indent+"- ", text)
+	for _, line := range l.Lines(left) {
+		p.Text(Plain, indent+"- ", line)
 	}
 }
 
 // waiting accounts for an exit status of 1.
 func (p *Printer) waiting(of *plan.Plan) {
-	if of.Failed() {
-		verdict, _ := (&PlanResult{Plan: of}).Verdict()
+	if v := verdict.Plain(of); v.Fails() {
+		headline, _ := PlanOf(of, v).Headline()
 		p.Blank()
-		p.Text(Caution, "", "As it stands, "+verdict+" `podfit plan` says why.")
+		p.Text(Caution, "", "As it stands, "+headline+" `podfit plan` says why.")
 	}
 }

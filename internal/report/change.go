@@ -2,20 +2,21 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/answer/change"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
+	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/quantity"
 )
 
 // Change is what applying files does to a cluster.
 type Change struct {
-	// Fails is set if the change leaves a pod Pending or Rejected, sticks in a rollout, or needs room that could not be read.
+	// Fails is set if the change is refused, leaves a pod Pending or Rejected, sticks in a rollout, or needs room that could not be read.
 	Fails bool `json:"fails"`
 	// Added and Removed count changes in the number of replicas, and Replaced the pods that rollouts exchange.
 	Added    int `json:"added"`
@@ -30,15 +31,25 @@ type Change struct {
 	// AlreadyFailing counts the pods that are Pending or Rejected with or without the change.
 	AlreadyFailing int              `json:"alreadyFailing"`
 	Workloads      []WorkloadChange `json:"workloads"`
+	// Objects says what becomes of each object that the files name or prune.
+	Objects []ObjectChange `json:"objects"`
 	// Pools sums the requests of placed pods. Namespaces counts Pending pods too, as a quota does.
 	Pools      []TotalChange `json:"pools"`
 	Namespaces []TotalChange `json:"namespaces"`
 
-	// concerns has the workloads that the files hold or affect, and breaks those that they leave with a problem.
-	concerns, breaks map[diag.Ref]bool
-	// namespaces are those of concerns.
+	// namespaces are those of the objects that the files hold or affect.
 	namespaces map[string]bool
-	preempts   bool
+	// refused counts the objects that were refused and make no pods.
+	refused  int
+	pruned   []string
+	preempts bool
+}
+
+// ObjectChange is what applying the files does to one object.
+type ObjectChange struct {
+	Object
+	// Outcome is created, unchanged, updated, pruned or refused. An object of a kind that was not read from the cluster counts as created.
+	Outcome string `json:"outcome"`
 }
 
 // WorkloadChange is what the change does to one workload or bare pod.
@@ -60,6 +71,10 @@ type WorkloadChange struct {
 	Pending   int    `json:"pending,omitzero"`
 	Rejected  int    `json:"rejected,omitzero"`
 	Unknown   int    `json:"unknown,omitzero"`
+	// Hook is set for a hook that runs, Pruned for a workload that goes, and WaitsForHook for one that is not applied because a hook does not succeed.
+	Hook         bool `json:"hook,omitzero"`
+	Pruned       bool `json:"pruned,omitzero"`
+	WaitsForHook bool `json:"waitsForHook,omitzero"`
 
 	ref diag.Ref
 }
@@ -75,21 +90,25 @@ type TotalChange struct {
 	total change.Total
 }
 
-// ChangeOf converts a change. With a namespace, other namespaces are listed only if the change alters them.
-func ChangeOf(c *change.Change, written map[diag.Ref]bool, namespace string) *Change {
-	doc := &Change{Fails: c.Fails(), AlreadyFailing: c.Already, concerns: maps.Clone(written), breaks: map[diag.Ref]bool{}}
+// changeOf converts a verdict's change. With -n, other namespaces are listed only if the change alters them.
+func changeOf(v *verdict.Verdict) *Change {
+	c := v.Change
+	doc := &Change{Fails: v.Blocked(), AlreadyFailing: len(c.Already), namespaces: map[string]bool{}, refused: v.Having(verdict.Refused)}
 	for _, w := range c.Workloads {
 		doc.addWorkload(w)
+		doc.namespaces[w.Ref.Namespace] = true
 	}
-	doc.namespaces = map[string]bool{}
-	for ref := range doc.concerns {
-		doc.namespaces[ref.Namespace] = true
+	for _, src := range c.Applied {
+		doc.Objects, doc.namespaces[src.Ref.Namespace] = append(doc.Objects, ObjectChange{objectOf(src.Ref), src.Outcome.String()}), true
+		if src.Outcome == object.Pruned {
+			doc.pruned = append(doc.pruned, src.Ref.Label())
+		}
 	}
 	for _, t := range c.Pools {
 		doc.Pools = append(doc.Pools, totalOf(t))
 	}
 	for _, t := range c.Namespaces {
-		if cmp.Or(namespace, t.Name) == t.Name || t.Differs() {
+		if cmp.Or(v.Namespace(), t.Name) == t.Name || t.Differs() {
 			doc.Namespaces = append(doc.Namespaces, totalOf(t))
 		}
 	}
@@ -100,6 +119,7 @@ func (c *Change) addWorkload(w change.Workload) {
 	row := WorkloadChange{
 		Namespace: w.Ref.Namespace, Owner: w.Ref.Kind + "/" + w.Ref.Name, Before: w.Before, After: w.After,
 		Rollout: w.Rollout, Replaced: w.Replaced, Outdated: w.Outdated, Displaced: len(w.Displaced), Unknown: w.Unknown, ref: w.Ref,
+		Hook: w.Hook, Pruned: w.Pruned, WaitsForHook: w.Waits,
 	}
 	if w.WaitsFor != nil {
 		row.WaitsFor = w.WaitsFor.Key()
@@ -116,7 +136,6 @@ func (c *Change) addWorkload(w change.Workload) {
 	}
 	c.Added, c.Removed = c.Added+max(w.After-w.Before, 0), c.Removed+max(w.Before-w.After, 0)
 	c.Replaced, c.Unknown = c.Replaced+w.Replaced, c.Unknown+w.Unknown
-	c.concerns[w.Ref], c.breaks[w.Ref] = true, len(w.Broken) > 0 || w.Rollout == change.Stuck
 	c.Workloads = append(c.Workloads, row)
 }
 
@@ -149,6 +168,3 @@ func quantitiesIn(a *quantity.Amounts, names []corev1.ResourceName) Quantities {
 	}
 	return out
 }
-
-// Touches reports whether a pod's workload is in the files or affected by them. A nil Change touches nothing.
-func (c *Change) Touches(p *cluster.Pod) bool { return c != nil && c.concerns[p.Top()] }

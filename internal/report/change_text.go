@@ -23,18 +23,24 @@ func (t *tally) add(n int, what string) {
 
 func (t tally) String() string { return strings.Join(t, ", ") }
 
-// verdict sums the change up in a sentence or two.
-func (c *Change) verdict() (string, Tone) {
+// headline sums the change up in a sentence or two.
+func (c *Change) headline() (string, Tone) {
 	var does, wrong tally
 	does.add(c.Added, "added")
 	does.add(c.Removed, "removed")
 	does.add(c.Replaced, "replaced")
 	does.add(len(c.Displaced), "displaced")
-	stuck := 0
+	stuck, hooks := 0, 0
 	for _, w := range c.Workloads {
+		if w.Hook {
+			hooks++
+		}
 		if w.Rollout == change.Stuck {
 			stuck++
 		}
+	}
+	if c.refused > 0 {
+		wrong = append(wrong, phrase.Count(c.refused, "object")+" refused")
 	}
 	if stuck > 0 {
 		wrong = append(wrong, phrase.Count(stuck, "rollout")+" stuck")
@@ -50,6 +56,8 @@ func (c *Change) verdict() (string, Tone) {
 		return "The change does not go through: " + wrong.String() + ".", Bad
 	case c.Fails:
 		return "The change is admitted, but whether it fits is unknown.", Caution
+	case len(does) == 0 && hooks > 0:
+		return "The change runs " + phrase.Count(hooks, "hook") + ", and adds, removes and replaces no other pod.", Good
 	case len(does) == 0:
 		return "The change adds, removes and replaces no pod.", Good
 	case c.preempts:
@@ -76,6 +84,10 @@ func (c *Change) text(p *Printer) {
 		p.Table(&t)
 		p.More(len(rows)-shown, "workload")
 	}
+	if len(c.pruned) > 0 {
+		p.Blank()
+		p.Text(Caution, "Pruned: ", p.some(c.pruned))
+	}
 	writeTotals(p, "node pool", c.Pools)
 	writeTotals(p, "namespace", c.Namespaces)
 }
@@ -91,7 +103,7 @@ func (w *WorkloadChange) tone() Tone {
 	switch {
 	case w.Pending+w.Rejected > 0 || w.Rollout == change.Stuck:
 		return Bad
-	case w.Unknown+w.Displaced > 0 || w.Rollout == change.Held || w.Rollout == change.Unknown:
+	case w.Unknown+w.Displaced > 0 || w.WaitsForHook || w.Rollout == change.Held || w.Rollout == change.Unknown:
 		return Caution
 	}
 	return Good
@@ -124,8 +136,12 @@ func (w *WorkloadChange) outcome() string {
 	switch {
 	case len(parts) > 0:
 		return parts.String()
-	case w.Replaced > 0:
-		return "is created anew, and fits"
+	case w.WaitsForHook:
+		return "not applied: waits for a hook"
+	case w.Hook:
+		return "hook runs"
+	case w.Pruned:
+		return "pruned"
 	case w.After < w.Before:
 		return "scales down"
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/admit"
@@ -91,7 +92,7 @@ func (r *ExplainResult) Document() *Explanation {
 		doc.Pod.Overhead = QuantitiesOf(shape.Spec.Overhead)
 	}
 	if r.Pod.Status.Stuck() {
-		remedy := r.Plan.Remedy(r.Pod)
+		remedy := cause.RemedyOf(r.Plan, r.Pod)
 		doc.Pod.Causes, doc.Pod.Fix = remedy.Causes, remedy.Fix
 	}
 	for i, c := range object.Containers(shape.Spec) {

@@ -2,20 +2,16 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"podfit/internal/answer/cause"
 	"podfit/internal/kube/admit"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/plan"
 	"podfit/internal/kube/schedule"
 	"podfit/internal/kubeversion"
 	"podfit/internal/phrase"
-	"podfit/internal/quantity"
 )
 
 // Text writes what became of the pod, then the arithmetic, then the nodes.
@@ -53,11 +49,11 @@ func (r *ExplainResult) writeOutcome(p *Printer) {
 		where = " on " + node
 	}
 	p.Textf(ToneOf(pod.Status), "", "%s is %s%s.", who, pod.Status, where)
-	p.Circumstances(pod, r.Plan.Remedy)
+	p.Circumstances(pod, cause.Remedies(r.Plan))
 }
 
 // Circumstances writes why a pod has its status. It asks for a remedy only if the pod will not run.
-func (p *Printer) Circumstances(pod *cluster.Pod, remedyOf func(*cluster.Pod) plan.Remedy) {
+func (p *Printer) Circumstances(pod *cluster.Pod, remedyOf func(*cluster.Pod) cause.Remedy) {
 	if pod.Message != "" {
 		p.Text(Plain, "  ", pod.Message)
 	}
@@ -105,8 +101,8 @@ func (r *ExplainResult) writeNodes(p *Printer) {
 	t, shown := Table{Headings: []string{"NODE", "WHY"}}, p.Shown(len(others), 10)
 	for _, a := range others[:shown] {
 		name := a.Node.Name
-		for i, cause := range a.Causes {
-			t.Add(name, r.shortfall(a.Node, cause, a.Free[i]))
+		for i, c := range a.Causes {
+			t.Add(name, cause.OnNode(r.Pod, a.Node, c, a.Free[i]))
 			name = ""
 		}
 	}
@@ -117,21 +113,6 @@ func (r *ExplainResult) writeNodes(p *Printer) {
 // byNearness puts first the nodes that came closest to taking the pod.
 func (r *ExplainResult) byNearness(a, b schedule.Assessment) int {
 	return cmp.Or(len(a.Causes)-len(b.Causes), cmp.Compare(b.Causes[0].Reason, a.Causes[0].Reason), cmp.Compare(b.Free[0], a.Free[0]))
-}
-
-func (r *ExplainResult) shortfall(n *cluster.Node, cause schedule.Cause, free int64) string {
-	text := strings.TrimPrefix(cause.Text, "node(s) ")
-	switch need := r.Pod.Shape.Requests[cause.Resource]; {
-	case cause.Resource == corev1.ResourcePods:
-		return fmt.Sprintf("%s: all %d slots are taken", text, n.Allocatable.Pods)
-	case cause.Resource != "":
-		return fmt.Sprintf("%s: needs %s, %s free", text, &need, quantity.Approximate(cause.Resource, free))
-	case cause.Reason == schedule.Tainted:
-		return text + ": " + cluster.Untolerated(r.Pod.Shape.Spec.Tolerations, n.Taints).ToString()
-	case cause.Reason == schedule.Cordoned:
-		return "is cordoned"
-	}
-	return text
 }
 
 func (r *ExplainResult) writeScores(p *Printer, nodes []schedule.Assessment) {

@@ -71,12 +71,12 @@ func keys(pods []*cluster.Pod) (names []string) {
 }
 
 // qualify turns the verdict on the cluster that is left into one on the outage.
-func (l *Loss) qualify(verdict string, tone Tone) (string, Tone) {
-	verdict = "Without " + l.Lost + ", " + strings.ToLower(verdict[:1]) + verdict[1:]
+func (l *Loss) qualify(headline string, tone Tone) (string, Tone) {
+	headline = "Without " + l.Lost + ", " + strings.ToLower(headline[:1]) + headline[1:]
 	if len(l.Gone) > 0 {
-		return verdict + " Gone for good: " + phrase.Count(len(l.Gone), "pod") + ".", Bad
+		return headline + " Gone for good: " + phrase.Count(len(l.Gone), "pod") + ".", Bad
 	}
-	return verdict, tone
+	return headline, tone
 }
 
 func (l *Loss) text(p *Printer) {

@@ -3,9 +3,11 @@ package report
 import (
 	"slices"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
+	"podfit/internal/phrase"
 )
 
 const partialAnswer = "Partial answer: some of the cluster could not be listed."
@@ -17,17 +19,20 @@ func (p *Printer) partial(findings []diag.Finding) {
 	}
 }
 
-// Verdict sums the plan up, and says first if part of the cluster could not be read.
-func (r *PlanResult) Verdict() (text string, tone Tone) {
+// Headline sums the plan up, and says first if part of the cluster could not be read.
+func (r *PlanResult) Headline() (text string, tone Tone) {
 	switch {
 	case r.Loss != nil:
 		text, tone = r.Loss.qualify(r.podsVerdict())
 	case r.Change != nil:
-		text, tone = r.Change.verdict()
+		text, tone = r.Change.headline()
 	case r.Plan.Blind():
 		text, tone = r.blindVerdict()
 	default:
 		text, tone = r.podsVerdict()
+	}
+	if n := r.Having(verdict.Refused); n > 0 && (r.Change == nil || r.Loss != nil) {
+		text, tone = "Refused: "+phrase.Count(n, "object")+". "+text, Bad
 	}
 	if r.Plan.Set.Reading.Partial() {
 		return partialAnswer + " " + text, max(tone, Caution)
@@ -49,15 +54,10 @@ func (r *PlanResult) blindVerdict() (string, Tone) {
 	switch {
 	case len(pods) == 0:
 		return "No pod could be seen.", Caution
-	case r.Failed():
+	case r.Fails():
 		return "Of the pods that could be seen: " + pods.String() + ".", Bad
 	}
 	return "Of the pods that could be seen: " + pods.String() + ".", Caution
-}
-
-// Failed reports whether some pod that is shown is not known to run.
-func (r *PlanResult) Failed() bool {
-	return slices.ContainsFunc(r.Plan.Cluster.Pods, func(pod *cluster.Pod) bool { return r.Shows(pod) && pod.Status.Fails() })
 }
 
 // Nodes are those whose room is known: none, if some pods could not be listed.

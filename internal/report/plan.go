@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
@@ -11,16 +12,23 @@ import (
 
 // PlanResult is everything that `plan` has to show, in any format.
 type PlanResult struct {
-	Plan     *plan.Plan
-	Findings []diag.Finding
-	// Namespace, if not empty, narrows the pods and workloads that are shown.
-	Namespace string
+	Plan *plan.Plan
+	*verdict.Verdict
 	// Loss and Change are nil unless nodes were taken away, or files were applied over a cluster.
 	Loss   *Loss
 	Change *Change
 
 	// changeOnly keeps the rest of the cluster out of the text about a change.
 	changeOnly bool
+}
+
+// PlanOf returns the result for a plan and its verdict.
+func PlanOf(p *plan.Plan, v *verdict.Verdict) *PlanResult {
+	r := &PlanResult{Plan: p, Verdict: v}
+	if v.Change != nil {
+		r.Change = changeOf(v)
+	}
+	return r
 }
 
 // Plan is the JSON of `plan`.
@@ -31,10 +39,31 @@ type Plan struct {
 	Nodes       []Node    `json:"nodes"`
 	Quotas      []Quota   `json:"quotas,omitzero"`
 	Findings    []Finding `json:"findings"`
+	// Refused has the objects that were refused and make no pods. Those that do are listed in Pods.
+	Refused []Refused `json:"refused,omitzero"`
 	// Skipped counts, by kind, the objects that have no bearing on resources.
 	Skipped map[string]int `json:"skipped,omitempty"`
 	Loss    *Loss          `json:"loss,omitzero"`
 	Change  *Change        `json:"change,omitzero"`
+}
+
+// Object names an object.
+type Object struct {
+	// Object is KIND/NAME, in Namespace if the kind has one.
+	Object    string `json:"object"`
+	Namespace string `json:"namespace,omitzero"`
+}
+
+func objectOf(ref diag.Ref) Object { return Object{ref.Kind + "/" + ref.Name, ref.Namespace} }
+
+// Refused is an object that kubectl, Helm or the API server refuses.
+type Refused struct {
+	Object
+	// Message is in Kubernetes' own wording.
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitzero"`
+	File    string `json:"file,omitzero"`
+	Line    int    `json:"line,omitzero"`
 }
 
 // Node is a node and the sums of its pods' settings.
@@ -58,12 +87,12 @@ type Quota struct {
 
 // Shows reports whether a pod is listed.
 func (r *PlanResult) Shows(p *cluster.Pod) bool {
-	return p.Status != cluster.Absent && (r.Namespace == "" || p.Shape.Namespace == r.Namespace || r.Change.Touches(p)) &&
-		(!r.changeOnly || r.Change.Touches(p))
+	return p.Status != cluster.Absent && (r.Namespace() == "" || p.Shape.Namespace == r.Namespace() || r.Concerns(p.Top())) &&
+		(!r.changeOnly || r.Concerns(p.Top()))
 }
 
 func (r *PlanResult) showsNamespace(name string) bool {
-	return r.Change != nil && r.Change.namespaces[name] || !r.changeOnly && (r.Namespace == "" || name == r.Namespace)
+	return r.Change != nil && r.Change.namespaces[name] || !r.changeOnly && (r.Namespace() == "" || name == r.Namespace())
 }
 
 // Document returns the result as JSON and YAML have it.
@@ -72,6 +101,12 @@ func (r *PlanResult) Document() *Plan {
 	doc := &Plan{
 		KubeVersion: r.Plan.Version.String(), Pods: make([]Pod, 0, len(c.Pods)), Findings: FindingsOf(r.Findings),
 		Quotas: r.quotas(), Skipped: r.Plan.Set.Skipped, Loss: r.Loss, Change: r.Change,
+	}
+	for i := range r.Problems {
+		if p := &r.Problems[i]; p.Kind == verdict.Refused {
+			remedy := r.Remedy(p)
+			doc.Refused = append(doc.Refused, Refused{objectOf(p.Object), p.Message, remedy.Fix, remedy.Pos.File, remedy.Pos.Line})
+		}
 	}
 	var pods PodWriter
 	for _, p := range c.Pods {

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"podfit/internal/answer/cause"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
 )
 
@@ -19,8 +20,8 @@ func (r *PlanResult) Text(p *Printer) {
 		narrowed := *r
 		narrowed.changeOnly, r = true, &narrowed
 	}
-	verdict, tone := r.Verdict()
-	p.Text(tone, "", verdict)
+	headline, tone := r.Headline()
+	p.Text(tone, "", headline)
 	if r.Loss != nil {
 		r.Loss.text(p)
 	}
@@ -72,50 +73,33 @@ func (r *PlanResult) podsVerdict() (string, Tone) {
 		strings.Join(parts, ", "), displaced), Bad
 }
 
-// Problems are the plan's, less those of other namespaces and those that a change did not cause.
-func (r *PlanResult) Problems() []plan.Problem {
-	return slices.DeleteFunc(r.Plan.Problems(), func(problem plan.Problem) bool {
-		return !r.Shows(problem.Pods[0]) || r.Change != nil && r.Loss == nil && !r.Change.breaks[problem.Pods[0].Top()]
-	})
-}
-
-// ProblemTitle reads "Pending: 2 pods of Deployment/web".
-func ProblemTitle(problem plan.Problem) string {
-	first, n := problem.Pods[0], len(problem.Pods)
-	who := first.Top().Label()
-	switch {
-	case first.Owner == nil && n > 1:
-		who += fmt.Sprintf(" and %s more like it", phrase.Number(n-1))
-	case first.Owner != nil && first.Name != first.Owner.Ref.Name:
-		who = phrase.Count(n, "pod") + " of " + who
-	}
-	return first.Status.String() + ": " + who
-}
-
-// Gist cuts the part about preemption from a FailedScheduling message.
-func Gist(message string) string {
-	gist, _, _ := strings.Cut(message, " no new claims to deallocate")
-	return gist
-}
-
-func (r *PlanResult) writeProblems(p *Printer) {
-	problems := r.Problems()
+// problems writes a section of problems, if there are any.
+func (p *Printer) problems(v *verdict.Verdict, problems []verdict.Problem, tone func(verdict.Kind) Tone) {
 	if len(problems) == 0 {
 		return
 	}
 	p.Heading("Problems")
 	shown := p.Shown(len(problems), 8)
-	for _, problem := range problems[:shown] {
-		first := problem.Pods[0]
-		remedy := r.Plan.Remedy(first)
-		p.Text(ToneOf(first.Status), "  ", ProblemTitle(problem)+at(remedy.Pos))
-		p.Text(Plain, "    ", Gist(first.Message))
+	for i := range shown {
+		problem := &problems[i]
+		remedy := v.Remedy(problem)
+		p.Text(tone(problem.Kind), "  ", problem.Title+at(remedy.Pos))
+		if problem.Message != "" {
+			p.Text(Plain, "    ", problem.Message)
+		}
 		p.remedy("    ", remedy)
 	}
 	p.More(len(problems)-shown, "problem")
 }
 
-func (p *Printer) remedy(indent string, remedy plan.Remedy) {
+// writeProblems leaves out the kinds that have a section of their own.
+func (r *PlanResult) writeProblems(p *Printer) {
+	tones := map[verdict.Kind]Tone{verdict.Refused: Bad, verdict.Rejected: Bad, verdict.Pending: Caution}
+	listed := slices.DeleteFunc(slices.Clone(r.Problems), func(problem verdict.Problem) bool { return tones[problem.Kind] == Plain })
+	p.problems(r.Verdict, listed, func(kind verdict.Kind) Tone { return tones[kind] })
+}
+
+func (p *Printer) remedy(indent string, remedy cause.Remedy) {
 	lead := indent + "Why: "
 	for _, cause := range remedy.Causes {
 		p.Text(Plain, lead, cause)

@@ -12,7 +12,7 @@ import (
 // HistoryNotes says what was read from Prometheus, and where it falls short.
 func HistoryNotes(r *history.Result) []string {
 	notes := []string{fmt.Sprintf("Read the history of %s since %s, a point every %s.",
-		phrase.Count(len(r.Usages), "container"), r.Start.Format(clockTime), usage.Duration(r.Step))}
+		phrase.Count(len(r.Usages), "container"), r.Start.Format(usage.ClockTime), usage.Duration(r.Step))}
 	note := func(n int, noun, text string) {
 		if n > 0 {
 			notes = append(notes, fmt.Sprintf("  %s: %s", phrase.Count(n, noun), text))

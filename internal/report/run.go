@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
@@ -118,7 +119,7 @@ func addRunRow(t *Table, c *engine.Container) {
 	}
 	row := t.Add(name, state, cpu, bounds(c.Spec, corev1.ResourceCPU), throttled, memory, bounds(c.Spec, corev1.ResourceMemory), strconv.Itoa(c.Restarts))
 	row[1].Tone, row[3].Tone, row[6].Tone = tone, Faint, Faint
-	if c.Total.ThrottledShare() >= 0.25 {
+	if verdict.IsThrottled(&c.Total) {
 		row[4].Tone = Caution
 	}
 	if limit := c.Cgroup.Memory; limit > 0 && c.Now.Memory >= limit-limit/10 {

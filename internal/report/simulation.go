@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/quantity"
 	"podfit/internal/runtime/engine"
 )
@@ -17,7 +18,7 @@ type Simulation struct {
 	Seconds float64   `json:"seconds"`
 	// StepSeconds is the time that each entry of a series covers. The last may cover less.
 	StepSeconds float64 `json:"stepSeconds"`
-	// Verdict sums the run up in a sentence, and Failed is true if the exit status is 1.
+	// Headline sums the run up in a sentence, and Failed is true if the exit status is 1.
 	Verdict  string       `json:"verdict"`
 	Failed   bool         `json:"failed"`
 	Problems []RunProblem `json:"problems"`
@@ -137,6 +138,7 @@ type NodeSeries struct {
 // SimulationResult is everything that `simulate` and `run` have to show, in any format.
 type SimulationResult struct {
 	*engine.Result
+	Verdict *verdict.Verdict
 	// Real is set for `run`, where a container with no Usage runs its image and nothing is assumed.
 	Real bool
 }
@@ -145,9 +147,9 @@ type SimulationResult struct {
 func (r *SimulationResult) Document() *Simulation {
 	doc := &Simulation{
 		KubeVersion: r.Plan.Version.String(), Start: r.Start, Seconds: inSeconds(r.Duration), StepSeconds: r.Step.Seconds(),
-		Failed: r.Failed(), Problems: r.Problems(), OmittedPods: r.OmittedPods, Findings: FindingsOf(r.Findings),
+		Failed: r.Verdict.Fails(), Problems: r.problems(), OmittedPods: r.OmittedPods, Findings: FindingsOf(r.Findings),
 	}
-	doc.Verdict, _ = r.Verdict()
+	doc.Verdict, _ = r.Headline()
 	var pods PodWriter
 	for _, p := range r.Pods {
 		pod := RunPod{Pod: pods.Pod(p.Pod)}

@@ -8,7 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/diag"
+	"podfit/internal/answer/verdict"
+	"podfit/internal/input/usage"
 	"podfit/internal/phrase"
 	"podfit/internal/quantity"
 	"podfit/internal/runtime/engine"
@@ -17,19 +18,19 @@ import (
 // Text writes the verdict, then what went wrong and when, then what each workload and node used.
 func (r *SimulationResult) Text(p *Printer) {
 	p.partial(r.Findings)
-	verdict, tone := r.Verdict()
-	p.Text(tone, "", verdict)
+	headline, tone := r.Headline()
+	p.Text(tone, "", headline)
 	excused := 0
 	for _, pod := range r.Pods {
-		if r.Excuses(pod.Pod) {
+		if r.Verdict.Excuses(pod.Pod) {
 			excused++
 		}
 	}
 	if excused > 0 {
-		p.Textf(Faint, "", "Not counted: %s Pending in the cluster already.", phrase.Count(excused, "pod"))
+		p.Textf(Faint, "", "Not counted: %s that would not run without the change either.", phrase.Count(excused, "pod"))
 	}
 	if r.Replays() {
-		p.Textf(Faint, "", "It replays the history from %s.", r.Start.Format(clockTime))
+		p.Textf(Faint, "", "It replays the history from %s.", r.Start.Format(usage.ClockTime))
 	}
 	if assumed := r.Assumed(); assumed != "" {
 		p.Text(Faint, "", assumed)
@@ -56,7 +57,7 @@ func (r *SimulationResult) Assumed() string {
 	if len(rows) > 1 {
 		who, its = fmt.Sprintf("%s, such as in %s", phrase.Count(len(rows), "container"), who), "their"
 	} else {
-		who = rowLabel(rows[0].of, rows[0].Name)
+		who = rows[0].of.Label(rows[0].Name)
 	}
 	if r.Assume == engine.Limits {
 		return fmt.Sprintf("No Usage for %s: assumed to grow to %s limits, or without end where there are none.", who, its)
@@ -65,21 +66,12 @@ func (r *SimulationResult) Assumed() string {
 }
 
 func (r *SimulationResult) writeProblems(p *Printer) {
-	problems := r.Problems()
-	if len(problems) == 0 {
-		return
-	}
-	p.Heading("Problems")
-	shown := p.Shown(len(problems), 8)
-	for _, problem := range problems[:shown] {
-		p.Text(problem.tone, "  ", problem.Title+at(diag.Pos{File: problem.File, Line: problem.Line}))
-		for _, line := range [][2]string{{"", problem.Message}, {"Why: ", problem.Why}, {"Fix: ", problem.Fix}} {
-			if line[1] != "" {
-				p.Text(Plain, "    "+line[0], line[1])
-			}
+	p.problems(r.Verdict, r.Verdict.Problems, func(kind verdict.Kind) Tone {
+		if kind.Fails() {
+			return Bad
 		}
-	}
-	p.More(len(problems)-shown, "problem")
+		return Caution
+	})
 }
 
 // usedRow is a container of a workload that was on a node.
@@ -92,7 +84,7 @@ type usedRow struct {
 
 // label leaves the kind out where it can, to keep the tables narrow.
 func (u usedRow) label() string {
-	label := rowLabel(u.of, u.Name)
+	label := u.of.Label(u.Name)
 	if at := strings.LastIndex(label, u.of.Ref.Kind+"/"); u.unique {
 		return label[:at] + label[at+len(u.of.Ref.Kind)+1:]
 	}
@@ -144,13 +136,13 @@ func (r *SimulationResult) writeUse(p *Printer) {
 func (u usedRow) addCPU(t *Table) {
 	throttling := "-"
 	if u.CPULimit > 0 {
-		throttling = share(u.Total.ThrottledShare())
+		throttling = phrase.Share(u.Total.ThrottledShare())
 	}
 	top := cmp.Or(float64(u.CPULimit), float64(u.CPURequest)) / 1000
 	cells := t.Add(u.label(), setting(corev1.ResourceCPU, u.CPURequest), setting(corev1.ResourceCPU, u.CPULimit),
-		coresUsed(u.Total.MeanCores()), coresUsed(u.Total.MostCores()), throttling,
+		quantity.Cores(u.Total.MeanCores()), quantity.Cores(u.Total.MostCores()), throttling,
 		sparkline(u.Series, top, func(s engine.Use) (float64, bool) { return s.MeanCores(), s.Seconds > 0 }))
-	if throttled(u.Row) {
+	if verdict.IsThrottled(&u.Total) {
 		cells[5].Tone = Caution
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/input/usage"
+	"podfit/internal/kube/schedule"
 	"podfit/internal/phrase"
 	"podfit/internal/runtime/engine"
 )
@@ -116,7 +118,7 @@ func (p *Printer) Event(e engine.Event) {
 		text = who + ": " + text
 	}
 	if e.Count > 1 {
-		text += fmt.Sprintf(" (and %s like it, until %s)", phrase.Number(e.Count-1), Elapsed(e.Last))
+		text += fmt.Sprintf(" (and %s like it, until %s)", phrase.Number(e.Count-1), usage.Elapsed(e.Last))
 	}
 	p.Text(eventTone(e.Reason), lead, text)
 	indent := strings.Repeat(" ", width(lead))
@@ -142,7 +144,7 @@ func eventLead(e *engine.Event) string {
 	case engine.ReasonJobCompleted:
 		word = "JobDone"
 	}
-	return fmt.Sprintf("  %8s  %-10s  ", Elapsed(e.At), word)
+	return fmt.Sprintf("  %8s  %-10s  ", usage.Elapsed(e.At), word)
 }
 
 func eventTone(reason engine.Reason) Tone {
@@ -182,8 +184,8 @@ func (f *fold) text() string {
 	if f.Count > max(len(f.subjects), 1) {
 		text += ", " + phrase.Count(f.Count, "time")
 	}
-	if Elapsed(f.Last) != Elapsed(f.At) {
-		text += ", until " + Elapsed(f.Last)
+	if usage.Elapsed(f.Last) != usage.Elapsed(f.At) {
+		text += ", until " + usage.Elapsed(f.Last)
 	} else if f.Requested != nil && !f.mixed {
 		text += fmt.Sprintf(" (node requests cpu %s, memory %s)", f.Requested.CPU, f.Requested.Memory.Beside(f.Requested.Memory))
 	}
@@ -199,7 +201,7 @@ func (f *fold) detail() string {
 		engine.ReasonJobCreated, engine.ReasonJobCompleted, engine.ReasonRolledOut:
 		return ""
 	case engine.ReasonFailedScheduling:
-		return Gist(f.Message)
+		return schedule.Gist(f.Message)
 	case engine.ReasonEvicted:
 		sentence, _, _ := strings.Cut(f.Message, ". ")
 		return sentence
@@ -207,7 +209,7 @@ func (f *fold) detail() string {
 		size, _, _ := strings.Cut(f.final, ";")
 		return size
 	case engine.ReasonBackOff:
-		wait := Elapsed(f.Wait)
+		wait := usage.Elapsed(f.Wait)
 		if f.Count > 1 {
 			wait = "up to " + wait
 		}

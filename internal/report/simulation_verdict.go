@@ -2,34 +2,54 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"podfit/internal/answer/verdict"
+	"podfit/internal/diag"
+	"podfit/internal/input/usage"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
 )
 
-// Verdict sums the run up in a sentence.
-func (r *SimulationResult) Verdict() (string, Tone) {
-	var kills, evictions, preemptions, failedJobs, failedPods, looping, slowed, short int
+// RunProblem is one kind of trouble that one workload had.
+type RunProblem struct {
+	// Kind is OOMKilled, Evicted, Refused, Rejected, Pending, Preempted, JobFailed, Failed, CrashLoop, Throttled or Starved.
+	Kind string `json:"kind"`
+	// Workload is as Deployment/web or shop/Deployment/web.
+	Workload string `json:"workload"`
+	Title    string `json:"title"`
+	// Message, Why and Fix are those of the first time.
+	Message string `json:"message,omitzero"`
+	Why     string `json:"why,omitzero"`
+	Fix     string `json:"fix,omitzero"`
+	File    string `json:"file,omitzero"`
+	Line    int    `json:"line,omitzero"`
+}
+
+func (r *SimulationResult) problems() (problems []RunProblem) {
+	for i := range r.Verdict.Problems {
+		p := &r.Verdict.Problems[i]
+		remedy := r.Verdict.Remedy(p)
+		problems = append(problems, RunProblem{
+			Kind: string(p.Kind), Workload: p.Object.Label(), Title: p.Title, Message: p.Message,
+			Why: strings.Join(remedy.Causes, "; "), Fix: remedy.Fix, File: remedy.Pos.File, Line: remedy.Pos.Line,
+		})
+	}
+	return problems
+}
+
+// Alerts has everything that went wrong, problems and findings alike, each with its line.
+func (r *SimulationResult) Alerts() []diag.Finding { return r.Verdict.Alerts() }
+
+// Headline sums the run up in a sentence.
+func (r *SimulationResult) Headline() (string, Tone) {
+	var kills, evictions, preemptions, failedJobs int
 	for _, w := range r.Workloads {
 		kills, evictions, preemptions, failedJobs = kills+w.OOMKills(), evictions+w.Evictions, preemptions+w.Preemptions, failedJobs+w.FailedJobs
-		if failedAlone(w) {
-			failedPods++
-		}
-		if slices.ContainsFunc(w.Rows, crashLooping) {
-			looping++
-		}
-		if slices.ContainsFunc(w.Rows, throttled) {
-			slowed++
-		}
-		if slices.ContainsFunc(w.Rows, starved) {
-			short++
-		}
 	}
 	statuses := map[cluster.Status]int{}
 	for _, p := range r.Pods {
-		if !r.Excuses(p.Pod) {
+		if !r.Verdict.Excuses(p.Pod) {
 			statuses[p.Status]++
 		}
 	}
@@ -40,16 +60,17 @@ func (r *SimulationResult) Verdict() (string, Tone) {
 	}{
 		{kills, "OOM kill", ""}, {evictions, "eviction", ""}, {preemptions, "preemption", ""}, {failedJobs, "failed Job", ""},
 		{statuses[cluster.Rejected], "pod", " Rejected"}, {statuses[cluster.Pending], "pod", " left Pending"},
-		{failedPods, "failed pod", ""}, {looping, "workload", " in a crash loop"},
-		{slowed, "workload", " throttled"}, {short, "workload", " short of CPU"},
+		{r.Verdict.Having(verdict.Refused), "object", " refused"},
+		{r.Verdict.Having(verdict.Failed), "failed pod", ""}, {r.Verdict.Having(verdict.CrashLoop), "workload", " in a crash loop"},
+		{r.Verdict.Having(verdict.Throttled), "workload", " throttled"}, {r.Verdict.Having(verdict.Starved), "workload", " short of CPU"},
 	} {
 		if part.count > 0 {
 			parts = append(parts, phrase.Count(part.count, part.noun)+part.rest)
 		}
 	}
-	span := fmt.Sprintf("In %s on %s", Elapsed(r.Duration), phrase.Count(len(r.Nodes), "node"))
+	span := fmt.Sprintf("In %s on %s", usage.Elapsed(r.Duration), phrase.Count(len(r.Nodes), "node"))
 	switch {
-	case r.Failed():
+	case r.Verdict.Fails():
 		return span + ": " + strings.Join(parts, ", ") + ".", Bad
 	case len(parts) > 0:
 		return span + ": " + strings.Join(parts, ", ") + ". Nothing is OOM-killed or evicted.", Caution

@@ -153,12 +153,7 @@ func (r *SizeResult) writeDetail(p *Printer, o *capacity.Option) {
 
 // sameBlocker reports whether two types fail alike. A shortage has its own figures for each.
 func sameBlocker(a, b capacity.Blocker) bool {
-	return a.Test == b.Test && a.Owner == b.Owner && a.Pods == b.Pods && a.Limit.By == b.Limit.By && !short(&a)
-}
-
-// short reports whether a blocker's main cause is a resource.
-func short(b *capacity.Blocker) bool {
-	return slices.ContainsFunc(b.Limit.Reasons, func(r capacity.Reason) bool { return r.Resource != "" && r.By() == b.Limit.By })
+	return a.Test == b.Test && a.Owner == b.Owner && a.Pods == b.Pods && a.Limit.By == b.Limit.By && !a.Limit.Short()
 }
 
 func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option, asAbove bool) {
@@ -170,35 +165,12 @@ func (r *SizeResult) writeBlockers(p *Printer, o *capacity.Option, asAbove bool)
 	shown := p.Shown(len(o.Blockers), 4)
 	for i := range shown {
 		r.writeBlocker(p, &o.Blockers[i])
-		if fix := fixFor(&o.Blockers[i]); fix != "" {
+		if fix := o.Blockers[i].Fix(); fix != "" {
 			p.Text(Plain, "    Fix: ", fix)
 		}
 	}
 	p.More(len(o.Blockers)-shown, "problem")
 	p.Textf(Plain, "  ", "Everything else needs %s.", phrase.Count(o.Count, "new node"))
-}
-
-// fixFor says what to change, where more nodes are no answer. A refusal comes with its own fix.
-func fixFor(b *capacity.Blocker) string {
-	if b.Test == capacity.Headroom {
-		return "DaemonSets alone take more than that allows; try a larger type"
-	}
-	if b.Node != "" && b.Limit.Refusal == nil {
-		return "it can run only on " + b.Node + ", so new nodes do not help; make room there, or size a new pool with --replace"
-	}
-	if b.Test == capacity.Rollout && b.Limit.Refusal == nil {
-		return "set maxUnavailable: 1, so that an old pod stops first"
-	}
-	if short(b) {
-		return "try a type with more " + b.Limit.By + ", or request less; give nodes of other types with --nodes"
-	}
-	return map[string]string{
-		"node affinity":     "give the type the labels that the pod selects, with label=KEY=VALUE",
-		"taints":            "add a toleration, or leave the taint off the type",
-		"volume":            "the pod can run only where its volume is",
-		"topology spread":   "give the type the zones or labels that the constraint spreads over",
-		"pod anti-affinity": "add zones, run fewer replicas, or make the rule a preference",
-	}[b.Limit.By]
 }
 
 func (r *SizeResult) writeBlocker(p *Printer, b *capacity.Blocker) {

@@ -159,7 +159,7 @@ var (
 // because the API server walks maps, and the object's name because it may be generated.
 func CompareRefusal(got, want string) error {
 	words := func(message string) []string {
-		return slices.Sorted(slices.Values(word.FindAllString(refusedObject.ReplaceAllString(message, ""), -1)))
+		return slices.Sorted(slices.Values(word.FindAllString(refusedObject.ReplaceAllString(reworded.Replace(message), ""), -1)))
 	}
 	if !slices.Equal(words(got), words(want)) {
 		return differs("refusal", got, want)
@@ -191,3 +191,6 @@ func same[T comparable](what string, got, want T) error {
 func differs[T any](what string, got, want T) error {
 	return fmt.Errorf("%s:\n  podfit:     %v\n  Kubernetes: %v", what, got, want)
 }
+
+// reworded has what Kubernetes' library says in other words than 1.34 did.
+var reworded = strings.NewReplacer("a valid label key must", "a qualified name must", "no more than 63 bytes", "no more than 63 characters")

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
@@ -40,7 +41,7 @@ type Blocker struct {
 	Outage string
 	// Node names the existing node that Pod is tied to, if it is.
 	Node  string
-	Limit Limit
+	Limit cause.Limit
 	// Emptied is set if Limit's shortages are of nodes that hold only what cannot move.
 	Emptied bool
 
@@ -63,15 +64,15 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		shape *cluster.Shape
 		pin   *cluster.Node
 	}
-	dooms, hopeless, index := map[alike]*Limit{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
-	idle, limits := j.idle(), map[alike]Limit{}
+	dooms, hopeless, index := map[alike]*cause.Limit{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
+	idle, limits := j.idle(), map[alike]cause.Limit{}
 	// Bare pods of one shape wait for one reason, and finding it takes a scan of the nodes.
-	why := func(pod *cluster.Pod) Limit {
+	why := func(pod *cluster.Pod) cause.Limit {
 		key := alike{pod.Shape, pod.Pin}
 		if l, ok := limits[key]; ok && pod.Refusal == nil && pod.Direct == "" && pod.Nominated == nil && l.Message == pod.Message {
 			return l
 		}
-		limits[key] = limitOf(j.plan, pod)
+		limits[key] = cause.LimitOf(j.plan, pod)
 		return limits[key]
 	}
 	for _, pod := range pods {
@@ -107,7 +108,7 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 	return hopeless
 }
 
-func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit, why func(*cluster.Pod) Limit) Blocker {
+func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *cause.Limit, why func(*cluster.Pod) cause.Limit) Blocker {
 	source, _ := pod.Source()
 	b := Blocker{Test: test, Owner: pod.Top(), Pod: pod.Key(), Pos: source.Pos}
 	if n := cmp.Or(homeOf(j.plan.Cluster, pod), j.plan.Cluster.Node(pod.Direct)); n != nil && n.Index < len(j.set.Nodes) {
@@ -115,7 +116,7 @@ func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit, why func(*c
 	}
 	switch {
 	case pod.Status == cluster.Preempted:
-		b.Limit = Limit{By: "preemption", Message: pod.Message}
+		b.Limit = cause.Limit{By: "preemption", Message: pod.Message}
 	case doom != nil && pod.Status == cluster.Pending:
 		b.Limit, b.Emptied = *doom, true
 	default:
@@ -130,7 +131,7 @@ func (j *judge) blockerFor(test Test, pod *cluster.Pod, doom *Limit, why func(*c
 
 // doom returns why no count of nodes would place a Pending pod, or nil. What
 // holds for a pod spec in one plan with every kind of node holds in the others.
-func (j *judge) doom(test Test, pod *cluster.Pod) *Limit {
+func (j *judge) doom(test Test, pod *cluster.Pod) *cause.Limit {
 	if len(j.added) < j.variety() {
 		return nil
 	}
@@ -143,12 +144,12 @@ func (j *judge) doom(test Test, pod *cluster.Pod) *Limit {
 		return nil
 	}
 	// Reasons that come only of nodes being full say nothing about the type, and are left out.
-	slices.SortStableFunc(reasons, func(x, y Reason) int { return y.Nodes - x.Nodes })
+	slices.SortStableFunc(reasons, func(x, y cause.Reason) int { return y.Nodes - x.Nodes })
 	counts := make([]schedule.Count, len(reasons))
 	for i, r := range reasons {
 		counts[i] = r.Count
 	}
-	l := &Limit{By: mainCause(counts), Message: j.plan.Diagnose(pod).Message, Reasons: reasons}
+	l := &cause.Limit{By: cause.Main(counts), Message: j.plan.Diagnose(pod).Message, Reasons: reasons}
 	if lasting {
 		j.dooms[key] = l
 	}
@@ -163,23 +164,23 @@ type doomKey struct {
 
 // fitsNowhere reports whether every node would turn the pod down even with all
 // that can move gone from it, and if so why. A shortage is against that much room.
-func fitsNowhere(p *plan.Plan, pod *cluster.Pod) (reasons []Reason, nowhere bool) {
+func fitsNowhere(p *plan.Plan, pod *cluster.Pod) (reasons []cause.Reason, nowhere bool) {
 	if pod.Direct != "" {
 		return nil, true
 	}
 	for _, a := range p.Scheduler.Assess(pod) {
 		barred := false
-		for _, cause := range a.Causes {
+		for _, c := range a.Causes {
 			var needs, room int64
-			if cause.Resource != "" {
-				needs, room = pod.Shape.Load.Requests.Get(cause.Resource), mostRoom(a.Node, cause.Resource)
+			if c.Resource != "" {
+				needs, room = pod.Shape.Load.Requests.Get(c.Resource), mostRoom(a.Node, c.Resource)
 			}
-			if !rules[cause.Reason].fixed && needs <= room {
+			if !cause.Fixed(c.Reason) && needs <= room {
 				continue
 			}
-			i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Cause == cause })
+			i := slices.IndexFunc(reasons, func(r cause.Reason) bool { return r.Cause == c })
 			if i < 0 {
-				i, reasons = len(reasons), append(reasons, Reason{Count: schedule.Count{Cause: cause}, Needs: needs})
+				i, reasons = len(reasons), append(reasons, cause.Reason{Count: schedule.Count{Cause: c}, Needs: needs})
 			}
 			reasons[i].Nodes++
 			reasons[i].MostFree, barred = max(reasons[i].MostFree, room), true
@@ -198,3 +199,17 @@ func mostRoom(n *cluster.Node, name corev1.ResourceName) int64 {
 
 // stays reports whether a pod would be on its node however many others there were.
 func stays(pod *cluster.Pod) bool { return pod.Direct != "" || belongsToNode(pod) }
+
+// Fix says what to change, where more nodes are no answer. A refusal comes with its own fix.
+func (b *Blocker) Fix() string {
+	if b.Test == Headroom {
+		return "DaemonSets alone take more than that allows; try a larger type"
+	}
+	if b.Node != "" && b.Limit.Refusal == nil {
+		return "it can run only on " + b.Node + ", so new nodes do not help; make room there, or size a new pool with --replace"
+	}
+	if b.Test == Rollout && b.Limit.Refusal == nil {
+		return "set maxUnavailable: 1, so that an old pod stops first"
+	}
+	return b.Limit.FixForType()
+}

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"podfit/internal/input/manifest"
 	"podfit/internal/input/object"
+	"podfit/internal/kube/apply"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/kubelet"
 	"podfit/internal/kube/nodespec"
 	"podfit/internal/kube/plan"
+	"podfit/test/fixture"
 )
 
 func must[T any](value T, err error) T {
@@ -22,9 +23,7 @@ func must[T any](value T, err error) T {
 
 // load reads YAML documents, and adds nodes described as for --nodes and joined by spaces.
 func load(nodes string, documents ...string) *object.Set {
-	b := object.NewBuilder()
-	err := manifest.Load(b, []string{"-"}, manifest.Options{Stdin: strings.NewReader(strings.Join(documents, "\n---\n")), Namespace: "default"})
-	set := must(must(b, err).Set())
+	set := must(fixture.Read(apply.Options{}, documents...)).After
 	for _, text := range strings.Fields(nodes) {
 		set = withNodes(set, must(nodespec.Parse(text)))
 	}
@@ -89,7 +88,7 @@ func spread(app, key string) string {
 func boundVolume(in string) string {
 	return `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: disk, accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}
 ---
-{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteMany],
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {csi: {driver: disk, volumeHandle: h}, capacity: {storage: 1Gi}, accessModes: [ReadWriteMany],
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: ` + zone + `, operator: In, values: [` + in + `]}]}]}}}}`
 }
 

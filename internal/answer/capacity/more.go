@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"slices"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -42,7 +43,7 @@ type Room struct {
 	Additional     int
 	// Shape is the pod after admission.
 	Shape *cluster.Shape
-	Limit Limit
+	Limit cause.Limit
 	// Nodes has those that take some, the most first.
 	Nodes []Share
 	// Victims are the pods that would be preempted.
@@ -60,7 +61,7 @@ type Share struct {
 func More(p *plan.Plan, t Target, preempt bool) Room {
 	r, stuck := begin(p, t)
 	if stuck != nil {
-		r.Limit = limitOf(p, stuck)
+		r.Limit = cause.LimitOf(p, stuck)
 		return r
 	}
 	defer p.Cluster.Checkpoint()()
@@ -69,10 +70,10 @@ func More(p *plan.Plan, t Target, preempt bool) Room {
 		weighDown(p.Cluster, r.Shape, sum.each)
 		r.Additional, counts = sum.copies, sum.each
 	}
-	for r.Limit.By = ByCeiling; r.Additional < object.MaxPods; r.Additional++ {
+	for r.Limit.By = cause.ByCeiling; r.Additional < object.MaxPods; r.Additional++ {
 		pod := t.next(p)
 		if pod.Status == cluster.Rejected || !p.Place(pod, preempt) {
-			r.Limit = limitOf(p, pod)
+			r.Limit = cause.LimitOf(p, pod)
 			break
 		}
 		counts[pod.Node.Index]++
@@ -136,7 +137,7 @@ func (t Target) next(p *plan.Plan) *cluster.Pod {
 
 // direct is the nodeName of a bare pod's copies. With a phase, it only records where the scheduler put the original.
 func (t Target) direct() string {
-	if in := t.Pod.Input; in.Phase == "" && !in.FromCluster {
+	if in := t.Pod.Input; !in.HasRun() {
 		return in.NodeName
 	}
 	return ""
@@ -156,7 +157,7 @@ func create(p *plan.Plan, w *workload.Workload, slot workload.Slot) *cluster.Pod
 }
 
 // refuse marks a pod that is not in the cluster.
-func refuse(pod *cluster.Pod, refusal *cluster.Refusal) *cluster.Pod {
+func refuse(pod *cluster.Pod, refusal *diag.Refusal) *cluster.Pod {
 	pod.State = cluster.State{Status: cluster.Rejected, Refusal: refusal, Message: refusal.Text}
 	return pod
 }

@@ -3,6 +3,7 @@ package capacity
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
@@ -31,11 +32,11 @@ func reckon(p *plan.Plan, t Target, shape *cluster.Shape) (reckoning, bool) {
 	room, ok := p.Scheduler.Room(pod)
 	switch {
 	case room.Copies < int64(allowed):
-		return reckoning{int(room.Copies), mainCause(room.Full), room.Each}, ok
+		return reckoning{int(room.Copies), cause.Main(room.Full), room.Each}, ok
 	case allowed == object.MaxPods:
-		return reckoning{copies: allowed, by: ByCeiling}, ok
+		return reckoning{copies: allowed, by: cause.ByCeiling}, ok
 	}
-	return reckoning{copies: allowed, by: ByQuota}, ok
+	return reckoning{copies: allowed, by: cause.ByQuota}, ok
 }
 
 // weighDown puts on each node one pod that requests as much as its copies would.

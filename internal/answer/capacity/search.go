@@ -3,6 +3,7 @@ package capacity
 import (
 	"cmp"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/input/object"
 )
 
@@ -27,7 +28,7 @@ func newSearch(q *question) *search {
 		s.least = 1
 	}
 	q.zoneCount = max(len(q.nodeType.Zones(q.neighbours)), 1)
-	q.dooms, q.hopeless, q.excused = map[doomKey]*Limit{}, map[subject]bool{}, map[subject]Blocker{}
+	q.dooms, q.hopeless, q.excused = map[doomKey]*cause.Limit{}, map[subject]bool{}, map[subject]Blocker{}
 	return s
 }
 

@@ -162,7 +162,7 @@ func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
 		nodes[n.Ref.Name] = true
 	}
 	for _, pod := range set.Pods {
-		ran := pod.Phase != "" || pod.FromCluster
+		ran := pod.HasRun()
 		home := pod.NodeName
 		nodeBound := pod.BelongsToNode()
 		if nodeBound && home == "" {

@@ -26,7 +26,7 @@ func size(set *object.Set, goal Goal, texts ...string) *Sizing {
 
 func TestSize(t *testing.T) {
 	const (
-		autoscaler = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {maxReplicas: 21, scaleTargetRef: {kind: Deployment, name: web}}}"
+		autoscaler = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {maxReplicas: 21, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}"
 		running    = "{apiVersion: v1, kind: Pod, metadata: {name: %s, uid: u}, spec: %s, status: {phase: Running}}"
 		packing    = "{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, profiles: [{pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]}]}"
 	)

@@ -5,7 +5,6 @@ import (
 
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/plan"
 	"podfit/internal/kube/workload"
 )
 
@@ -77,7 +76,7 @@ func (j *judge) checkSurvival() {
 func (j *judge) survivalCaveats() (findings []diag.Finding) {
 	said := map[diag.Finding]bool{}
 	add := func(owner diag.Ref, pos diag.Pos, message, fix string) {
-		f := diag.Finding{ID: plan.NotModelled, Severity: diag.Warning, Object: owner, Pos: pos, Message: message, Fix: fix}
+		f := diag.Finding{ID: diag.NotModelled, Severity: diag.Warning, Object: owner, Pos: pos, Message: message, Fix: fix}
 		if !said[f] {
 			findings, said[f] = append(findings, f), true
 		}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/quantity"
@@ -108,7 +109,7 @@ func (j *judge) checkHeadroom() {
 		if used <= has*usable*(1+rounding) {
 			continue
 		}
-		b := Blocker{Test: Headroom, Limit: Limit{By: string(name)}}
+		b := Blocker{Test: Headroom, Limit: cause.Limit{By: string(name)}}
 		if len(j.added) < j.variety() || slices.ContainsFunc(j.added, func(n *cluster.Node) bool { return spare(n, name, usable) > 0 }) {
 			b.curable = 1
 		}

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -31,7 +32,7 @@ type question struct {
 	// hopeless subjects have had a pod that no node of any kind could hold.
 	hopeless map[subject]bool
 	// dooms remembers why, for the pods that cannot be placed at all.
-	dooms map[doomKey]*Limit
+	dooms map[doomKey]*cause.Limit
 	// excused are the other pods that still failed with nodes to spare.
 	excused map[subject]Blocker
 }

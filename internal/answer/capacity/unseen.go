@@ -1,7 +1,6 @@
 package capacity
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +8,6 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/plan"
 	"podfit/internal/kube/workload"
 )
 
@@ -24,7 +22,7 @@ func unseenVolumes(set *object.Set, displaced []*cluster.Pod) (owners []diag.Ref
 		}
 	}
 	for _, item := range set.Claims {
-		if volumes[cmp.Or(item.Replaces, &item).Obj.Spec.VolumeName] {
+		if volumes[item.Obj.Spec.VolumeName] {
 			bound[claim(item.Ref.Namespace, item.Ref.Name)] = true
 		}
 	}
@@ -58,7 +56,7 @@ func unknownDaemonSets(set *object.Set) (findings []diag.Finding) {
 		if ref := (diag.Ref{Kind: workload.DaemonSet, Namespace: pod.Ref.Namespace, Name: pod.Controller.Name}); !known[ref] {
 			known[ref] = true
 			findings = append(findings, diag.Finding{
-				ID: plan.NotModelled, Severity: diag.Warning, Object: ref, Pos: pod.Pos,
+				ID: diag.NotModelled, Severity: diag.Warning, Object: ref, Pos: pod.Pos,
 				Message: "only its pods are in the input, so the new nodes keep no room for it",
 				Fix:     "add the DaemonSets: kubectl get daemonsets -A -o yaml",
 			})

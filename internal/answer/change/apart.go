@@ -14,13 +14,13 @@ import (
 // the nodes that the user described. It returns nil if there are none.
 func Apart(set *object.Set) *object.Set {
 	apart := *set
-	apart.Nodes = slices.DeleteFunc(slices.Clone(set.Nodes), func(n object.Item[corev1.Node]) bool { return n.FromCluster || n.Replaces != nil })
+	apart.Nodes = slices.DeleteFunc(slices.Clone(set.Nodes), func(n object.Item[corev1.Node]) bool { return n.Stored })
 	if len(apart.Nodes) == 0 {
 		return nil
 	}
 	apart.Pods = nil
 	for _, p := range set.Pods {
-		if !p.FromCluster || p.Ended() {
+		if !p.Stored || p.Ended() {
 			apart.Pods = append(apart.Pods, p)
 		} else if !p.BelongsToNode() && p.Deleted.IsZero() {
 			apart.Pods = append(apart.Pods, &object.Pod{Source: p.Source, Template: p.Template, Controller: p.Controller, Created: p.Created})

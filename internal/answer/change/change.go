@@ -17,8 +17,10 @@ import (
 type Change struct {
 	// Workloads are those, bare pods included, that the change does something to, in input order.
 	Workloads []Workload
-	// Already counts the pods that are Pending or Rejected with or without the change.
-	Already int
+	// Applied has the objects that the files name or prune.
+	Applied []*object.Source
+	// Already has the pods that would be Pending or Rejected without the change too.
+	Already map[*cluster.Pod]bool
 	// Pools sums the placed pods' requests. Namespaces counts Pending pods too, as a quota does.
 	Pools, Namespaces []Total
 }
@@ -37,6 +39,8 @@ type Workload struct {
 	Broken, Displaced []*cluster.Pod
 	// Unknown counts the pods that the change adds to nodes whose room could not be read.
 	Unknown int
+	// Hook is set for a hook that runs, Pruned for what goes, and Waits for what is not applied because a hook does not succeed.
+	Hook, Pruned, Waits bool
 }
 
 // Rollout is how the replacement of a workload's pods ends.
@@ -54,7 +58,10 @@ const (
 
 // Compare reads the difference between the plan without the change and the plan with it.
 func Compare(before, after *plan.Plan) *Change {
-	c := &Change{Pools: totals(before, after, poolSums), Namespaces: totals(before, after, namespaceSums)}
+	c := &Change{
+		Applied: after.Set.Applied, Already: map[*cluster.Pod]bool{},
+		Pools: totals(before, after, poolSums), Namespaces: totals(before, after, namespaceSums),
+	}
 	was, _ := byOwner(before)
 	now, order := byOwner(after)
 	twins := twinsIn(before)
@@ -63,36 +70,51 @@ func Compare(before, after *plan.Plan) *Change {
 		if before.Workloads.Find(ref) == nil && len(old) == 0 {
 			old = twins(pods) // a dump without the Deployment has them under its ReplicaSets
 		}
-		w := Workload{Ref: ref, Before: wanted(before, ref, old), After: wanted(after, ref, pods)}
-		// Which of a workload's pods are the unlucky ones can differ between plans, so only the number counts.
-		w.Broken = beyond(old, pods, isBroken)
-		w.Unknown = len(beyond(old, pods, isUnknown))
-		switch owner := after.Workloads.Find(ref); {
-		case owner == nil:
-			if len(old) > 0 && old[0].Input != pods[0].Input {
-				w.Replaced, w.Broken = 1, matching(pods, isBroken)
-			}
-		case owner.Recreated:
-			w.Replaced, w.Broken = min(w.Before, w.After), matching(pods, isBroken)
-		case owner.Changed:
-			w.roll(after, owner, old)
-		case ref.Kind == workload.DaemonSet && after.Set.Reading.Gap("nodes") != nil && before.Workloads.Find(ref) == nil:
-			w.Rollout = Unknown // it has a pod for each node, and none could be listed
+		w := compareOne(before, after, ref, old, pods)
+		for _, pod := range matching(pods, isBroken) {
+			c.Already[pod] = true
 		}
-		w.Displaced = beyond(old, pods, isDisplaced)
-		c.Already += len(matching(pods, isBroken)) - len(w.Broken)
-		if w.Before != w.After || w.Rollout != "" || w.Replaced+len(w.Broken)+w.Unknown+len(w.Displaced) > 0 {
+		for _, pod := range w.Broken {
+			delete(c.Already, pod)
+		}
+		if w.Before != w.After || w.Rollout != "" || w.Hook || w.Pruned || w.Waits || len(w.Broken)+w.Unknown+len(w.Displaced) > 0 {
 			c.Workloads = append(c.Workloads, w)
 		}
 	}
 	return c
 }
 
-// Fails reports whether the change is not known to work: it breaks a pod, sticks, or needs room that could not be read.
-func (c *Change) Fails() bool {
-	return slices.ContainsFunc(c.Workloads, func(w Workload) bool {
-		return len(w.Broken) > 0 || w.Unknown > 0 || w.Rollout == Stuck || w.Rollout == Unknown
-	})
+// compareOne is given the pods of one workload, or one bare pod, in each plan.
+func compareOne(before, after *plan.Plan, ref diag.Ref, old, pods []*cluster.Pod) Workload {
+	w := Workload{Ref: ref, Before: wanted(before, ref, old), After: wanted(after, ref, pods), Displaced: beyond(old, pods, isDisplaced)}
+	// Which of a workload's pods are the unlucky ones can differ between plans, so only the number counts.
+	w.Broken, w.Unknown = beyond(old, pods, isBroken), len(beyond(old, pods, isUnknown))
+	owner := after.Workloads.Find(ref)
+	var source *object.Source
+	if owner != nil {
+		source, w.Waits = &owner.Source, after.Held(owner)
+	} else {
+		source = &pods[len(pods)-1].Input.Source
+	}
+	w.Hook, w.Pruned = source.Hook && source.Outcome == object.Created, source.Outcome == object.Pruned
+	switch {
+	case w.Waits:
+		w.After = w.Before
+	case w.Hook:
+		w.Broken = matching(pods, isBroken)
+	case source.Outcome == object.Refused:
+		refusal := func(p *cluster.Pod) bool { return p.Refusal == source.Refusal }
+		w.Broken = append(slices.DeleteFunc(w.Broken, refusal), matching(pods, refusal)...)
+		if source.Stored {
+			w.After = w.Before
+		}
+	case owner == nil:
+	case owner.Changed:
+		w.roll(after, owner, old)
+	case ref.Kind == workload.DaemonSet && after.Set.Reading.Gap("nodes") != nil && before.Workloads.Find(ref) == nil:
+		w.Rollout = Unknown // it has a pod for each node, and none could be listed
+	}
+	return w
 }
 
 // roll describes the rollout of a changed template.
@@ -128,8 +150,10 @@ func byOwner(p *plan.Plan) (pods map[diag.Ref][]*cluster.Pod, order []diag.Ref) 
 		pods[w.Ref], order = w.Pods, append(order, w.Ref)
 	}
 	for _, pod := range p.Cluster.Pods {
-		if pod.Owner == nil && pod.Status != cluster.Absent {
-			pods[pod.Top()], order = []*cluster.Pod{pod}, append(order, pod.Top())
+		if ref := pod.Top(); pod.Owner == nil && (pod.Status != cluster.Absent || pod.Input.Outcome == object.Pruned && !pod.Input.Hook) {
+			if pods[ref] = append(pods[ref], pod); len(pods[ref]) == 1 {
+				order = append(order, ref)
+			}
 		}
 	}
 	return pods, order

@@ -6,7 +6,6 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/plan"
 	"podfit/internal/kube/workload"
 	"podfit/internal/phrase"
 )
@@ -24,7 +23,7 @@ func (a *adviser) autoscaler(s *subject) {
 		reached = t.scale(w, min(most, from+a.replicasLeft))
 		a.replicasLeft, blocked = a.replicasLeft-(reached-from), t.met()
 	})
-	n := note{id: AutoscalerMax, severity: diag.Warning, object: hpa.Ref, fromCluster: hpa.FromCluster && w.FromCluster}
+	n := note{id: AutoscalerMax, severity: diag.Warning, object: hpa.Ref, written: hpa.Written() || w.Written()}
 	switch {
 	case blocked:
 		n.word = func() (text advice) {
@@ -42,7 +41,7 @@ func (a *adviser) autoscaler(s *subject) {
 			return text
 		}
 	case reached < most:
-		n.id, n.severity, n.like = plan.NotModelled, diag.Info, field
+		n.id, n.severity, n.like = diag.NotModelled, diag.Info, field
 		n.word = func() advice {
 			message := fmt.Sprintf("its maximum was not tried: the autoscalers together ask for more than %d further pods", object.MaxPods)
 			return advice{hpa.At(field), message, fmt.Sprintf("ask podfit capacity %s/%s", w.Ref.Kind, w.Ref.Name)}

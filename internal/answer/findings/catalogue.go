@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"podfit/internal/diag"
-	"podfit/internal/kube/plan"
 )
 
 // The ids of this package's findings. People write them in annotations, so they never change.
@@ -53,7 +52,9 @@ func Suggest(id string) string {
 	return "write one of " + strings.Join(known, ", ")
 }
 
-var catalogue = []Rule{
+var catalogue = slices.Concat(ofPlans, overTime)
+
+var ofPlans = []Rule{
 	{
 		RolloutBlocked, diag.Warning, "A rollout cannot finish",
 		"The new pod fits no node, or not the quota, and no further old pod may stop to make room. " +
@@ -110,11 +111,11 @@ var catalogue = []Rule{
 			"Remove the override.",
 	},
 	{
-		plan.Assumed, diag.Info, "Something that is not in the input was assumed",
+		diag.Assumed, diag.Info, "Something that is not in the input was assumed",
 		"The answer holds if the namespace, class, claim or node is as assumed. Add it to the input, or read the cluster with --live.",
 	},
 	{
-		plan.NotModelled, diag.Warning, "Part of the input is not modelled",
+		diag.NotModelled, diag.Warning, "Part of the input is not modelled",
 		"The answer leaves out something that can change it, such as resource claims, another scheduler or an operator's pods.",
 	},
 	{
@@ -144,45 +145,5 @@ var catalogue = []Rule{
 	{
 		UnknownID, diag.Info, "An annotation silences an id that does not exist",
 		"It has no effect. Correct the id in " + diag.IgnoreAnnotation + ".",
-	},
-	{
-		"usage-unmatched", diag.Info, "Recorded history matches no container",
-		"The workload or container that it measured is no longer in the input, so the history is not used.",
-	},
-	{
-		"usage-few-threads", diag.Warning, "A Usage wants more CPU than its threads can use",
-		"A thread uses at most one core. Raise threads, or lower cpu.",
-	},
-	{
-		"usage-init-never-ends", diag.Warning, "An init container's Usage has no exit",
-		"The init container runs for ever, so the pod's other containers never start. Add exit to the Usage.",
-	},
-	{
-		"usage-job-never-ends", diag.Warning, "A CronJob's Usage has no exit",
-		"Its Jobs run for ever, so they pile up or block the next. Add exit to the Usage.",
-	},
-	{
-		"usage-volume-full", diag.Warning, "A Usage writes more than a memory-backed emptyDir holds",
-		"The writes past its sizeLimit fail, and the program may fail with them. Raise the sizeLimit and the memory limit.",
-	},
-	{
-		"usage-hidden", diag.Info, "Measured usage understates demand",
-		"Throttling, a limit, a kill or a gap in the data hid part of what the container wanted.",
-	},
-	{
-		"cronjob-not-due", diag.Info, "A CronJob does not fire in the time covered",
-		"Its first run comes after the end. Lengthen --for.",
-	},
-	{
-		"cronjob-overruns", diag.Warning, "Each run of a CronJob is replaced before it ends",
-		"With concurrencyPolicy: Replace, a run that takes longer than the schedule allows never completes. Schedule it less often.",
-	},
-	{
-		"rollout-unfinished", diag.Warning, "A rollout has not finished by the end",
-		"Old pods still run, so the result does not show the new template at full size. Mend its new pods, or lengthen --for.",
-	},
-	{
-		"autoscaler-no-request", diag.Warning, "An autoscaler cannot work out utilization",
-		"Utilization is a share of the request, so every container needs one for that resource. Set it.",
 	},
 }

@@ -27,11 +27,11 @@ func TestDocsListTheCatalogue(t *testing.T) {
 	}
 }
 
-// Packages below this one cannot import the catalogue, and spell their ids out. Those in report are for outcomes, not findings.
+// Packages below this one cannot import the catalogue, and spell their ids out. Those in verdict are for outcomes, not findings.
 func TestEveryIDIsInTheCatalogue(t *testing.T) {
 	tree, literal, ids := os.DirFS("../.."), regexp.MustCompile(`"([a-z-]+)",\s+(?:Severity: +)?diag\.(?:Info|Warning|Critical)`), 0
 	err := fs.WalkDir(tree, ".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(path, "report/") {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(path, "answer/verdict/") || strings.HasPrefix(path, "report/") {
 			return err
 		}
 		source, err := fs.ReadFile(tree, path)

@@ -75,11 +75,6 @@ func AfterLoss(p *plan.Plan, before []diag.Finding, opts Options) []diag.Finding
 	return bySeverity(append(findings, fold(a.notes, opts.All)...))
 }
 
-// Reaches reports whether some finding is at least so severe.
-func Reaches(findings []diag.Finding, severity diag.Severity) bool {
-	return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Severity >= severity })
-}
-
 type adviser struct {
 	*plan.Plan
 	opts Options
@@ -97,8 +92,8 @@ type note struct {
 	id       string
 	severity diag.Severity
 	object   diag.Ref
-	// fromCluster notes give way to those about files, which the reader can edit.
-	fromCluster bool
+	// written is set for a note about the files. The reader can edit those, so others give way to it.
+	written bool
 	// like is equal for notes of one id that say the same. Empty is like no other.
 	like string
 	word func() advice

@@ -56,10 +56,10 @@ func fold(notes []note, all bool) []diag.Finding {
 	}
 	var groups []*group
 	alike, ofID := map[key]*group{}, map[key][]*group{}
-	for _, fromCluster := range []bool{false, true} {
+	for _, written := range []bool{true, false} {
 		for i := range notes {
 			n := &notes[i]
-			if n.fromCluster != fromCluster {
+			if n.written != written {
 				continue
 			}
 			id, like := key{n.id, n.severity, ""}, key{n.id, n.severity, n.like}

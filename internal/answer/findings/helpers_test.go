@@ -6,22 +6,13 @@ import (
 	"testing"
 
 	"podfit/internal/diag"
-	"podfit/internal/input/manifest"
-	"podfit/internal/input/object"
 	"podfit/internal/kube/plan"
+	"podfit/test/fixture"
 )
 
 func planOf(t testing.TB, text string) *plan.Plan {
 	t.Helper()
-	b := object.NewBuilder()
-	if err := manifest.Load(b, []string{"-"}, manifest.Options{Stdin: strings.NewReader(text)}); err != nil {
-		t.Fatal(err)
-	}
-	set, err := b.Set()
-	if err != nil {
-		t.Fatal(err)
-	}
-	p, err := plan.Build(set, plan.Options{})
+	p, err := plan.Build(fixture.Load(t, text), plan.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

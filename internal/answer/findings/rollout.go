@@ -7,7 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"podfit/internal/answer/cause"
 	"podfit/internal/diag"
+	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/workload"
 	"podfit/internal/phrase"
@@ -15,7 +17,7 @@ import (
 
 func (a *adviser) rollout(s *subject) {
 	w := s.workload
-	if w.Strategy.Hold || w.Job != nil || w.Implied || w.Invalid != nil {
+	if w.Strategy.Hold || w.Job != nil || w.Implied || w.Refusal != nil || w.Outcome == object.Pruned || a.Held(w) {
 		return
 	}
 	if slices.ContainsFunc(w.Pods, func(p *cluster.Pod) bool { return workload.IsLive(p) && p.Revision != w.Current.Name }) {
@@ -28,19 +30,19 @@ func (a *adviser) rollout(s *subject) {
 }
 
 // outlawed returns why admission would refuse any new pod of a workload whose own all run, however much room there is.
-func (a *adviser) outlawed(w *workload.Workload) *cluster.Refusal {
+func (a *adviser) outlawed(w *workload.Workload) *diag.Refusal {
 	shape, refusal := a.ShapeOf(w)
 	if refusal == nil {
 		refusal = a.Admission.CheckQuota(shape)
 	}
-	if refusal == nil || overQuota(refusal) || !a.serving(w) {
+	if refusal == nil || refusal.Exceeds || !a.serving(w) {
 		return nil
 	}
 	return refusal
 }
 
-func (a *adviser) refusedRollout(w *workload.Workload, refusal *cluster.Refusal) {
-	a.add(note{id: RolloutBlocked, severity: diag.Warning, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
+func (a *adviser) refusedRollout(w *workload.Workload, refusal *diag.Refusal) {
+	a.add(note{id: RolloutBlocked, severity: diag.Warning, object: w.Ref, written: w.Written(), word: func() advice {
 		outcome, remedy := a.explain(obstacle{refusal: refusal})
 		return advice{w.At("spec.template"), "the next rollout cannot finish, and a lost pod is not replaced: any new pod " + outcome, remedy}
 	}})
@@ -65,7 +67,7 @@ func (a *adviser) stuckRollout(w *workload.Workload) {
 		return // a partition holds the old pods, or a new one is not ready yet
 	}
 	pod := w.Pods[at]
-	a.add(note{id: RolloutBlocked, severity: diag.Critical, object: w.Ref, fromCluster: w.FromCluster, word: func() advice {
+	a.add(note{id: RolloutBlocked, severity: diag.Critical, object: w.Ref, written: w.Written(), word: func() advice {
 		outcome, remedy := a.explain(obstacle{pod.Refusal, pod})
 		text := advice{strategyPos(w), fmt.Sprintf("the rollout is stuck with %s left: the new pod %s, and no more old ones may stop", phrase.Count(w.Outdated(), "old pod"), outcome), ""}
 		switch {
@@ -74,7 +76,7 @@ func (a *adviser) stuckRollout(w *workload.Workload) {
 		case a.tooLarge(obstacle{pod.Refusal, pod}):
 			text.fix = "make the new pod ask for less, or " + remedy
 		default:
-			text.fix = cmp.Or(a.Remedy(pod).Fix, remedy)
+			text.fix = cmp.Or(cause.RemedyOf(a.Plan, pod).Fix, remedy)
 		}
 		return text
 	}})
@@ -107,7 +109,7 @@ func (a *adviser) nextRollout(w *workload.Workload) {
 	if a.try(func(t *trial) { blocked = restart(t) }); !blocked {
 		return
 	}
-	a.add(note{id: RolloutBlocked, severity: diag.Warning, object: w.Ref, fromCluster: w.FromCluster, word: func() (text advice) {
+	a.add(note{id: RolloutBlocked, severity: diag.Warning, object: w.Ref, written: w.Written(), word: func() (text advice) {
 		a.try(func(t *trial) {
 			restart(t)
 			outcome, remedy := a.explain(t.obstacle)

@@ -28,26 +28,7 @@ func (a *adviser) silenced(id string, ref diag.Ref) bool {
 
 func (a *adviser) readSilences() {
 	s := a.Set
-	silences(a, s.Nodes)
-	silences(a, s.Deployments)
-	silences(a, s.ReplicaSets)
-	silences(a, s.ReplicationControllers)
-	silences(a, s.StatefulSets)
-	silences(a, s.DaemonSets)
-	silences(a, s.Jobs)
-	silences(a, s.CronJobs)
-	silences(a, s.Autoscalers)
-	silences(a, s.LimitRanges)
-	silences(a, s.Quotas)
-	silences(a, s.Namespaces)
-	silences(a, s.PriorityClasses)
-	silences(a, s.RuntimeClasses)
-	silences(a, s.Services)
-	silences(a, s.Budgets)
-	silences(a, s.Claims)
-	silences(a, s.Volumes)
-	silences(a, s.StorageClasses)
-	silences(a, s.Usages)
+	s.Each(func(source *object.Source, obj metav1.Object) { a.silence(source, "", obj.GetAnnotations()) })
 	for _, pod := range s.Pods {
 		a.silence(&pod.Source, "", pod.Template.Annotations)
 	}
@@ -55,15 +36,6 @@ func (a *adviser) readSilences() {
 		if w.Current.Template != nil {
 			a.silence(&w.Source, strings.TrimSuffix(w.SpecPath, "spec"), w.Current.Template.Annotations)
 		}
-	}
-}
-
-func silences[T any, P interface {
-	*T
-	metav1.Object
-}](a *adviser, items []object.Item[T]) {
-	for i := range items {
-		a.silence(&items[i].Source, "", P(items[i].Obj).GetAnnotations())
 	}
 }
 
@@ -75,7 +47,7 @@ func (a *adviser) silence(source *object.Source, path string, annotations map[st
 	}
 	a.ignored[source.Ref] += "," + text
 	for id := range diag.IDs(text) {
-		if Known(id) || source.FromCluster {
+		if Known(id) || !source.Written() {
 			continue
 		}
 		a.add(note{id: UnknownID, severity: diag.Info, object: source.Ref, like: id, word: func() advice {

@@ -22,10 +22,10 @@ type subject struct {
 
 func (a *adviser) subjects() (all []*subject) {
 	for _, w := range a.Workloads.All {
-		idle := w.FromCluster && (w.Replicas == 0 || w.Finished)
+		idle := !w.Written() && (w.Replicas == 0 || w.Finished)
 		// When a change is refused, the template is the cluster's and the lines are the file's.
-		refusedChange := w.Invalid != nil && w.Replicas > 0
-		if w.Current.Template == nil || idle || refusedChange {
+		refusedChange := w.Refusal != nil && w.Replicas > 0
+		if w.Current.Template == nil || w.Outcome == object.Pruned || idle || refusedChange {
 			continue
 		}
 		shape, _ := a.ShapeOf(w)
@@ -67,7 +67,7 @@ type remark struct {
 func (a *adviser) say(s *subject, r remark) {
 	add := func(source *object.Source, specPath string) {
 		a.add(note{
-			id: r.id, severity: r.severity, object: source.Ref, fromCluster: source.FromCluster, like: r.message,
+			id: r.id, severity: r.severity, object: source.Ref, written: source.Written(), like: r.message,
 			word: func() advice { return advice{source.At(specPath + r.field), r.message, r.fix} },
 		})
 	}

@@ -1,15 +1,10 @@
 package findings
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
+	"podfit/internal/answer/cause"
+	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/schedule"
 	"podfit/internal/kube/workload"
-	"podfit/internal/phrase"
 )
 
 // trial carries out one controller's actions at once, and keeps the first that
@@ -22,7 +17,7 @@ type trial struct {
 
 // obstacle is a pod that could not be created or placed. The zero value is none.
 type obstacle struct {
-	refusal *cluster.Refusal
+	refusal *diag.Refusal
 	pending *cluster.Pod
 }
 
@@ -81,43 +76,20 @@ func (t *trial) fail(o obstacle) {
 	}
 }
 
-func overQuota(r *cluster.Refusal) bool {
-	return r.By == cluster.ByQuota && strings.HasPrefix(r.Text, "exceeded")
-}
-
 // tooLarge reports whether a smaller pod might get past.
 func (a *adviser) tooLarge(o obstacle) bool {
 	if o.refusal != nil {
-		return overQuota(o.refusal)
+		return o.refusal.Exceeds
 	}
 	return len(a.Scheduler.ShortNodes(o.pending)) > 0
 }
 
 // explain says what becomes of the pod, and how to make room for it. Call it before the trial is undone.
 func (a *adviser) explain(o obstacle) (outcome, remedy string) {
-	if r := o.refusal; r != nil {
-		switch {
-		case overQuota(r):
-			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Cause), "raise the quota"
-		case r.By == cluster.ByKubelet:
-			return fmt.Sprintf("is refused by %s (%s)", r.Rule.Label(), r.Text), "make room on that node"
-		}
-		return fmt.Sprintf("is refused (%s)", r.Text), cmp.Or(r.Fix, "correct the template")
+	if o.refusal != nil {
+		return cause.OfRefused(o.refusal)
 	}
-	d := a.Diagnose(o.pending)
-	counts := slices.DeleteFunc(d.Counts, func(c schedule.Count) bool { return c.Reason == schedule.Unpinned })
-	if len(counts) == 0 {
-		return "stays Pending (" + d.Message + ")", "make it schedulable"
-	}
-	reasons, remedy := make([]string, len(counts)), "add a node that it may use"
-	for i, c := range slices.Backward(counts) {
-		reasons[i] = fmt.Sprintf("%d %s", c.Nodes, c.Text)
-		if name := c.Resource; name != "" {
-			need := fmt.Sprint(name, " ", exact(name, o.pending.Shape.Load.Requests.Get(name)))
-			reasons[i], remedy = fmt.Sprintf("%s short of %s", phrase.Count(c.Nodes, "node"), need), "keep "+need+" free on one node"
-		}
-	}
-	return "fits no node (" + strings.Join(reasons, ", ") + ")", remedy
+	return cause.OfPending(a.Plan, o.pending)
 }
 
 // serving reports whether a workload has all its replicas, and none on a node that the input leaves out.

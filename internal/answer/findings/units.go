@@ -2,6 +2,7 @@ package findings
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -160,8 +161,8 @@ func (a *adviser) policySlips() {
 		item := &a.Set.LimitRanges[i]
 		for j, l := range item.Obj.Spec.Limits {
 			field := fmt.Sprintf("spec.limits[%d].", j)
-			a.listSlips(&item.Source, field+"default", l.Default, "the whole namespace")
-			a.listSlips(&item.Source, field+"defaultRequest", l.DefaultRequest, "the whole namespace")
+			a.listSlips(&item.Source, field+"default", notCopied(l.Default, l.Max), "the whole namespace")
+			a.listSlips(&item.Source, field+"defaultRequest", notCopied(l.DefaultRequest, l.Default), "the whole namespace")
 			a.listSlips(&item.Source, field+"max", l.Max, "the whole namespace")
 		}
 	}
@@ -182,9 +183,16 @@ func (a *adviser) listSlips(source *object.Source, field string, list corev1.Res
 		if !ok {
 			continue
 		}
-		a.add(note{id: UnitSlip, severity: diag.Critical, object: source.Ref, fromCluster: source.FromCluster, word: func() advice {
+		a.add(note{id: UnitSlip, severity: diag.Critical, object: source.Ref, written: source.Written(), word: func() advice {
 			message := fmt.Sprintf("%s %s in %s %s, and applies to %s", key, &q, field, slip.is, reach)
 			return advice{source.At(field + "." + string(key)), message, slip.fix}
 		}})
 	}
+}
+
+// notCopied leaves out the amounts that defaulting may have taken from another list, where the slip is reported.
+func notCopied(list, from corev1.ResourceList) corev1.ResourceList {
+	own := maps.Clone(list)
+	maps.DeleteFunc(own, func(name corev1.ResourceName, q resource.Quantity) bool { return q.Equal(from[name]) })
+	return own
 }

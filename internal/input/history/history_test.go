@@ -10,9 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"podfit/internal/input/manifest"
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
+	"podfit/internal/kube/apply"
+	"podfit/test/fixture"
 	"podfit/test/livetest"
 )
 
@@ -20,15 +21,7 @@ const mi = 1 << 20
 
 func load(t *testing.T, text string) *object.Set {
 	t.Helper()
-	b := object.NewBuilder()
-	if err := manifest.Load(b, []string{"-"}, manifest.Options{Namespace: "shop", Stdin: strings.NewReader(text)}); err != nil {
-		t.Fatal(err)
-	}
-	set, err := b.Set()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return set
+	return fixture.Apply(t, apply.Options{Namespace: "shop"}, text).After
 }
 
 // workload has one container, app, with a CPU request of 250m and a memory limit of 1Gi.

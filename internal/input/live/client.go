@@ -1,6 +1,6 @@
 // Package live reads a cluster through its API server. It sends only GETs, asks
-// only for the kinds in one table, which has no Secrets, and hands on objects
-// cut down exactly as a snapshot holds them. What it may not list it records,
+// only for the kinds in one table, which has no Secrets, and cuts each object
+// down before it reads the next. What it may not list it records,
 // and its errors are one line with no credential in it.
 package live
 
@@ -24,12 +24,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+
+	"podfit/internal/input/snapshot"
 )
 
 // Client reads one cluster.
 type Client struct {
 	// Namespace is the one that the kubeconfig's context names, or "default".
 	Namespace string
+	// Cut returns what to keep of an object, and is called side by side for several kinds. It starts as snapshot.Cut.
+	Cut func(snapshot.Object) (snapshot.Object, error)
 
 	http    *http.Client
 	base    *url.URL
@@ -40,6 +44,7 @@ type Client struct {
 
 func newClient(config *rest.Config, namespace string) (*Client, error) {
 	c := &Client{Namespace: namespace, timeout: config.Timeout, pause: 250 * time.Millisecond}
+	c.Cut = func(whole snapshot.Object) (snapshot.Object, error) { return snapshot.Cut(whole), nil }
 	// The guard keeps the time, so that a slow login in a credential plugin does not count.
 	config.Timeout, config.UserAgent = 0, "podfit"
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{next, c.timeout} })

@@ -47,16 +47,16 @@ var freeText = regexp.MustCompile(`(?i)\.(annotations|managedFields|env|envFrom|
 	`\w+Probe|lifecycle|secret\w*|\w+Secrets|configMap|parameters|mountOptions|csi|flexVolume|hostPath|addresses|podIPs?|providerID|external)\b`)
 
 func TestCutKeepsNoFreeText(t *testing.T) {
-	for _, k := range kinds {
-		whole := reflect.ValueOf(k.empty.DeepCopyObject())
-		plant(whole.Elem(), k.Kind)
+	for _, k := range listedKinds {
+		whole := reflect.ValueOf(k.New())
+		plant(whole.Elem(), k.Kind.Kind)
 		text, err := json.Marshal(snapshot.Cut(whole.Interface().(snapshot.Object)))
 		if err != nil {
 			t.Fatal(err)
 		}
 		kept := regexp.MustCompile(`@[\w.]+`).FindAllString(string(text), -1)
-		if !slices.Contains(kept, "@"+k.Kind+".metadata.name") {
-			t.Errorf("%s lost its name: %s", k.Kind, text)
+		if !slices.Contains(kept, "@"+k.Kind.Kind+".metadata.name") {
+			t.Errorf("%s lost its name: %s", k.Kind.Kind, text)
 		}
 		for _, path := range kept {
 			if freeText.MatchString(path) {

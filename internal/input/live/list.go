@@ -35,7 +35,7 @@ func (c *Client) list(ctx context.Context, k kind, namespace string, send func([
 		var p page
 		answer, err := c.get(ctx, k.path(namespace), query, &buffer)
 		if err == nil {
-			p, err = decodePage(k, answer)
+			p, err = c.decodePage(k, answer)
 		}
 		if r, ok := errors.AsType[*refusal](err); ok && r.Code == http.StatusGone && expired < expiries {
 			// The server offers a token that goes on from the same place in

@@ -3,6 +3,7 @@ package live
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,13 +20,16 @@ type page struct {
 
 // decodePage cuts each object down before it decodes the next, so that a page
 // of whole objects is never in memory at once.
-func decodePage(k kind, r reply) (p page, err error) {
+func (c *Client) decodePage(k kind, r reply) (p page, err error) {
 	add := func(decode func(whole item) error) error {
-		whole := k.empty.DeepCopyObject().(item)
+		whole := k.New().(item)
 		if err := decode(whole); err != nil {
 			return errNotKubernetes // the decoder's error may quote the body
 		}
-		cut := snapshot.Cut(whole)
+		cut, err := c.Cut(whole)
+		if err != nil {
+			return fmt.Errorf("%s/%s: %w", whole.GetNamespace(), whole.GetName(), err)
+		}
 		cut.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
 		p.objects = append(p.objects, cut)
 		return nil

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/version"
 
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/input/snapshot"
 )
@@ -25,21 +26,22 @@ func (c *Client) Read(ctx context.Context, add func(snapshot.Object)) (*object.R
 	reading := &object.Reading{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "podfit/v1", Kind: "Reading"},
 		ObjectMeta: metav1.ObjectMeta{Name: "cluster"},
+		Format:     object.CurrentFormat,
 	}
 	var err error
 	if reading.ServerVersion, err = c.version(ctx); err != nil {
 		return nil, c.explain("its version", err)
 	}
-	reading.Unread, err = c.listAll(ctx, kinds, "", add)
+	reading.Unread, err = c.listAll(ctx, listedKinds, "", add)
 	return reading, err
 }
 
 // Narrow lists the kinds that were forbidden cluster-wide in the context's
 // namespace and in the given ones. It fails if no pod or node could be listed at all.
 func (c *Client) Narrow(ctx context.Context, reading *object.Reading, namespaces []string, add func(snapshot.Object)) error {
-	forbidden := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool {
-		gap := reading.Gap(k.String())
-		return !k.namespaced || gap == nil || gap.Reason != object.Forbidden
+	forbidden := slices.DeleteFunc(slices.Clone(listedKinds), func(k kind) bool {
+		gap := reading.Gap(k.Plural())
+		return k.Is(kinds.ClusterWide) || gap == nil || gap.Reason != object.Forbidden
 	})
 	for _, namespace := range sets.List(sets.New(namespaces...).Insert(c.Namespace)) {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
@@ -50,7 +52,7 @@ func (c *Client) Narrow(ctx context.Context, reading *object.Reading, namespaces
 			return err
 		}
 		for _, k := range forbidden {
-			if gap := reading.Gap(k.String()); !slices.ContainsFunc(gaps, func(g object.Gap) bool { return g.Resource == gap.Resource }) {
+			if gap := reading.Gap(k.Plural()); !slices.ContainsFunc(gaps, func(g object.Gap) bool { return g.Resource == gap.Resource }) {
 				gap.Except = append(gap.Except, namespace)
 			}
 		}
@@ -84,11 +86,11 @@ type listing struct {
 }
 
 // listAll asks for all the kinds at once. Each then waits its turn with one page in hand.
-func (c *Client) listAll(ctx context.Context, kinds []kind, namespace string, add func(snapshot.Object)) (gaps []object.Gap, err error) {
+func (c *Client) listAll(ctx context.Context, wanted []kind, namespace string, add func(snapshot.Object)) (gaps []object.Gap, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	listings := make([]listing, len(kinds))
-	for i, k := range kinds {
+	listings := make([]listing, len(wanted))
+	for i, k := range wanted {
 		l := &listings[i]
 		l.pages = make(chan []snapshot.Object)
 		go func() {
@@ -101,7 +103,7 @@ func (c *Client) listAll(ctx context.Context, kinds []kind, namespace string, ad
 			})
 		}()
 	}
-	for i, k := range kinds {
+	for i, k := range wanted {
 		for page := range listings[i].pages {
 			for _, o := range page {
 				add(o)
@@ -113,9 +115,9 @@ func (c *Client) listAll(ctx context.Context, kinds []kind, namespace string, ad
 		if err := listings[i].err; err != nil {
 			reason := gapReason(k, err)
 			if reason == "" {
-				return nil, c.explain(k.String(), err)
+				return nil, c.explain(k.Plural(), err)
 			}
-			gaps = append(gaps, object.Gap{Resource: k.String(), Reason: reason})
+			gaps = append(gaps, object.Gap{Resource: k.Plural(), Reason: reason})
 		}
 	}
 	return gaps, nil

@@ -234,8 +234,8 @@ func TestShippedRoleGrantsExactlyWhatIsRead(t *testing.T) {
 			granted = append(granted, fmt.Sprint(rule.Verbs, name.String()))
 		}
 	}
-	for _, k := range kinds {
-		needed = append(needed, "[list]"+k.String())
+	for _, k := range listedKinds {
+		needed = append(needed, "[list]"+k.Plural())
 	}
 	slices.Sort(granted)
 	slices.Sort(needed)

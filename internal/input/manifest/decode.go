@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/quantity"
 )
@@ -68,20 +69,24 @@ func (d decoder) clean(value raw, into any, fromCluster bool) bool {
 	return !value.hasNull() && json.Unmarshal(value, into, d.strict) == nil
 }
 
-// decode returns the object, less any fields that it reports as bad.
-func (l *loader) decode(p *piece, e *envelope, newObject func() object.Object) object.Object {
-	obj, fromCluster := newObject(), e.fromCluster()
-	if l.decoder.clean(p.json, obj, fromCluster) {
-		return obj
+// decode returns the object, less any fields that it reports as bad, and its text if that may be applied.
+func (l *loader) decode(p *piece, e *envelope, k *kinds.Kind) (object.Object, *object.Text) {
+	obj, fromCluster := k.New(), e.fromCluster()
+	var text *object.Text
+	if k.Validates() && !fromCluster {
+		text = &object.Text{JSON: compact(p.json)}
 	}
-	obj = newObject()
+	if l.decoder.clean(p.json, obj, fromCluster) {
+		return obj, text
+	}
+	obj = k.New()
 	c := checker{typeMeta: e.typeMeta, fromCluster: fromCluster}
 	c.value(p.json, reflect.TypeOf(obj), "")
 	if err := json.Unmarshal(c.out, obj, l.decoder.lenient); err != nil {
 		c.fail("", "cannot be decoded as a "+e.kind, "")
 	}
 	if len(c.remarks) == 0 {
-		return obj
+		return obj, text
 	}
 	src := l.source(p, l.ref(e))
 	for _, r := range c.remarks {
@@ -92,11 +97,23 @@ func (l *loader) decode(p *piece, e *envelope, newObject func() object.Object) o
 		case duplicateField:
 			l.note(duplicateFinding(src.Ref, pos, field))
 		case unknownField:
+			if text != nil {
+				text.Unknown = append(text.Unknown, object.UnknownField{Field: field, Fix: r.fix})
+			}
 			l.note(diag.Finding{
 				ID: "unknown-field", Severity: diag.Warning, Object: src.Ref, Pos: pos,
 				Message: field + " " + r.problem, Fix: r.fix,
 			})
 		}
 	}
-	return obj
+	return obj, text
+}
+
+// compact copies an object without its indentation, which can be most of it.
+func compact(v raw) []byte {
+	own := jsontext.Value(bytes.Clone(v))
+	if bytes.IndexByte(v, '\n') >= 0 && own.Compact() == nil {
+		return bytes.Clone(own)
+	}
+	return own
 }

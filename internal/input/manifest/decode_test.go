@@ -16,11 +16,11 @@ import (
 // The API types are written for encoding/json. With every field filled in, the
 // loader's decoder and its checker must each read them as that does.
 func TestEveryFieldDecodes(t *testing.T) {
-	for typ, newObject := range readKinds {
+	for typ, k := range readKinds {
 		if typ == usageType {
 			continue // random values make no valid Usage
 		}
-		filled, want := newObject(), newObject()
+		filled, want := k.New(), k.New()
 		randfill.NewWithSeed(1).NilChance(0).NumElements(1, 1).Funcs(
 			func(q *resource.Quantity, c randfill.Continue) {
 				*q = *resource.NewMilliQuantity(c.Int63n(1e9), resource.DecimalSI)
@@ -38,7 +38,7 @@ func TestEveryFieldDecodes(t *testing.T) {
 			t.Errorf("%v: %v", typ, c.remarks)
 		}
 		for _, text := range []raw{text, c.out} {
-			got := newObject()
+			got := k.New()
 			if !newDecoder().clean(text, got, true) || !equality.Semantic.DeepEqual(got, want) {
 				t.Errorf("%v is decoded differently", typ)
 			}

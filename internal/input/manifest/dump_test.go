@@ -65,7 +65,7 @@ func loadDump(t testing.TB, d *dump) *object.Set {
 	if err := Load(b, []string{"-"}, Options{Stdin: d}); err != nil {
 		t.Fatal(err)
 	}
-	set, err := b.Set()
+	set, err := setOf(b)
 	if err != nil || len(set.Pods) != d.pods {
 		t.Fatalf("%d pods, %v", len(set.Pods), err)
 	}

@@ -147,8 +147,8 @@ func FuzzFastPod(f *testing.F) {
 			return
 		}
 		general.add(&p, &e, readKinds[podType])
-		got, _ := fast.b.Set()
-		want, _ := general.b.Set()
+		got, _ := setOf(fast.b)
+		want, _ := setOf(general.b)
 		// The fast path does not look inside what podfit drops, so it may miss a fault there.
 		if len(general.errs) == 0 && !equal.DeepEqual(got.Pods, want.Pods) {
 			t.Errorf("got %+v, want %+v", got.Pods[0], want.Pods[0])

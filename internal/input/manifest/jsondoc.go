@@ -55,6 +55,7 @@ func (l *loader) streamJSON(w *window) {
 	f := &feed{w: w, limit: maxObjectBytes}
 	l.json.Reset(f, likeKubectl)
 	items := &list{line: w.line}
+	defer l.b.BeginList()()
 	rest, err := l.streamMembers(f, items)
 	switch {
 	case l.done():

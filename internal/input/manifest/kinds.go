@@ -1,25 +1,18 @@
 package manifest
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	schedulerv1 "k8s.io/kube-scheduler/config/v1"
-	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 )
@@ -45,48 +38,14 @@ var (
 	schedulerType = typeMeta{"kubescheduler.config.k8s.io/v1", "KubeSchedulerConfiguration"}
 )
 
-func blank[T any, P interface {
-	*T
-	object.Object
-}]() object.Object {
-	return P(new(T))
-}
-
 // readKinds are the types that podfit decodes.
-var readKinds = map[typeMeta]func() object.Object{
-	podType:       blank[corev1.Pod],
-	usageType:     blank[usage.Usage],
-	readingType:   blank[object.Reading],
-	kubeletType:   blank[kubeletv1beta1.KubeletConfiguration],
-	schedulerType: blank[schedulerv1.KubeSchedulerConfiguration],
-
-	{"v1", "Node"}:                                blank[corev1.Node],
-	{"v1", "Namespace"}:                           blank[corev1.Namespace],
-	{"v1", "ReplicationController"}:               blank[corev1.ReplicationController],
-	{"v1", "LimitRange"}:                          blank[corev1.LimitRange],
-	{"v1", "ResourceQuota"}:                       blank[corev1.ResourceQuota],
-	{"v1", "Service"}:                             blank[corev1.Service],
-	{"v1", "PersistentVolume"}:                    blank[corev1.PersistentVolume],
-	{"v1", "PersistentVolumeClaim"}:               blank[corev1.PersistentVolumeClaim],
-	{"v1", "ConfigMap"}:                           blank[corev1.ConfigMap],
-	{"v1", "Secret"}:                              blank[corev1.Secret],
-	{"apps/v1", "Deployment"}:                     blank[appsv1.Deployment],
-	{"apps/v1", "ReplicaSet"}:                     blank[appsv1.ReplicaSet],
-	{"apps/v1", "StatefulSet"}:                    blank[appsv1.StatefulSet],
-	{"apps/v1", "DaemonSet"}:                      blank[appsv1.DaemonSet],
-	{"batch/v1", "Job"}:                           blank[batchv1.Job],
-	{"batch/v1", "CronJob"}:                       blank[batchv1.CronJob],
-	{"autoscaling/v1", "HorizontalPodAutoscaler"}: blank[autoscalingv1.HorizontalPodAutoscaler],
-	{"autoscaling/v2", "HorizontalPodAutoscaler"}: blank[autoscalingv2.HorizontalPodAutoscaler],
-	{"policy/v1", "PodDisruptionBudget"}:          blank[policyv1.PodDisruptionBudget],
-	{"scheduling.k8s.io/v1", "PriorityClass"}:     blank[schedulingv1.PriorityClass],
-	{"node.k8s.io/v1", "RuntimeClass"}:            blank[nodev1.RuntimeClass],
-	{"storage.k8s.io/v1", "StorageClass"}:         blank[storagev1.StorageClass],
-	{"metrics.k8s.io/v1beta1", "PodMetrics"}:      blank[metricsv1beta1.PodMetrics],
-	{"metrics.k8s.io/v1beta1", "NodeMetrics"}:     blank[metricsv1beta1.NodeMetrics],
-	{"metrics.k8s.io/v1", "PodMetrics"}:           blank[metricsv1beta1.PodMetrics],
-	{"metrics.k8s.io/v1", "NodeMetrics"}:          blank[metricsv1beta1.NodeMetrics],
-}
+var readKinds = func() map[typeMeta]*kinds.Kind {
+	read := map[typeMeta]*kinds.Kind{readingType: object.ReadingKind}
+	for _, k := range kinds.All {
+		read[typeMeta{k.APIVersion(), k.Kind}] = k
+	}
+	return read
+}()
 
 // versionsByKind has the newest apiVersion of each kind in readKinds.
 var versionsByKind = func() map[string]string {
@@ -106,14 +65,27 @@ func (l *loader) otherKind(p *piece, e *envelope) {
 		l.report(l.source(p, l.ref(e)).Error(field, problem, fix))
 		return
 	}
-	l.b.Skip(printable(e.kind))
-	if makesPods(e) && !diag.Lists(string(e.metadata.get("annotations").get(diag.IgnoreAnnotation).text()), "not-modelled") {
-		src := object.Source{Ref: l.ref(e), Pos: l.pos(p.line), FromCluster: e.fromCluster()}
-		if src.FromCluster && e.metadata.get("namespace") == nil {
-			src.Ref.Namespace = ""
-		}
-		l.b.AddPodMaker(src)
+	l.keepOther(p, e)
+}
+
+// keepOther adds an object of which only the metadata is decoded.
+func (l *loader) keepOther(p *piece, e *envelope) {
+	o := &object.Other{TypeMeta: metav1.TypeMeta{APIVersion: e.apiVersion, Kind: printable(e.kind)}, MakesPods: makesPods(e)}
+	// What is wrong with the metadata of such a kind is the API server's to say.
+	_ = json.Unmarshal(e.metadata, &o.ObjectMeta, likeKubectl)
+	o.Name, o.GenerateName, o.Namespace = printable(o.Name), printable(o.GenerateName), printable(o.Namespace)
+	if !e.fromCluster() {
+		o.Namespace = cmp.Or(o.Namespace, l.opts.Namespace)
 	}
+	if !e.fromCluster() || o.MakesPods || !builtIn(e.group()) {
+		o.JSON = bytes.Clone(p.json)
+	}
+	l.b.Take(o, object.Source{Pos: l.pos(p.line)}, nil)
+}
+
+// builtIn reports whether an API group is one of Kubernetes' own.
+func builtIn(group string) bool {
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
 }
 
 func (t typeMeta) noSuchType() string {

@@ -91,7 +91,7 @@ func TestTooManyNodesStopsReading(t *testing.T) {
 	if err := Load(b, []string{"-"}, Options{Stdin: input}); err != nil {
 		t.Fatal(err)
 	}
-	_, err := b.Set()
+	_, err := setOf(b)
 	if want := "stdin:50001: the input has more than 50000 nodes"; err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -42,6 +42,7 @@ func (l *loader) wholeList(p piece, outer *list) {
 		l.fail(p.line, fmt.Sprintf("Lists are nested more than %d deep, which is podfit's limit", maxListDepth), "put the objects in one List")
 		return
 	}
+	defer l.b.BeginList()()
 	l.listItems(p, items)
 	l.closeList(items, p.json)
 }

@@ -152,6 +152,7 @@ func (l *loader) readFile(f file) {
 // read takes UTF-8, or UTF-16 with a byte-order mark. Like kubectl, it replaces bad bytes.
 func (l *loader) read(f file, r io.Reader) {
 	l.file = f
+	l.b.BeginFile()
 	text := transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	w := &window{r: text, line: 1, total: &l.bytesRead}
 	for !l.done() && w.has(0) {

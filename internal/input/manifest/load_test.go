@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"podfit/internal/input/object"
+	"podfit/internal/kube/apply"
 )
 
 func load(text string, opts Options) (*object.Set, error) {
@@ -21,7 +22,7 @@ func load(text string, opts Options) (*object.Set, error) {
 	if err := Load(b, []string{"-"}, opts); err != nil {
 		return nil, err
 	}
-	return b.Set()
+	return setOf(b)
 }
 
 func mustLoad(t testing.TB, text string) *object.Set {
@@ -108,7 +109,7 @@ func TestSpellingsGiveTheSamePods(t *testing.T) {
 			if err := Load(b, []string{"-"}, Options{Stdin: iotest.OneByteReader(strings.NewReader(text))}); err != nil {
 				t.Fatal(err)
 			}
-			set, _ := b.Set()
+			set, _ := setOf(b)
 			if podNames(set) != "a b" || len(set.Findings) > 0 {
 				t.Fatalf("pods %q, findings %v", podNames(set), set.Findings)
 			}
@@ -293,7 +294,7 @@ func TestFolders(t *testing.T) {
 		if err := Load(b, strings.Fields(paths), Options{Recursive: recursive, Stdin: strings.NewReader("")}); err != nil {
 			got = []string{err.Error()}
 		} else {
-			set, _ := b.Set()
+			set, _ := setOf(b)
 			got = []string{podNames(set)}
 			for _, f := range set.Findings {
 				got = append(got, f.ID+" "+f.Pos.String())
@@ -303,4 +304,12 @@ func TestFolders(t *testing.T) {
 			t.Errorf("%s:\n got %s\nwant %s", c.args, got, c.want)
 		}
 	}
+}
+
+func setOf(b *object.Builder) (*object.Set, error) {
+	in, err := b.Input()
+	if err != nil {
+		return nil, err
+	}
+	return apply.Run(in, apply.Options{}).After, nil
 }

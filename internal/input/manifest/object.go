@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 )
@@ -59,7 +60,7 @@ func (e *envelope) fromCluster() bool { return len(e.metadata.get("uid").text())
 func (l *loader) ref(e *envelope) diag.Ref {
 	name := cmp.Or(string(e.metadata.get("name").text()), string(e.metadata.get("generateName").text()))
 	ref := diag.Ref{Kind: printable(e.kind), Name: printable(name)}
-	if object.Namespaced(e.kind) {
+	if !kinds.Other(e.apiVersion, e.kind).Is(kinds.ClusterWide) {
 		ref.Namespace = cmp.Or(printable(string(e.metadata.get("namespace").text())), l.opts.Namespace)
 	}
 	return ref
@@ -186,19 +187,19 @@ func (l *loader) typed(p *piece, e *envelope) {
 	case l.decodes(e.typeMeta):
 		l.add(p, e, readKinds[e.typeMeta])
 	case readKinds[e.typeMeta] != nil:
-		l.b.Skip(e.kind)
+		l.keepOther(p, e)
 	default:
 		l.otherKind(p, e)
 	}
 }
 
 func (l *loader) decodes(t typeMeta) bool {
-	return readKinds[t] != nil && (l.opts.KeepConfig || t.kind != "ConfigMap" && t.kind != "Secret")
+	return readKinds[t] != nil && (l.opts.KeepConfig || !readKinds[t].Is(kinds.Private))
 }
 
-func (l *loader) add(p *piece, e *envelope, newObject func() object.Object) {
+func (l *loader) add(p *piece, e *envelope, k *kinds.Kind) {
 	errs := len(l.errs)
-	obj := l.decode(p, e, newObject)
+	obj, text := l.decode(p, e, k)
 	if meta, ok := obj.(metav1.Object); ok && e.typeMeta != readingType {
 		l.checkName(p, e, meta)
 		meta.SetNamespace(cmp.Or(meta.GetNamespace(), l.opts.Namespace))
@@ -210,7 +211,7 @@ func (l *loader) add(p *piece, e *envelope, newObject func() object.Object) {
 	}
 	if len(l.errs) == errs {
 		dumped := e.fromCluster() || e.kind == "Node" || e.kind == "PodMetrics"
-		l.b.Take(obj, object.Source{Pos: l.pos(p.line), Fields: l.sources.locator(p, dumped)})
+		l.b.Take(obj, object.Source{Pos: l.pos(p.line), Fields: l.sources.locator(p, dumped)}, text)
 	}
 }
 

@@ -25,6 +25,8 @@ type podReader struct {
 	owners              memo[[]metav1.OwnerReference]
 
 	meta metav1.ObjectMeta
+	// more is set if the metadata has fields that were passed over, which matter for a pod with no owner.
+	more bool
 	key  []byte
 	seen [][]byte
 }
@@ -44,6 +46,9 @@ func (l *loader) fastPod(p *piece, e *envelope) bool {
 	if e.unusual || e.spec.kind() != '{' || !r.readMeta(e.metadata) {
 		return false
 	}
+	if len(r.meta.OwnerReferences) == 0 && r.more || object.NeedsWhole(&r.meta) {
+		return false
+	}
 	r.meta.Namespace = cmp.Or(r.meta.Namespace, l.opts.Namespace)
 	fromCluster := r.meta.UID != ""
 	spec, nodeName, ok := r.readSpec(l.b, e.spec, fromCluster)
@@ -60,7 +65,7 @@ func (l *loader) fastPod(p *piece, e *envelope) bool {
 }
 
 func (r *podReader) readMeta(metadata raw) bool {
-	r.meta, r.seen = metav1.ObjectMeta{}, r.seen[:0]
+	r.meta, r.more, r.seen = metav1.ObjectMeta{}, false, r.seen[:0]
 	for m := range metadata.members() {
 		twice := slices.ContainsFunc(r.seen, func(name []byte) bool { return bytes.Equal(name, m.name) })
 		if twice || !r.readMetaField(m.name, m.value) {
@@ -80,12 +85,14 @@ func (r *podReader) readMetaField(name []byte, value raw) (ok bool) {
 		meta.Namespace = string(value.text())
 	case "uid":
 		meta.UID = types.UID(value.text())
-	case "generateName", "resourceVersion", "selfLink":
+	case "resourceVersion", "selfLink":
+	case "generateName":
+		r.more = true
 	case "generation", "deletionGracePeriodSeconds":
 		_, err := strconv.ParseInt(string(value), 10, 64)
 		ok = err == nil
 	case "managedFields", "finalizers":
-		ok = value.kind() == '['
+		ok, r.more = value.kind() == '[', true
 	case "creationTimestamp":
 		ok = meta.CreationTimestamp.UnmarshalJSON(value) == nil
 	case "deletionTimestamp":

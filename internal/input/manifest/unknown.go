@@ -29,7 +29,7 @@ func (c *checker) unknown(t reflect.Type, parent, name string, value raw) {
 		return
 	}
 	fix := "remove it, or check its indentation"
-	if spec := podSpecPaths[c.kind]; spec != "" && parent != spec && fieldsOf(reflect.TypeFor[corev1.PodSpec]())[name] != nil {
+	if spec := c.podSpec(); spec != "" && parent != spec && fieldsOf(reflect.TypeFor[corev1.PodSpec]())[name] != nil {
 		fix = "it belongs at " + spec + "." + name
 	} else if near := nearest(name, t); near != "" {
 		fix = "did you mean " + near + "?"
@@ -40,7 +40,7 @@ func (c *checker) unknown(t reflect.Type, parent, name string, value raw) {
 	case kubeletType, schedulerType:
 		c.remark(remark{unknownField, field, "is not a field of a " + c.kind + ", and is ignored", fix})
 	default:
-		c.remark(remark{unknownField, field, "is not a field of a " + c.kind + ": kubectl apply refuses it, and Helm drops it", fix})
+		c.remark(remark{unknownField, field, "is not a field of a " + c.kind + ": kubectl apply refuses it, and Helm 3 drops it", fix})
 	}
 }
 
@@ -84,17 +84,8 @@ func isResourceName(name string) bool {
 	return name == "cpu" || name == "memory" || name == "ephemeral-storage" || name == "nvidia.com/gpu"
 }
 
-// podSpecPaths says where each kind has its pod's spec.
-var podSpecPaths = map[string]string{
-	"Pod":                   "spec",
-	"Deployment":            "spec.template.spec",
-	"ReplicaSet":            "spec.template.spec",
-	"ReplicationController": "spec.template.spec",
-	"StatefulSet":           "spec.template.spec",
-	"DaemonSet":             "spec.template.spec",
-	"Job":                   "spec.template.spec",
-	"CronJob":               "spec.jobTemplate.spec.template.spec",
-}
+// podSpec says where the kind has its pod's spec, or is empty.
+func (c *checker) podSpec() string { return readKinds[c.typeMeta].PodSpec }
 
 var holderPath = lazyRegexp(`^.*\.(containers|initContainers|volumeClaimTemplates)\[\d+\]`)
 
@@ -109,10 +100,10 @@ func (c *checker) home(parent, key string) string {
 		return "spec.hard, as keys such as requests.cpu and limits.memory"
 	case c.kind == "PersistentVolumeClaim":
 		holder = "spec"
-	case podSpecPaths[c.kind] == "":
+	case c.podSpec() == "":
 		return ""
 	case holder == "":
-		holder = podSpecPaths[c.kind] + ".containers[]"
+		holder = c.podSpec() + ".containers[]"
 	case strings.Contains(holder, "volumeClaimTemplates"):
 		holder += ".spec"
 	}

@@ -142,6 +142,7 @@ func (l *loader) streamYAML(w *window, itemsAt int) bool {
 	}
 	items := &list{line: w.line}
 	items.begin(start.json)
+	defer l.b.BeginList()()
 	w.skip(first)
 	for !l.done() && startsItem(w.lineAt(0), indent) {
 		if !l.yamlItem(w, indent, items) {

@@ -7,17 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"podfit/internal/input/kinds"
 )
 
 // AddPod is Add for a reader that decodes each distinct spec only once: spec
-// must come from ShareSpec.
-func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName string, status *corev1.PodStatus, src Source) {
-	if b.full || !b.identify(&src, "Pod", meta) {
-		return
-	}
+// must come from ShareSpec. It returns nil if the pod was not taken.
+func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName string, status *corev1.PodStatus, src Source) *Entry {
 	p := &Pod{
 		Source:        src,
-		Template:      b.shared.template(src.Ref.Namespace, meta.Labels, KeptAnnotations(meta.Annotations), spec),
 		NodeName:      b.shared.text(nodeName),
 		Created:       meta.CreationTimestamp.UTC(),
 		Phase:         corev1.PodPhase(b.shared.text(string(status.Phase))),
@@ -25,6 +23,11 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 		NominatedNode: status.NominatedNodeName,
 		Status:        notableStatus(status, spec),
 	}
+	e := &Entry{Source: &p.Source, Kind: kinds.Pod, Pod: p, part: b.part}
+	if b.full || !b.identify(e, meta) {
+		return nil
+	}
+	p.Template = b.template(meta, p.Ref.Namespace, spec, e.hasUID)
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 		p.Controller = b.shared.controller(Controller{Kind: owner.Kind, Name: owner.Name})
 	}
@@ -34,23 +37,19 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 	if status.StartTime != nil {
 		p.Started = status.StartTime.UTC()
 	}
+	b.entries = append(b.entries, e)
+	b.pods++
+	b.limit(b.pods, MaxPods, "pods", src)
+	return e
+}
 
-	index := b.podIndex[src.Ref.Namespace]
-	if index == nil {
-		index = map[string]int{}
-		b.podIndex[src.Ref.Namespace] = index
+// template leaves a new pod all its annotations, for admission to judge. A cluster's pods differ in theirs.
+func (b *Builder) template(meta *metav1.ObjectMeta, namespace string, spec *corev1.PodSpec, stored bool) *Template {
+	annotations := meta.Annotations
+	if stored {
+		annotations = KeptAnnotations(annotations)
 	}
-	if i, ok := index[src.Ref.Name]; ok {
-		earlier := *b.set.Pods[i]
-		for _, q := range []*Pod{&earlier, p} {
-			q.FromCluster = q.FromCluster && (q.Controller != nil || !b.copies.isBeside(&q.Source))
-		}
-		b.set.Pods[i] = merge(b, &earlier, p)
-		return
-	}
-	index[src.Ref.Name] = len(b.set.Pods)
-	b.set.Pods = append(b.set.Pods, p)
-	b.limit(len(b.set.Pods), MaxPods, "pods", src)
+	return b.shared.template(namespace, meta.Labels, annotations, spec)
 }
 
 func isReady(c corev1.PodCondition) bool {

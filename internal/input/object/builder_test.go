@@ -2,11 +2,11 @@ package object
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -23,48 +23,15 @@ func buildSet(t *testing.T, objects ...Object) *Set {
 	for i, obj := range objects {
 		b.Add(obj, Source{Pos: diag.Pos{File: "f", Line: i + 1}})
 	}
-	set, err := b.Set()
+	in, err := b.Input()
 	if err != nil {
 		t.Fatal(err)
 	}
+	set := &Set{Reading: in.Reading}
+	for _, e := range slices.Concat(in.Cluster, in.Files) {
+		set.Put(e)
+	}
 	return set
-}
-
-func TestSameNameTwice(t *testing.T) {
-	named := func(name string, uid types.UID, version string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Name: name, UID: uid, Labels: map[string]string{"version": version}}
-	}
-	cluster, file, edited, other := named("a", "uid", "0"), named("a", "", "1"), named("a", "", "2"), named("b", "uid", "0")
-	for name, c := range map[string]struct {
-		input []metav1.ObjectMeta
-		// The lines of what is kept, of what ClusterOnly keeps, and the number of findings.
-		want string
-	}{
-		"file after cluster":  {[]metav1.ObjectMeta{cluster, other, file}, "[2 3] [1 2] 0"},
-		"file before cluster": {[]metav1.ObjectMeta{file, other, cluster}, "[1 2] [2 3] 0"},
-		"two equal":           {[]metav1.ObjectMeta{file, other, file}, "[3 2] [2] 0"},
-		"two different":       {[]metav1.ObjectMeta{cluster, file, edited}, "[3] [1] 1"},
-	} {
-		var pods, deployments []Object
-		for _, meta := range c.input {
-			pods, deployments = append(pods, &corev1.Pod{ObjectMeta: meta}), append(deployments, &appsv1.Deployment{ObjectMeta: meta})
-		}
-		for _, set := range []*Set{buildSet(t, pods...), buildSet(t, deployments...)} {
-			if got := fmt.Sprint(keptLines(set), keptLines(set.ClusterOnly()), len(set.Findings)); got != c.want {
-				t.Errorf("%s: got %s, want %s", name, got, c.want)
-			}
-		}
-	}
-}
-
-func keptLines(s *Set) (lines []int) {
-	for _, p := range s.Pods {
-		lines = append(lines, p.Pos.Line)
-	}
-	for _, d := range s.Deployments {
-		lines = append(lines, d.Pos.Line)
-	}
-	return lines
 }
 
 func cpuRequest(amount string) corev1.ResourceRequirements {
@@ -146,21 +113,8 @@ func TestMetadata(t *testing.T) {
 	}
 	b := NewBuilder()
 	b.Add(&corev1.Node{}, Source{})
-	if _, err := b.Set(); err == nil {
+	if _, err := b.Input(); err == nil {
 		t.Error("a node without a name was taken")
-	}
-}
-
-func TestOldAutoscalerIsConverted(t *testing.T) {
-	spec := buildSet(t, &autoscalingv1.HorizontalPodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Name: "web"},
-		Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{Kind: "Deployment", Name: "web"},
-			MaxReplicas:    9, TargetCPUUtilizationPercentage: new(int32(70)),
-		},
-	}).Autoscalers[0].Obj.Spec
-	if spec.ScaleTargetRef.Name != "web" || spec.MaxReplicas != 9 || *spec.Metrics[0].Resource.Target.AverageUtilization != 70 {
-		t.Errorf("got %v", spec)
 	}
 }
 

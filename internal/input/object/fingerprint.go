@@ -7,204 +7,79 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// fingerprintAnnotation holds "WHOLE/CUT" on a template that was cut down: the
-// digests before and after. The second shows whether it was edited since.
-const fingerprintAnnotation = "podfit/template"
+// DigestAnnotation is on each pod template that a snapshot has cut down. It holds "v2:WHOLE/CUT/APPLIED",
+// the digests of the template as it was, as it is, and as it was last applied. The second shows whether
+// it was edited since, and the third may be empty. The first format wrote "WHOLE/CUT".
+const DigestAnnotation = "podfit/template"
 
-// Fingerprint is equal for two pod templates when applying one over the other
-// starts no rollout: values that the API server fills in make no difference.
-// Snapshots store it, so it must stay the same from release to release.
-func Fingerprint(t *corev1.PodTemplateSpec) string {
-	now := templateDigest(t)
-	if whole, cut, _ := strings.Cut(t.Annotations[fingerprintAnnotation], "/"); cut == now {
-		return whole
+const (
+	currentPrefix = "v2:"
+	// RestartAnnotation is how `kubectl rollout restart` changes a template.
+	RestartAnnotation = "kubectl.kubernetes.io/restartedAt"
+)
+
+// formatOf returns the format that a template was cut down for.
+func formatOf(t *corev1.PodTemplateSpec) Format {
+	switch text := t.Annotations[DigestAnnotation]; {
+	case text == "":
+		return Whole
+	case strings.HasPrefix(text, currentPrefix):
+		return CurrentFormat
 	}
-	return now
+	return FirstFormat
 }
 
-// KeepFingerprint gives a cut-down template the Fingerprint of the whole one.
-func KeepFingerprint(cut, whole *corev1.PodTemplateSpec) {
-	metav1.SetMetaDataAnnotation(&cut.ObjectMeta, fingerprintAnnotation, Fingerprint(whole)+"/"+templateDigest(cut))
+// digests returns those of the whole template and, if that is known, of the one last applied.
+func digests(t *corev1.PodTemplateSpec, format Format) (whole, applied string) {
+	now := templateDigest(t, format)
+	whole, rest, _ := strings.Cut(strings.TrimPrefix(t.Annotations[DigestAnnotation], currentPrefix), "/")
+	if cut, applied, _ := strings.Cut(rest, "/"); cut == now {
+		return whole, applied
+	}
+	return now, ""
+}
+
+// SameTemplate reports whether a controller takes two pod templates for one revision. Either may be cut down.
+// Upstream: EqualIgnoreHash in the Deployment controller.
+func SameTemplate(a, b *corev1.PodTemplateSpec) bool {
+	format := max(formatOf(a), formatOf(b))
+	x, _ := digests(a, format)
+	y, _ := digests(b, format)
+	return x == y
+}
+
+// LastApplied reports whether a file's template is the one that was last applied to make a cut-down one.
+func LastApplied(cut, written *corev1.PodTemplateSpec) bool {
+	_, applied := digests(cut, formatOf(cut))
+	return applied == templateDigest(written, formatOf(cut))
+}
+
+// KeepDigests notes on a cut-down template what the whole one was. applied may be nil.
+func KeepDigests(cut, whole, applied *corev1.PodTemplateSpec) {
+	was, _ := digests(whole, CurrentFormat)
+	text := currentPrefix + was + "/" + templateDigest(cut, CurrentFormat) + "/"
+	if applied != nil {
+		text += templateDigest(applied, CurrentFormat)
+	}
+	metav1.SetMetaDataAnnotation(&cut.ObjectMeta, DigestAnnotation, text)
 }
 
 // templateDigest has 32 bits, so it says no more about a secret in the template than
 // Kubernetes' own pod-template-hash label does.
-func templateDigest(template *corev1.PodTemplateSpec) string {
+func templateDigest(template *corev1.PodTemplateSpec, format Format) string {
 	t := template.DeepCopy()
-	// Controllers and `kubectl rollout restart` add these, and an apply leaves them.
+	// Controllers add these.
 	for _, label := range []string{"pod-template-hash", "controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"} {
 		delete(t.Labels, label)
 	}
-	delete(t.Annotations, "kubectl.kubernetes.io/restartedAt")
-	delete(t.Annotations, fingerprintAnnotation)
+	if delete(t.Annotations, DigestAnnotation); format == FirstFormat {
+		delete(t.Annotations, RestartAnnotation)
+	}
 	clearSpecDefaults(&t.Spec)
 	text, _ := json.Marshal(t) // an API type always encodes
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:4])
-}
-
-// clearSpecDefaults undoes the API server's defaulting of a template.
-// Upstream: pkg/apis/core/v1/defaults.go.
-func clearSpecDefaults(s *corev1.PodSpec) {
-	unset(&s.DNSPolicy, corev1.DNSClusterFirst)
-	unset(&s.RestartPolicy, corev1.RestartPolicyAlways)
-	unset(&s.SchedulerName, corev1.DefaultSchedulerName)
-	unsetPointer(&s.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	if s.SecurityContext == nil {
-		s.SecurityContext = &corev1.PodSecurityContext{}
-	}
-	if s.ServiceAccountName == "" {
-		s.ServiceAccountName = s.DeprecatedServiceAccount
-	}
-	s.DeprecatedServiceAccount = ""
-	if s.Resources != nil {
-		respell(s.Resources.Requests, s.Resources.Limits)
-	}
-	respell(s.Overhead)
-	for _, containers := range [][]corev1.Container{s.InitContainers, s.Containers} {
-		for i := range containers {
-			clearContainerDefaults(&containers[i])
-		}
-	}
-	for i := range s.Volumes {
-		clearVolumeDefaults(&s.Volumes[i].VolumeSource)
-	}
-}
-
-func clearContainerDefaults(c *corev1.Container) {
-	unset(&c.ImagePullPolicy, defaultPullPolicy(c.Image))
-	unset(&c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
-	unset(&c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
-	respell(c.Resources.Requests, c.Resources.Limits)
-	for i := range c.Ports {
-		unset(&c.Ports[i].Protocol, corev1.ProtocolTCP)
-	}
-	for _, env := range c.Env {
-		if from := env.ValueFrom; from != nil {
-			clearFieldDefaults(from.FieldRef)
-			if from.FileKeyRef != nil {
-				unsetPointer(&from.FileKeyRef.Optional, false)
-			}
-		}
-	}
-	for _, probe := range []*corev1.Probe{c.LivenessProbe, c.ReadinessProbe, c.StartupProbe} {
-		if probe != nil {
-			clearProbeDefaults(probe)
-		}
-	}
-	if c.Lifecycle != nil {
-		for _, hook := range []*corev1.LifecycleHandler{c.Lifecycle.PostStart, c.Lifecycle.PreStop} {
-			if hook != nil {
-				clearHTTPDefaults(hook.HTTPGet)
-			}
-		}
-	}
-}
-
-func clearProbeDefaults(p *corev1.Probe) {
-	unset(&p.TimeoutSeconds, 1)
-	unset(&p.PeriodSeconds, 10)
-	unset(&p.SuccessThreshold, 1)
-	unset(&p.FailureThreshold, 3)
-	clearHTTPDefaults(p.HTTPGet)
-	if p.GRPC != nil {
-		unsetPointer(&p.GRPC.Service, "")
-	}
-}
-
-func clearHTTPDefaults(get *corev1.HTTPGetAction) {
-	if get != nil {
-		unset(&get.Path, "/")
-		unset(&get.Scheme, corev1.URISchemeHTTP)
-	}
-}
-
-func clearFieldDefaults(field *corev1.ObjectFieldSelector) {
-	if field != nil {
-		unset(&field.APIVersion, "v1")
-	}
-}
-
-func clearVolumeDefaults(v *corev1.VolumeSource) {
-	const mode = 0o644
-	switch {
-	case v.EmptyDir != nil:
-		if limit := v.EmptyDir.SizeLimit; limit != nil {
-			if v.EmptyDir.SizeLimit = new(decimal(*limit)); limit.IsZero() {
-				v.EmptyDir.SizeLimit = nil // a snapshot leaves zeros out
-			}
-		}
-		unsetPointer(&v.EmptyDir, corev1.EmptyDirVolumeSource{})
-	case v.Secret != nil:
-		unsetPointer(&v.Secret.DefaultMode, mode)
-	case v.ConfigMap != nil:
-		unsetPointer(&v.ConfigMap.DefaultMode, mode)
-	case v.HostPath != nil:
-		unsetPointer(&v.HostPath.Type, corev1.HostPathUnset)
-	case v.Image != nil:
-		unset(&v.Image.PullPolicy, defaultPullPolicy(v.Image.Reference))
-	case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
-		claim := &v.Ephemeral.VolumeClaimTemplate.Spec
-		unsetPointer(&claim.VolumeMode, corev1.PersistentVolumeFilesystem)
-		respell(claim.Resources.Requests, claim.Resources.Limits)
-	case v.DownwardAPI != nil:
-		unsetPointer(&v.DownwardAPI.DefaultMode, mode)
-		for _, item := range v.DownwardAPI.Items {
-			clearFieldDefaults(item.FieldRef)
-		}
-	case v.Projected != nil:
-		unsetPointer(&v.Projected.DefaultMode, mode)
-		for _, source := range v.Projected.Sources {
-			if source.ServiceAccountToken != nil {
-				unsetPointer(&source.ServiceAccountToken.ExpirationSeconds, 3600)
-			}
-			if source.DownwardAPI != nil {
-				for _, item := range source.DownwardAPI.Items {
-					clearFieldDefaults(item.FieldRef)
-				}
-			}
-		}
-	}
-}
-
-func defaultPullPolicy(image string) corev1.PullPolicy {
-	name, _, pinned := strings.Cut(image[strings.LastIndex(image, "/")+1:], "@")
-	if _, tag, _ := strings.Cut(name, ":"); tag == "latest" || tag == "" && !pinned {
-		return corev1.PullAlways
-	}
-	return corev1.PullIfNotPresent
-}
-
-// respell writes equal amounts alike: controllers compare 1Gi and 1073741824 by value.
-func respell(lists ...corev1.ResourceList) {
-	for _, list := range lists {
-		for name, q := range list {
-			list[name] = decimal(q)
-		}
-	}
-}
-
-func decimal(q resource.Quantity) resource.Quantity {
-	var sum resource.Quantity
-	sum.Add(q) // unlike q, the sum does not remember how it was written
-	sum.RoundUp(resource.Milli)
-	sum.Format = resource.DecimalSI
-	return sum
-}
-
-func unset[T comparable](field *T, byDefault T) {
-	if *field == byDefault {
-		var zero T
-		*field = zero
-	}
-}
-
-func unsetPointer[T comparable](field **T, byDefault T) {
-	if *field != nil && **field == byDefault {
-		*field = nil
-	}
 }

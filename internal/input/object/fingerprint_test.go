@@ -33,9 +33,10 @@ func TestFingerprint(t *testing.T) {
 			`spec: {containers: [{resources: {limits: {memory: 1G}}}]}`, false},
 		{"env", `spec: {containers: [{env: [{name: A, value: "1"}]}]}`, `spec: {containers: [{env: [{name: A, value: "2"}]}]}`, false},
 		{"a checksum", `metadata: {annotations: {sum: a}}`, `metadata: {annotations: {sum: b}}`, false},
-		{"a restart", `{}`, `metadata: {labels: {pod-template-hash: x}, annotations: {kubectl.kubernetes.io/restartedAt: now}}`, true},
+		{"a ReplicaSet's label", `{}`, `metadata: {labels: {pod-template-hash: x}}`, true},
+		{"a restart", `{}`, `metadata: {annotations: {kubectl.kubernetes.io/restartedAt: now}}`, false},
 	} {
-		if same := object.Fingerprint(templateOf(t, c.a)) == object.Fingerprint(templateOf(t, c.b)); same != c.same {
+		if same := object.SameTemplate(templateOf(t, c.a), templateOf(t, c.b)); same != c.same {
 			t.Errorf("%s: same = %v, want %v", c.name, same, c.same)
 		}
 	}
@@ -44,12 +45,12 @@ func TestFingerprint(t *testing.T) {
 func TestCutTemplateKeepsItsFingerprintUntilEdited(t *testing.T) {
 	whole := templateOf(t, `spec: {containers: [{image: "a:1", args: [x]}]}`)
 	cut := templateOf(t, `spec: {containers: [{image: "a:1"}]}`)
-	object.KeepFingerprint(cut, whole)
-	if object.Fingerprint(cut) != object.Fingerprint(whole) {
+	object.KeepDigests(cut, whole, nil)
+	if !object.SameTemplate(cut, whole) {
 		t.Error("cutting changed the fingerprint")
 	}
 	cut.Spec.Containers[0].Image = "a:2"
-	if object.Fingerprint(cut) == object.Fingerprint(whole) {
+	if object.SameTemplate(cut, whole) {
 		t.Error("an edit did not change the fingerprint")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Pod is a Pod object cut down to what podfit reads. There can be a million,
@@ -26,9 +27,6 @@ type Pod struct {
 	// Status is nil unless it tells more than the fields above: a resize in
 	// flight, restarts, a last termination, an eviction, a FailedScheduling message.
 	Status *corev1.PodStatus
-
-	// Replaces is the cluster's version of a pod that a file changes.
-	Replaces *Pod
 }
 
 // Ended reports whether the pod has Succeeded or Failed.
@@ -47,7 +45,7 @@ func (p *Pod) BelongsToNode() bool {
 type Template struct {
 	Namespace string
 	Labels    map[string]string
-	// Annotations has only those that podfit reads.
+	// Annotations of a Stored pod are only those that podfit reads.
 	Annotations map[string]string
 	// Spec has no nodeName. Templates that differ in labels may share one.
 	Spec *corev1.PodSpec
@@ -56,4 +54,22 @@ type Template struct {
 // Controller names a pod's direct owner, in the pod's namespace.
 type Controller struct {
 	Kind, Name string
+}
+
+// HasRun reports whether the pod's nodeName records where it was put, and is no request to skip the scheduler.
+func (p *Pod) HasRun() bool { return p.Stored || p.Phase != "" }
+
+// Object returns the pod as an API object, with no status. It shares the Template's memory.
+func (p *Pod) Object() *corev1.Pod {
+	pod := p.Template.Pod(p.Ref.Name)
+	pod.Spec.NodeName = p.NodeName
+	return pod
+}
+
+// Pod returns an API object that shares the template's memory.
+func (t *Template) Pod(name string) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: name, Labels: t.Labels, Annotations: t.Annotations},
+		Spec:       *t.Spec,
+	}
 }

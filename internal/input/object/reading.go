@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 )
 
 // Reading is the podfit/v1 object that says how a cluster was read. It travels
@@ -18,6 +19,33 @@ type Reading struct {
 	// ServerVersion is the API server's, such as v1.34.3.
 	ServerVersion string `json:"serverVersion,omitempty"`
 	Unread        []Gap  `json:"unread,omitempty"`
+	// Format says how the objects were cut down. The first format did not say.
+	Format Format `json:"format,omitempty"`
+}
+
+// ReadingKind is the kind of a Reading.
+var ReadingKind = kinds.Own[Reading]()
+
+// Format is a version of what a snapshot keeps of each object.
+type Format int8
+
+// The formats. Every release reads all the earlier ones.
+const (
+	Whole Format = iota
+	// FirstFormat has no record of how an object was applied.
+	FirstFormat
+	CurrentFormat
+
+	// uncut marks, until the Input is made, a whole object among cut ones.
+	uncut Format = -1
+)
+
+// Cut returns the format of the objects that came with the Reading.
+func (r *Reading) Cut() Format { return max(r.Format, FirstFormat) }
+
+// Whole reports whether every object of a kind was listed. A nil Reading listed none.
+func (r *Reading) Whole(k *kinds.Kind) bool {
+	return r != nil && k.Is(kinds.Listed) && r.Gap(k.Plural()) == nil
 }
 
 // Gap is a kind of object that could not be listed across the whole cluster.

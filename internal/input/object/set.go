@@ -4,6 +4,8 @@
 package object
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -17,7 +19,9 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/usage"
+	"podfit/internal/kubeversion"
 )
 
 // Limits on what one run takes on, well above Kubernetes' own ceiling of 5,000
@@ -27,47 +31,61 @@ const (
 	MaxNodes = 50_000
 )
 
-// Set is all the input of one run, each kind in input order. Namespaced objects
-// have their namespace filled in. Nothing else has been defaulted or admitted.
+// Set is one state of a cluster, with one version of each object. Objects have their
+// namespace and their defaults. Pods that are not Stored have yet to be admitted.
 type Set struct {
-	Nodes []Item[corev1.Node]
+	Nodes List[corev1.Node]
 	Pods  []*Pod
 
-	Deployments            []Item[appsv1.Deployment]
-	ReplicaSets            []Item[appsv1.ReplicaSet]
-	ReplicationControllers []Item[corev1.ReplicationController]
-	StatefulSets           []Item[appsv1.StatefulSet]
-	DaemonSets             []Item[appsv1.DaemonSet]
-	Jobs                   []Item[batchv1.Job]
-	CronJobs               []Item[batchv1.CronJob]
+	Deployments            List[appsv1.Deployment]
+	ReplicaSets            List[appsv1.ReplicaSet]
+	ReplicationControllers List[corev1.ReplicationController]
+	StatefulSets           List[appsv1.StatefulSet]
+	DaemonSets             List[appsv1.DaemonSet]
+	CronJobs               List[batchv1.CronJob]
+	Jobs                   List[batchv1.Job]
 
-	Namespaces      []Item[corev1.Namespace]
-	LimitRanges     []Item[corev1.LimitRange]
-	Quotas          []Item[corev1.ResourceQuota]
-	PriorityClasses []Item[schedulingv1.PriorityClass]
-	RuntimeClasses  []Item[nodev1.RuntimeClass]
-	Services        []Item[corev1.Service]
-	Budgets         []Item[policyv1.PodDisruptionBudget]
-	Autoscalers     []Item[autoscalingv2.HorizontalPodAutoscaler] // autoscaling/v1 is converted
-	Claims          []Item[corev1.PersistentVolumeClaim]
-	Volumes         []Item[corev1.PersistentVolume]
-	StorageClasses  []Item[storagev1.StorageClass]
+	Namespaces      List[corev1.Namespace]
+	LimitRanges     List[corev1.LimitRange]
+	Quotas          List[corev1.ResourceQuota]
+	PriorityClasses List[schedulingv1.PriorityClass]
+	RuntimeClasses  List[nodev1.RuntimeClass]
+	Services        List[corev1.Service]
+	Budgets         List[policyv1.PodDisruptionBudget]
+	Autoscalers     List[autoscalingv2.HorizontalPodAutoscaler] // autoscaling/v1 is converted
+	Claims          List[corev1.PersistentVolumeClaim]
+	Volumes         List[corev1.PersistentVolume]
+	StorageClasses  List[storagev1.StorageClass]
 
 	// Kubelet and Scheduler are nil when the input has none.
 	Kubelet   *Item[kubeletv1beta1.KubeletConfiguration]
 	Scheduler *Item[schedulerv1.KubeSchedulerConfiguration]
 
-	Usages      []Item[usage.Usage]
-	PodMetrics  []Item[metricsv1beta1.PodMetrics]
-	NodeMetrics []Item[metricsv1beta1.NodeMetrics]
+	Usages      List[usage.Usage]
+	PodMetrics  List[metricsv1beta1.PodMetrics]
+	NodeMetrics List[metricsv1beta1.NodeMetrics]
 
 	// Reading is nil unless the input is a live cluster or its snapshot.
 	Reading *Reading
 
 	// ConfigMaps and Secrets are kept only when asked for, to fill the
 	// containers that `run` starts. Otherwise they are skipped unread.
-	ConfigMaps []Item[corev1.ConfigMap]
-	Secrets    []Item[corev1.Secret]
+	ConfigMaps List[corev1.ConfigMap]
+	Secrets    List[corev1.Secret]
+
+	// Others has the objects of every other kind, custom resources among them.
+	Others List[Other]
+
+	// Applied has the objects that the files name or prune, in input order, refused ones too.
+	Applied []*Source
+	// Superseded is what the controllers remember of the workloads that the files update.
+	Superseded map[diag.Ref]Revision
+	// NewTaints has, by node, the taints that the files add.
+	NewTaints map[string][]corev1.Taint
+	// Release is the server's, or else the newest kubelet's, or 0.
+	Release kubeversion.Minor
+	// HoldsCluster is set if the input has a cluster in it: a live one, a snapshot, or a dump with its pods.
+	HoldsCluster bool
 
 	// Skipped counts, by kind, the objects that have no bearing on resources.
 	Skipped map[string]int
@@ -76,69 +94,19 @@ type Set struct {
 	Findings []diag.Finding
 }
 
-// wholeResources names, as a Gap does, the kinds that other objects refer to.
-var wholeResources = map[string]string{
-	"Namespace":             "namespaces",
-	"PersistentVolume":      "persistentvolumes",
-	"PersistentVolumeClaim": "persistentvolumeclaims",
-	"PriorityClass":         "priorityclasses.scheduling.k8s.io",
-	"RuntimeClass":          "runtimeclasses.node.k8s.io",
-	"StorageClass":          "storageclasses.storage.k8s.io",
+// Revision is a workload as it was before an update.
+type Revision struct {
+	Template *corev1.PodTemplateSpec
+	// Replicas is nil for a kind that has no such count.
+	Replicas *int32
 }
 
-// Whole reports whether the set is known to hold every object of a kind that
-// pods refer to, so that a missing one is really missing.
-func (s *Set) Whole(kind string) bool {
-	resource, ok := wholeResources[kind]
-	return ok && s.Reading != nil && s.Reading.Gap(resource) == nil
-}
+// Whole reports whether the set is known to hold every object of a kind, so that a missing one is really missing.
+func (s *Set) Whole(kind string) bool { return s.Reading.Whole(kinds.Named(kind)) }
 
-// ServerVersion is the version of the cluster that was read, such as v1.34.3, or "".
-func (s *Set) ServerVersion() string {
-	if s.Reading == nil {
-		return ""
-	}
-	return s.Reading.ServerVersion
-}
-
-// Item is one object and where it was read.
-type Item[T any] struct {
-	Source
-	Obj *T
-	// Replaces is the cluster's version of an object that a file changes.
-	Replaces *Item[T]
-}
-
-// Source says which object this is and where it was read.
-type Source struct {
-	Ref diag.Ref
-	Pos diag.Pos
-	// Order is the object's place in the whole input, across kinds.
-	Order int
-	// FromCluster is set for an object with a uid, which is taken as it is.
-	FromCluster bool
-	Hook        Hook
-	// Fields may be nil, and then every field is at Pos.
-	Fields Locator
-}
-
-// Locator finds the line of a field, such as "spec.containers[0].resources.limits.memory".
-// For an absent field it gives the line of the nearest parent, or 0.
-type Locator interface {
-	Line(field string) int
-}
-
-// At returns the position of one of the object's fields.
-func (s Source) At(field string) diag.Pos {
-	if s.Fields != nil {
-		if line := s.Fields.Line(field); line > 0 {
-			return diag.Pos{File: s.Pos.File, Line: line}
-		}
-	}
-	return s.Pos
-}
-
-// Error describes bad input in one of the object's fields.
-func (s Source) Error(field, problem, fix string) *diag.Error {
-	return &diag.Error{Pos: s.At(field), Object: s.Ref.String(), Field: field, Problem: problem, Fix: fix}
+// Lacks reports whether a namespace is known not to exist, and no file puts anything in it.
+func (s *Set) Lacks(namespace string) bool {
+	return s.Whole("Namespace") && len(s.Namespaces) > 0 &&
+		!slices.ContainsFunc(s.Namespaces, func(n Item[corev1.Namespace]) bool { return n.Ref.Name == namespace }) &&
+		!slices.ContainsFunc(s.Applied, func(src *Source) bool { return src.Ref.Namespace == namespace })
 }

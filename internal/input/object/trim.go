@@ -4,12 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"podfit/internal/diag"
 )
 
 // Either marks the StorageClass of claims that name none.
@@ -18,20 +14,38 @@ const (
 	BetaDefaultClassAnnotation = "storageclass.beta.kubernetes.io/is-default-class"
 )
 
-// readAnnotations are those that podfit reads, beside its own. Others can be
-// large, and last-applied-configuration can hold secrets.
-var readAnnotations = map[string]bool{
-	corev1.PodDeletionCost:            true,
-	corev1.BetaStorageClassAnnotation: true,
-	DefaultClassAnnotation:            true,
-	BetaDefaultClassAnnotation:        true,
+// Helm marks what a release holds, and what it must leave when that goes.
+const (
+	HelmRelease   = "meta.helm.sh/release-name"
+	HelmNamespace = "meta.helm.sh/release-namespace"
+	HelmPolicy    = "helm.sh/resource-policy"
+)
+
+// readAnnotations are those that podfit reads beside its own, with the format of the first snapshots that
+// kept them. Others can be large, and last-applied-configuration can hold secrets.
+var readAnnotations = map[string]Format{
+	corev1.PodDeletionCost:            FirstFormat,
+	corev1.BetaStorageClassAnnotation: FirstFormat,
+	DefaultClassAnnotation:            FirstFormat,
+	BetaDefaultClassAnnotation:        FirstFormat,
+	HelmRelease:                       CurrentFormat,
+	HelmNamespace:                     CurrentFormat,
+	HelmPolicy:                        CurrentFormat,
 }
 
 // KeptAnnotations returns the annotations that podfit reads. A snapshot holds these, so none may be free text.
 func KeptAnnotations(all map[string]string) map[string]string {
-	var kept map[string]string
+	return annotationsOf(all, CurrentFormat)
+}
+
+// FirstAnnotations returns those that the first format of snapshots kept.
+func FirstAnnotations(all map[string]string) map[string]string {
+	return annotationsOf(all, FirstFormat)
+}
+
+func annotationsOf(all map[string]string, format Format) (kept map[string]string) {
 	for name, value := range all {
-		if readAnnotations[name] || strings.HasPrefix(name, "podfit/") {
+		if since, read := readAnnotations[name]; read && since <= format || strings.HasPrefix(name, "podfit/") {
 			if kept == nil {
 				kept = map[string]string{}
 			}
@@ -42,9 +56,7 @@ func KeptAnnotations(all map[string]string) map[string]string {
 }
 
 // trimMeta leaves the annotations of a pod template alone: a change in any of them starts a rollout.
-func trimMeta(meta metav1.Object, ref diag.Ref) {
-	meta.SetName(ref.Name)
-	meta.SetNamespace(ref.Namespace)
+func trimMeta(meta metav1.Object) {
 	meta.SetAnnotations(KeptAnnotations(meta.GetAnnotations()))
 	meta.SetManagedFields(nil)
 	meta.SetResourceVersion("")
@@ -62,29 +74,4 @@ func (b *Builder) trimNode(node *corev1.Node) {
 			image.Names[j] = b.shared.text(name)
 		}
 	}
-}
-
-func convertAutoscaler(old *autoscalingv1.HorizontalPodAutoscaler) *autoscalingv2.HorizontalPodAutoscaler {
-	hpa := &autoscalingv2.HorizontalPodAutoscaler{
-		ObjectMeta: old.ObjectMeta,
-		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(old.Spec.ScaleTargetRef),
-			MinReplicas:    old.Spec.MinReplicas,
-			MaxReplicas:    old.Spec.MaxReplicas,
-		},
-		Status: autoscalingv2.HorizontalPodAutoscalerStatus{
-			CurrentReplicas: old.Status.CurrentReplicas,
-			DesiredReplicas: old.Status.DesiredReplicas,
-		},
-	}
-	if percent := old.Spec.TargetCPUUtilizationPercentage; percent != nil {
-		hpa.Spec.Metrics = []autoscalingv2.MetricSpec{{
-			Type: autoscalingv2.ResourceMetricSourceType,
-			Resource: &autoscalingv2.ResourceMetricSource{
-				Name:   corev1.ResourceCPU,
-				Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: percent},
-			},
-		}}
-	}
-	return hpa
 }

@@ -15,17 +15,15 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"podfit/internal/input/kinds"
+	"podfit/internal/input/managed"
 	"podfit/internal/input/object"
 )
 
 // Object is a typed Kubernetes object, such as *corev1.Pod.
-type Object interface {
-	metav1.Object
-	runtime.Object
-}
+type Object = kinds.APIObject
 
 // Cut returns the part of an object that podfit reads. The two share memory.
 func Cut(whole Object) Object {
@@ -62,17 +60,21 @@ func Cut(whole Object) Object {
 	case *nodev1.RuntimeClass:
 		return &nodev1.RuntimeClass{ObjectMeta: m, Handler: o.Handler, Overhead: o.Overhead, Scheduling: o.Scheduling}
 	case *corev1.Service:
-		return &corev1.Service{ObjectMeta: m, Spec: corev1.ServiceSpec{Selector: o.Spec.Selector}}
+		return cutService(m, o)
 	case *policyv1.PodDisruptionBudget:
 		status := o.Status
 		status.Conditions = nil
 		return &policyv1.PodDisruptionBudget{ObjectMeta: m, Spec: o.Spec, Status: status}
 	case *corev1.PersistentVolumeClaim:
-		return &corev1.PersistentVolumeClaim{ObjectMeta: m, Spec: cutClaimSpec(&o.Spec), Status: corev1.PersistentVolumeClaimStatus{Phase: o.Status.Phase}}
+		status := corev1.PersistentVolumeClaimStatus{Phase: o.Status.Phase, Capacity: o.Status.Capacity, AllocatedResources: o.Status.AllocatedResources}
+		return &corev1.PersistentVolumeClaim{ObjectMeta: m, Spec: cutClaimSpec(&o.Spec), Status: status}
 	case *corev1.PersistentVolume:
 		return cutVolume(m, o)
 	case *storagev1.StorageClass:
-		return &storagev1.StorageClass{ObjectMeta: m, Provisioner: o.Provisioner, VolumeBindingMode: o.VolumeBindingMode, AllowedTopologies: o.AllowedTopologies}
+		return &storagev1.StorageClass{
+			ObjectMeta: m, Provisioner: o.Provisioner, VolumeBindingMode: o.VolumeBindingMode,
+			AllowedTopologies: o.AllowedTopologies, AllowVolumeExpansion: o.AllowVolumeExpansion,
+		}
 	case *metricsv1beta1.NodeMetrics:
 		return &metricsv1beta1.NodeMetrics{ObjectMeta: metav1.ObjectMeta{Name: o.Name}, Timestamp: o.Timestamp, Window: o.Window, Usage: o.Usage}
 	case *metricsv1beta1.PodMetrics:
@@ -88,7 +90,9 @@ func cutMeta(o metav1.Object) metav1.ObjectMeta {
 		CreationTimestamp: o.GetCreationTimestamp(), DeletionTimestamp: o.GetDeletionTimestamp(),
 		Labels: o.GetLabels(), Annotations: object.KeptAnnotations(o.GetAnnotations()),
 	}
-	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
+	if owner := metav1.GetControllerOfNoCopy(o); owner == nil && managed.LastApplied(o) != "" {
+		metav1.SetMetaDataAnnotation(&m, managed.AppliedAnnotation, "{}") // --prune asks only whether there is one
+	} else if owner != nil {
 		m.OwnerReferences = []metav1.OwnerReference{{
 			APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: owner.Controller,
 		}}
@@ -134,4 +138,17 @@ func cutVolume(m metav1.ObjectMeta, o *corev1.PersistentVolume) Object {
 		v.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name}
 	}
 	return v
+}
+
+// cutService keeps what spreads pods, and what a quota counts.
+func cutService(m metav1.ObjectMeta, o *corev1.Service) Object {
+	s := &corev1.Service{ObjectMeta: m, Spec: corev1.ServiceSpec{
+		Selector: o.Spec.Selector, Type: o.Spec.Type, AllocateLoadBalancerNodePorts: o.Spec.AllocateLoadBalancerNodePorts,
+	}}
+	if s.Spec.Type == corev1.ServiceTypeNodePort || s.Spec.Type == corev1.ServiceTypeLoadBalancer {
+		for _, p := range o.Spec.Ports {
+			s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{Name: p.Name, Protocol: p.Protocol, Port: p.Port, NodePort: p.NodePort})
+		}
+	}
+	return s
 }

@@ -26,8 +26,7 @@ var encoding = json.JoinOptions(json.Deterministic(true), jsonv1.OmitEmptyWithLe
 
 // Add appends an object that has been cut down. Finish reports a failure.
 func (l *List) Add(o object.Object) {
-	_, isUsage := o.(*usage.Usage) // its zeros, such as an exit code, are worth reading
-	item, err := json.Marshal(o, encoding, json.OmitZeroStructFields(!isUsage))
+	item, err := encode(o)
 	if l.Items = append(l.Items, item); err != nil {
 		l.err = err
 	}
@@ -40,4 +39,9 @@ func (l *List) Finish(reading *object.Reading) error {
 	last := len(l.Items) - 1
 	l.Items = slices.Insert(l.Items[:last], 0, l.Items[last])
 	return l.err
+}
+
+func encode(o object.Object) ([]byte, error) {
+	_, isUsage := o.(*usage.Usage) // its zeros, such as an exit code, are worth reading
+	return json.Marshal(o, encoding, json.OmitZeroStructFields(!isUsage))
 }

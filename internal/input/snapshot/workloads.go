@@ -15,7 +15,8 @@ func cutTemplate(whole *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 		ObjectMeta: metav1.ObjectMeta{Labels: whole.Labels, Annotations: object.KeptAnnotations(whole.Annotations)},
 		Spec:       cutPodSpec(&whole.Spec),
 	}
-	object.KeepFingerprint(&cut, whole)
+	keepSecurity(&cut.Spec, &whole.Spec)
+	object.KeepDigests(&cut, whole, nil)
 	return cut
 }
 

@@ -91,3 +91,20 @@ func scalar(data []byte) string {
 	text, _ := jsontext.AppendUnquote(short[:0], data) // the decoder has checked it
 	return string(text)
 }
+
+// Elapsed writes a time in a run as exactly as people need it: 2.5s, 4m10s, 3d2h.
+func Elapsed(d time.Duration) string {
+	unit := time.Second
+	switch {
+	case d < time.Second:
+		unit = time.Millisecond
+	case d < 10*time.Second:
+		return d.Round(100 * time.Millisecond).String()
+	case d >= 24*time.Hour:
+		unit = time.Minute
+	}
+	return Duration(d.Round(unit)).String()
+}
+
+// ClockTime is the layout of a time of day in a history.
+const ClockTime = "2006-01-02 15:04 MST"

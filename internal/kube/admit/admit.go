@@ -4,12 +4,12 @@
 package admit
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
+	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kubeversion"
@@ -33,44 +33,49 @@ type specKey struct {
 	namespace string
 	spec      *corev1.PodSpec
 	existing  bool
+	// template is set if the verdict depends on the labels too.
+	template *object.Template
 }
 
 type verdict struct {
 	admitted *cluster.Admitted
-	refusal  *cluster.Refusal
+	refusal  *diag.Refusal
 }
 
-// New reads the policies in set. The error lists those that the API server would refuse.
-func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) (*Server, error) {
+// New reads the policies in set.
+func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) *Server {
 	s := &Server{
 		set: set, version: version,
 		verdicts: map[specKey]verdict{},
 		charges:  map[chargeKey][]charge{},
 	}
-	errs := slices.Concat(s.readRuntimes(), s.readPriorities(), s.readLimitRanges(), s.readQuotas(), validateScaling(set))
+	s.readClasses()
+	s.readLimitRanges()
+	s.readQuotas()
 	if len(set.Quotas) > 0 {
 		c.Watch(s.follow)
 	}
-	return s, errs.Err()
+	return s
 }
 
 // Admit runs everything but quota on a new pod. A refused pod has a shape too,
 // as far as admission got with it.
-func (s *Server) Admit(t *object.Template) (*cluster.Shape, *cluster.Refusal) {
+func (s *Server) Admit(t *object.Template) (*cluster.Shape, *diag.Refusal) {
 	key := specKey{namespace: t.Namespace, spec: t.Spec}
+	if readsOwnLabels(t.Spec) {
+		key.template = t
+	}
 	v, ok := s.verdicts[key]
 	if !ok {
-		v = s.admit(t.Namespace, t.Spec)
+		v = s.admit(t)
 		s.verdicts[key] = v
-	}
-	if v.refusal == nil {
-		v.refusal = validateOwnKeys(t)
 	}
 	return newShape(t, v.admitted), v.refusal
 }
 
-func (s *Server) admit(namespace string, written *corev1.PodSpec) verdict {
-	d := newDraft(written)
+func (s *Server) admit(t *object.Template) verdict {
+	defer kinds.Emulate(s.version)()
+	d, namespace := newDraft(t.Spec), t.Namespace
 	d.applyDefaults()
 	d.applyLimitRanges(s.limitRanges[namespace])
 	d.addDefaultTolerations()
@@ -79,7 +84,8 @@ func (s *Server) admit(namespace string, written *corev1.PodSpec) verdict {
 		refusal = s.applyRuntimeClass(d)
 	}
 	if refusal == nil {
-		refusal = d.validate()
+		d.applyLateDefaults()
+		refusal = d.validate(t)
 	}
 	if refusal == nil {
 		refusal = d.checkLimitRanges(s.limitRanges[namespace])
@@ -107,7 +113,9 @@ func (s *Server) Existing(t *object.Template, status *corev1.PodStatus) *cluster
 func (s *Server) stored(spec *corev1.PodSpec, status *corev1.PodStatus) *cluster.Admitted {
 	d := newDraft(spec)
 	// The API server also applies its defaults when it reads a stored pod.
+	done := kinds.Emulate(s.version)
 	d.applyDefaults()
+	done()
 	if class := s.priorities[spec.PriorityClassName]; spec.Priority == nil && class != nil {
 		d.spec.Priority = &class.Value
 	}

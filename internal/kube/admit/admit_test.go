@@ -1,36 +1,24 @@
-package admit
+package admit_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/yaml"
 
-	"podfit/internal/input/manifest"
 	"podfit/internal/input/object"
+	. "podfit/internal/kube/admit"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kubeversion"
 	"podfit/internal/quantity"
+	"podfit/test/fixture"
 )
 
 func server(t *testing.T, policies string) *Server {
 	t.Helper()
-	b := object.NewBuilder()
-	if err := manifest.Load(b, []string{"-"}, manifest.Options{Namespace: "default", Stdin: strings.NewReader(policies)}); err != nil {
-		t.Fatal(err)
-	}
-	set, err := b.Set()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, err := New(set, kubeversion.Oldest, &cluster.Cluster{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
+	return New(fixture.Load(t, policies), kubeversion.Oldest, &cluster.Cluster{})
 }
 
 func template(t *testing.T, spec string) *object.Template {

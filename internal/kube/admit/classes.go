@@ -4,73 +4,37 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	schedulingdefaults "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 
 	"podfit/internal/diag"
-	"podfit/internal/kube/cluster"
-	"podfit/internal/quantity"
 )
 
-const highestUserPriority = 1_000_000_000
-
-func (s *Server) readPriorities() (errs diag.Errors) {
-	s.priorities = map[string]*schedulingv1.PriorityClass{}
-	system := map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
-	for name, value := range system {
-		class := &schedulingv1.PriorityClass{Value: value}
-		class.Name = name
-		s.priorities[name] = class
+func (s *Server) readClasses() {
+	s.priorities, s.runtimes = map[string]*schedulingv1.PriorityClass{}, map[string]*nodev1.RuntimeClass{}
+	for _, class := range schedulingdefaults.SystemPriorityClasses() {
+		s.priorities[class.Name] = class
 	}
 	for _, item := range s.set.PriorityClasses {
 		class := item.Obj
-		value, isSystem := system[class.Name]
-		switch {
-		case item.FromCluster || isSystem && value == class.Value:
-		case strings.HasPrefix(class.Name, "system-"):
-			errs = append(errs, item.Error("metadata.name",
-				"priority class names with 'system-' prefix are reserved for system use only", "choose another name"))
-		case class.Value > highestUserPriority:
-			errs = append(errs, item.Error("value",
-				fmt.Sprintf("maximum allowed value of a user defined priority is %d", highestUserPriority), "lower the value"))
-		case class.PreemptionPolicy != nil && *class.PreemptionPolicy != corev1.PreemptNever && *class.PreemptionPolicy != corev1.PreemptLowerPriority:
-			errs = append(errs, item.Error("preemptionPolicy", fmt.Sprintf("Unsupported value: %q", *class.PreemptionPolicy), "write Never or PreemptLowerPriority"))
-		}
-		s.priorities[class.Name] = class
-		if class.GlobalDefault && (s.defaultPriority == nil || class.Value < s.defaultPriority.Value) {
+		if s.priorities[class.Name] = class; class.GlobalDefault && (s.defaultPriority == nil || class.Value < s.defaultPriority.Value) {
 			s.defaultPriority = class
 		}
 	}
-	return errs
-}
-
-func (s *Server) readRuntimes() (errs diag.Errors) {
-	s.runtimes = map[string]*nodev1.RuntimeClass{}
 	for _, item := range s.set.RuntimeClasses {
-		if s.runtimes[item.Obj.Name] = item.Obj; item.FromCluster || item.Obj.Overhead == nil {
-			continue
-		}
-		for _, name := range quantity.SortedNames(item.Obj.Overhead.PodFixed) {
-			field, q := "overhead.podFixed."+string(name), item.Obj.Overhead.PodFixed[name]
-			if problems := containerResourceProblems(name); len(problems) > 0 {
-				errs = append(errs, item.Error(field, problems[len(problems)-1], fixResourceName(name)))
-			} else if q.Sign() < 0 {
-				errs = append(errs, item.Error(field, "must be greater than or equal to 0", "remove the minus sign"))
-			}
-		}
+		s.runtimes[item.Obj.Name] = item.Obj
 	}
-	return errs
 }
 
-func forbidden(field, fix, format string, args ...any) *cluster.Refusal {
-	return &cluster.Refusal{By: cluster.ByPolicy, Field: field, Fix: fix, Text: fmt.Sprintf(format, args...)}
+func forbidden(field, fix, format string, args ...any) *diag.Refusal {
+	return &diag.Refusal{By: diag.ByPolicy, Field: field, Fix: fix, Text: fmt.Sprintf(format, args...)}
 }
 
-func (s *Server) applyPriority(d *draft) *cluster.Refusal {
+func (s *Server) applyPriority(d *draft) *diag.Refusal {
 	class := s.defaultPriority
 	if name := d.spec.PriorityClassName; name != "" {
 		class = s.priorities[name]
@@ -105,7 +69,7 @@ func (s *Server) applyPriority(d *draft) *cluster.Refusal {
 
 const removeOverhead = "remove overhead; it comes from the RuntimeClass"
 
-func (s *Server) applyRuntimeClass(d *draft) *cluster.Refusal {
+func (s *Server) applyRuntimeClass(d *draft) *diag.Refusal {
 	var overhead corev1.ResourceList
 	if name := d.spec.RuntimeClassName; name != nil {
 		class := s.runtimes[*name]
@@ -137,14 +101,14 @@ func (s *Server) applyRuntimeClass(d *draft) *cluster.Refusal {
 }
 
 // checkOverhead is RuntimeClass admission's last word, which comes after validation and LimitRange.
-func (d *draft) checkOverhead() *cluster.Refusal {
+func (d *draft) checkOverhead() *diag.Refusal {
 	if !d.strayOverhead {
 		return nil
 	}
 	return forbidden("spec.overhead", removeOverhead, "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead")
 }
 
-func (d *draft) mergeScheduling(selector map[string]string, tolerations []corev1.Toleration) *cluster.Refusal {
+func (d *draft) mergeScheduling(selector map[string]string, tolerations []corev1.Toleration) *diag.Refusal {
 	merged := map[string]string{}
 	maps.Copy(merged, d.spec.NodeSelector)
 	for _, key := range slices.Sorted(maps.Keys(selector)) {

@@ -1,11 +1,15 @@
 package admit
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
+	podutil "k8s.io/kubernetes/pkg/api/pod"
+	"k8s.io/kubernetes/pkg/apis/core"
+	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -65,37 +69,49 @@ func (d *draft) fill(list *corev1.ResourceList, from corev1.ResourceList, note c
 	}
 }
 
+// applyDefaults fills in what Kubernetes' defaulting gives a pod and not a template, and notes where each amount came from.
 func (d *draft) applyDefaults() {
-	for _, c := range object.Containers(d.spec) {
-		d.fill(&c.Resources.Requests, c.Resources.Limits, cluster.Default{Container: c.Name, From: cluster.FromLimit})
+	pod := &corev1.Pod{Spec: *newDraft(d.spec).spec}
+	for _, c := range object.Containers(&pod.Spec) {
+		c.Ports = slices.Clone(c.Ports)
+	}
+	coredefaults.SetDefaults_Pod(pod)
+	defaulted := object.Containers(&pod.Spec)
+	for i, c := range object.Containers(d.spec) {
+		d.fill(&c.Resources.Requests, defaulted[i].Resources.Requests, cluster.Default{Container: c.Name, From: cluster.FromLimit})
 		if d.spec.HostNetwork {
-			c.Ports = slices.Clone(c.Ports)
-			for i := range c.Ports {
-				if c.Ports[i].HostPort == 0 {
-					c.Ports[i].HostPort = c.Ports[i].ContainerPort
-				}
-			}
+			c.Ports = defaulted[i].Ports
 		}
 	}
-	if r := d.spec.Resources; r != nil && len(r.Requests)+len(r.Limits) > 0 {
-		d.applyPodLevelDefaults(r)
+	d.fillPodLevel(pod.Spec.Resources)
+}
+
+// applyLateDefaults is for the releases that fill in pod-level resources after admission.
+func (d *draft) applyLateDefaults() {
+	var pod core.Pod
+	if d.spec.Resources == nil || coredefaults.Convert_v1_PodSpec_To_core_PodSpec(newDraft(d.spec).spec, &pod.Spec, nil) != nil {
+		return
+	}
+	podutil.DefaultPodLevelResources(&pod)
+	var defaulted corev1.ResourceRequirements
+	if coredefaults.Convert_core_ResourceRequirements_To_v1_ResourceRequirements(pod.Spec.Resources, &defaulted, nil) == nil {
+		d.fillPodLevel(&defaulted)
 	}
 }
 
-func (d *draft) applyPodLevelDefaults(r *corev1.ResourceRequirements) {
-	pod := &corev1.Pod{Spec: *d.spec}
-	summed := cluster.Default{From: "the containers' total"}
-
-	pages := only(resourcehelper.AggregateContainerLimits(pod, resourcehelper.PodResourcesOptions{}), func(name corev1.ResourceName) bool {
-		_, requested := r.Requests[name]
-		return quantity.IsHugePages(name) && !requested
-	})
-	d.fill(&r.Limits, pages, cluster.Default{Limit: true, From: summed.From})
-	if len(r.Limits) == 0 {
+func (d *draft) fillPodLevel(defaulted *corev1.ResourceRequirements) {
+	r := d.spec.Resources
+	if r == nil {
 		return
 	}
-	d.fill(&r.Requests, only(resourcehelper.AggregateContainerRequests(pod, resourcehelper.PodResourcesOptions{}), isCompute), summed)
-	d.fill(&r.Requests, only(r.Limits, resourcehelper.IsSupportedPodLevelResource), cluster.Default{From: cluster.FromLimit})
+	const summed = "the containers' total"
+	ofContainers := resourcehelper.AggregateContainerRequests(&corev1.Pod{Spec: *d.spec}, resourcehelper.PodResourcesOptions{})
+	d.fill(&r.Limits, defaulted.Limits, cluster.Default{Limit: true, From: summed})
+	d.fill(&r.Requests, only(defaulted.Requests, func(name corev1.ResourceName) bool {
+		_, requested := ofContainers[name]
+		return requested && isCompute(name)
+	}), cluster.Default{From: summed})
+	d.fill(&r.Requests, defaulted.Requests, cluster.Default{From: cluster.FromLimit})
 }
 
 func isCompute(name corev1.ResourceName) bool {
@@ -125,4 +141,17 @@ func (d *draft) addDefaultTolerations() {
 			})
 		}
 	}
+}
+
+// Readmit gives an updated pod again what admission gave the stored one, where the update has taken it away.
+// Upstream: the DefaultTolerationSeconds, ExtendedResourceToleration and Priority plugins, which also run on updates.
+func Readmit(pod, old *corev1.Pod) {
+	for _, had := range old.Spec.Tolerations {
+		given := had.Key == corev1.TaintNodeNotReady || had.Key == corev1.TaintNodeUnreachable || quantity.IsExtended(corev1.ResourceName(had.Key))
+		if given && !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == had.Key }) {
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, had)
+		}
+	}
+	pod.Spec.Priority = cmp.Or(pod.Spec.Priority, old.Spec.Priority)
+	pod.Spec.PreemptionPolicy = cmp.Or(pod.Spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
 }

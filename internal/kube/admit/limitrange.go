@@ -20,32 +20,11 @@ type limitRange struct {
 	items []corev1.LimitRangeItem
 }
 
-func (s *Server) readLimitRanges() (errs diag.Errors) {
+func (s *Server) readLimitRanges() {
 	s.limitRanges = map[string][]limitRange{}
 	for _, item := range s.set.LimitRanges {
-		r := limitRange{ref: item.Ref}
-		for _, written := range item.Obj.Spec.Limits {
-			r.items = append(r.items, defaultedItem(written))
-		}
-		if !item.FromCluster {
-			errs = append(errs, validateLimitRange(item.Source, r.items)...)
-		}
-		s.limitRanges[item.Obj.Namespace] = append(s.limitRanges[item.Obj.Namespace], r)
+		s.limitRanges[item.Ref.Namespace] = append(s.limitRanges[item.Ref.Namespace], limitRange{item.Ref, item.Obj.Spec.Limits})
 	}
-	return errs
-}
-
-// defaultedItem chains the defaults, so that max alone gives a bare container request = limit = max.
-func defaultedItem(item corev1.LimitRangeItem) corev1.LimitRangeItem {
-	item.Min, item.Max = rounded(item.Min), rounded(item.Max)
-	item.Default, item.DefaultRequest = rounded(item.Default), rounded(item.DefaultRequest)
-	if item.Type == corev1.LimitTypeContainer {
-		var scratch draft
-		scratch.fill(&item.Default, item.Max, cluster.Default{})
-		scratch.fill(&item.DefaultRequest, item.Default, cluster.Default{})
-		scratch.fill(&item.DefaultRequest, item.Min, cluster.Default{})
-	}
-	return item
 }
 
 func (d *draft) applyLimitRanges(ranges []limitRange) {
@@ -57,8 +36,8 @@ func (d *draft) applyLimitRanges(ranges []limitRange) {
 			}
 			d.maxima = append(d.maxima, item.Max)
 			for _, c := range object.Containers(d.spec) {
-				d.fill(&c.Resources.Limits, item.Default, cluster.Default{Container: c.Name, Limit: true, From: from})
-				d.fill(&c.Resources.Requests, item.DefaultRequest, cluster.Default{Container: c.Name, From: from})
+				d.fill(&c.Resources.Limits, rounded(item.Default), cluster.Default{Container: c.Name, Limit: true, From: from})
+				d.fill(&c.Resources.Requests, rounded(item.DefaultRequest), cluster.Default{Container: c.Name, From: from})
 			}
 		}
 	}
@@ -72,10 +51,10 @@ type breach struct {
 
 func (b *breach) Error() string { return b.text }
 
-func (d *draft) checkLimitRanges(ranges []limitRange) *cluster.Refusal {
+func (d *draft) checkLimitRanges(ranges []limitRange) *diag.Refusal {
 	for _, r := range ranges {
 		var all []error
-		refusal := &cluster.Refusal{By: cluster.ByPolicy, Rule: r.ref}
+		refusal := &diag.Refusal{By: diag.ByPolicy, Rule: r.ref}
 		check := func(item corev1.LimitRangeItem, field, container string, have corev1.ResourceRequirements) {
 			for _, b := range breaches(item, have) {
 				if all = append(all, b); len(all) > 1 {

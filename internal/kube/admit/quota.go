@@ -55,14 +55,12 @@ func meterFor(key corev1.ResourceName) (Meter, bool) {
 	return Meter{Key: key, resource: name, limit: limit}, tracked
 }
 
-func (s *Server) readQuotas() (errs diag.Errors) {
+func (s *Server) readQuotas() {
 	s.quotas = map[string][]*Quota{}
 	for _, item := range s.set.Quotas {
 		q := &Quota{Source: item.Source, scopes: scopesOf(&item.Obj.Spec)}
-		if item.FromCluster {
+		if item.Stored {
 			q.reported = item.Obj.Status.Used
-		} else {
-			errs = append(errs, validateQuota(item.Source, &item.Obj.Spec)...)
 		}
 		hard := rounded(item.Obj.Spec.Hard)
 		for _, key := range quantity.SortedNames(hard) {
@@ -75,7 +73,6 @@ func (s *Server) readQuotas() (errs diag.Errors) {
 		}
 		s.quotas[item.Obj.Namespace] = append(s.quotas[item.Obj.Namespace], q)
 	}
-	return errs
 }
 
 // Quotas returns every quota, by namespace and then in input order.
@@ -166,16 +163,16 @@ func (m *Meter) counts(status cluster.Status) bool {
 }
 
 // CheckQuota returns why one more pod of this shape would be refused, or nil.
-func (s *Server) CheckQuota(shape *cluster.Shape) *cluster.Refusal {
+func (s *Server) CheckQuota(shape *cluster.Shape) *diag.Refusal {
 	charges := s.chargesFor(shape)
-	for _, check := range []func(*cluster.Shape, []charge) *cluster.Refusal{unspecified, exceeded} {
+	for _, check := range []func(*cluster.Shape, []charge) *diag.Refusal{unspecified, exceeded} {
 		for rest := charges; len(rest) > 0; {
 			n := 1
 			for n < len(rest) && rest[n].quota == rest[0].quota {
 				n++
 			}
 			if refusal := check(shape, rest[:n]); refusal != nil {
-				refusal.By, refusal.Rule, refusal.Field = cluster.ByQuota, rest[0].quota.Ref, "spec.containers"
+				refusal.By, refusal.Rule, refusal.Field = diag.ByQuota, rest[0].quota.Ref, "spec.containers"
 				return refusal
 			}
 			rest = rest[n:]
@@ -185,7 +182,7 @@ func (s *Server) CheckQuota(shape *cluster.Shape) *cluster.Refusal {
 }
 
 // unspecified refuses a pod with a container that lacks a cpu or memory value that the quota counts.
-func unspecified(shape *cluster.Shape, charges []charge) *cluster.Refusal {
+func unspecified(shape *cluster.Shape, charges []charge) *diag.Refusal {
 	if shape.Spec.Resources != nil && resourcehelper.IsPodLevelResourcesSet(&corev1.Pod{Spec: corev1.PodSpec{Resources: shape.Spec.Resources}}) {
 		return nil
 	}
@@ -211,14 +208,14 @@ func unspecified(shape *cluster.Shape, charges []charge) *cluster.Refusal {
 	if len(gaps) == 0 {
 		return nil
 	}
-	return &cluster.Refusal{
+	return &diag.Refusal{
 		Text:  fmt.Sprintf("failed quota: %s: must specify %s", charges[0].quota.Ref.Name, strings.Join(gaps, "; ")),
 		Cause: "a quota on cpu or memory makes that value compulsory in every container, init containers too",
 		Fix:   "set those values, or add a LimitRange that gives the namespace defaults",
 	}
 }
 
-func exceeded(_ *cluster.Shape, charges []charge) *cluster.Refusal {
+func exceeded(_ *cluster.Shape, charges []charge) *diag.Refusal {
 	var requested, used, limited, left []string
 	for _, c := range charges {
 		total := c.meter.Used.DeepCopy()
@@ -237,10 +234,11 @@ func exceeded(_ *cluster.Shape, charges []charge) *cluster.Refusal {
 		return nil
 	}
 	q := charges[0].quota
-	return &cluster.Refusal{
+	return &diag.Refusal{
 		Text: fmt.Sprintf("exceeded quota: %s, requested: %s, used: %s, limited: %s", q.Ref.Name,
 			strings.Join(requested, ","), strings.Join(used, ","), strings.Join(limited, ",")),
-		Cause: "the pod " + strings.Join(left, "; "),
-		Fix:   "ask for less, run fewer pods in the namespace, or raise " + q.Ref.String(),
+		Exceeds: true,
+		Cause:   "the pod " + strings.Join(left, "; "),
+		Fix:     "ask for less, run fewer pods in the namespace, or raise " + q.Ref.String(),
 	}
 }

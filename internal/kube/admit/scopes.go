@@ -8,12 +8,6 @@ import (
 	"podfit/internal/kube/cluster"
 )
 
-var podScopes = []corev1.ResourceQuotaScope{
-	corev1.ResourceQuotaScopeTerminating, corev1.ResourceQuotaScopeNotTerminating,
-	corev1.ResourceQuotaScopeBestEffort, corev1.ResourceQuotaScopeNotBestEffort,
-	corev1.ResourceQuotaScopePriorityClass, corev1.ResourceQuotaScopeCrossNamespacePodAffinity,
-}
-
 // scopesOf joins a quota's two ways of writing scopes.
 func scopesOf(spec *corev1.ResourceQuotaSpec) (scopes []corev1.ScopedResourceSelectorRequirement) {
 	for _, name := range spec.Scopes {

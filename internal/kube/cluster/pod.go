@@ -75,7 +75,7 @@ type State struct {
 	Started time.Time
 	// Message is in Kubernetes' own wording.
 	Message     string
-	Refusal     *Refusal // set for a Rejected pod
+	Refusal     *diag.Refusal // set for a Rejected pod
 	Preempted   []*Pod
 	PreemptedBy *Pod
 }
@@ -124,3 +124,6 @@ type Owner struct {
 	// Pods has the owner's pods of every status, oldest first.
 	Pods []*Pod
 }
+
+// Stored reports whether the pod is one that the cluster had, and so is taken as it is.
+func (p *Pod) Stored() bool { return p.Input != nil && p.Input.Stored }

@@ -75,7 +75,7 @@ func TestBadConfig(t *testing.T) {
 }
 
 func addNode(t *testing.T, c *cluster.Cluster, fromCluster bool, text string) *cluster.Node {
-	return c.AddNode(object.Source{FromCluster: fromCluster}, parse[corev1.Node](t, text))
+	return c.AddNode(object.Source{Stored: fromCluster}, parse[corev1.Node](t, text))
 }
 
 func TestReservationsFollowFromTheNode(t *testing.T) {

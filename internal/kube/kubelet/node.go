@@ -34,10 +34,10 @@ func (c Config) On(n *cluster.Node) *Node {
 	// A real node with a smaller gap has a smaller threshold, as kind's have none.
 	// A node written by hand with no gap keeps it, on top of its allocatable.
 	memoryGap := max(node.Memory-node.HugePages-node.AllocatableMemory, 0)
-	if n.Source.FromCluster && memoryGap < c.Eviction.Memory.Hard.Of(node.Memory) {
+	if n.Source.Stored && memoryGap < c.Eviction.Memory.Hard.Of(node.Memory) {
 		node.Eviction.Memory.Hard = Threshold{Bytes: memoryGap}
 	}
-	if gap := max(node.Disk-n.Allocatable.Storage, 0); n.Source.FromCluster && gap < c.Eviction.Disk.Hard.Of(node.Disk) {
+	if gap := max(node.Disk-n.Allocatable.Storage, 0); n.Source.Stored && gap < c.Eviction.Disk.Hard.Of(node.Disk) {
 		node.Eviction.Disk.Hard = Threshold{Bytes: gap}
 	}
 	node.PodsMemory = node.AllocatableMemory + node.HugePages + node.Eviction.Memory.Hard.Of(node.Memory)

@@ -46,7 +46,7 @@ func TestClaimsThatAreYetToBeMade(t *testing.T) {
 	with := func(more ...string) []string { return append(more, node("a", 8), node("b", 2)) }
 	shared := func(mode string) []string {
 		return with(storageClass("provisioner: ebs"),
-			`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: fast, accessModes: [`+mode+`]}}`,
+			`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: fast, accessModes: [`+mode+`], resources: {requests: {storage: 1Gi}}}}`,
 			app("Deployment", "web", podSpec("2", "volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]"), "replicas: 5"))
 	}
 	many := func(replicas int) []string {
@@ -57,9 +57,9 @@ func TestClaimsThatAreYetToBeMade(t *testing.T) {
 		"a cluster lacks the class":      {with(db, wholeCluster), "db-0:Pending", nil},
 		"the class provisions":           {with(db, wholeCluster, storageClass("provisioner: ebs")), "db-0@a", nil},
 		"a local class with no volume":   {with(db, wholeCluster, storageClass(local)), "db-0:Pending", nil},
-		"a local class with a free one":  {with(db, wholeCluster, storageClass(local), `{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv}, spec: {storageClassName: fast}}`), "db-0@a", []string{"check that a free PersistentVolume"}},
+		"a local class with a free one":  {with(db, wholeCluster, storageClass(local), `{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv, uid: v}, spec: {storageClassName: fast}}`), "db-0@a", []string{"check that a free PersistentVolume"}},
 		"a class tied to a zone":         {with(db, storageClass("provisioner: ebs, allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [z-b]}]}]")), "db-0@b", nil},
-		"an ephemeral volume's class":    {with(wholeCluster, pod("p", podSpec("1", "volumes: [{name: d, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}]"))), "p:Pending", nil},
+		"an ephemeral volume's class":    {with(wholeCluster, pod("p", podSpec("1", "volumes: [{name: d, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]"))), "p:Pending", nil},
 		"one disk for pods on two nodes": {shared("ReadWriteOnce"), "", []string{"claim data is ReadWriteOnce"}},
 		"a shared file system":           {shared("ReadWriteMany"), "", nil},
 		"16 volumes on a node":           {many(16), "", nil},
@@ -85,21 +85,16 @@ func TestApplyingOverACluster(t *testing.T) {
 	tolerant := func(name, toleration string) string {
 		return strings.Replace(running(name, "a", "1", ""), "nodeName:", "tolerations: [{operator: Exists, effect: NoExecute, "+toleration+"}], nodeName:", 1)
 	}
-	saved := func(cpu, meta string) string {
-		return strings.Replace(stored(app("Deployment", "web", podSpec(cpu))), "uid: u, ", "uid: u, "+meta, 1)
-	}
 	web := running("old", "a", "1", ownedBy("Deployment", "web"))
-	const anew, generation = "assumed to be deleted and created anew", "generation: 3, "
 	for name, s := range map[string]scenario{
 		"the same Job has run already":   {[]string{node("a", 1), done, job("j", ""), pod("p", podSpec("1"))}, "p@a", nil},
-		"a changed Job runs again":       {[]string{node("a", 1), done, larger}, "j-1:Pending", []string{anew}},
-		"a hook always runs again":       {[]string{node("a", 1), done, hook(job("j", ""))}, "j-1@a", nil},
-		"a Job's old pods make way":      {[]string{node("a", 2), stored(job("j", "")), running("old", "a", "1", ownedBy("Job", "j")), hook(larger)}, "j-1@a", nil},
-		"a changed pod":                  {[]string{node("a", 2), running("p", "a", "1", ""), pod("p", podSpec("2"))}, "p@a", []string{anew}},
+		"a changed Job is refused":       {[]string{node("a", 1), done, larger}, "j:Rejected", nil},
+		"a hook always runs again":       {[]string{wholeCluster, node("a", 1), done, hook(job("j", ""))}, "j-1:Succeeded", nil},
+		"a Job's old pods make way":      {[]string{node("a", 2), stored(job("j", "")), running("old", "a", "1", ownedBy("Job", "j")), hook(larger)}, "j-1:Succeeded", nil},
+		"a changed pod is refused":       {[]string{node("a", 2), running("p", "a", "1", ""), pod("p", podSpec("2"))}, "p:Rejected p@a", nil},
 		"a pod's image changes in place": {[]string{node("a", 2), running("p", "a", "1", ""), strings.Replace(pod("p", podSpec("1")), "image: app", "image: new", 1)}, "p@a", nil},
 		"a Job's parallelism may change": {[]string{node("a", 1), done, job("j", "parallelism: 2"), pod("p", podSpec("1"))}, "p@a", nil},
 		"a claim template's labels":      {db("serviceName: one", strings.Replace(claimTemplate("1Gi"), "name: data", "name: data, labels: {chart: v2}", 1)), "db-0@a db:Rejected", nil},
-		"a changed priority":             {[]string{stored(urgentClass), strings.Replace(urgentClass, "100", "200", 1)}, "", []string{anew}},
 		"the same claims, spelled anew":  {db("serviceName: one", claimTemplate("1024Mi")), "db-0@a", nil},
 		"a StatefulSet's claims":         {db("serviceName: one", claimTemplate("2Gi")), "db-0@a db:Rejected", nil},
 		"a StatefulSet's service":        {db("serviceName: two", claimTemplate("1Gi")), "db-0@a db:Rejected", nil},
@@ -107,30 +102,11 @@ func TestApplyingOverACluster(t *testing.T) {
 		"a node keeps its other labels":  {[]string{stored(node("a", 1)), patch(""), pod("p", podSpec("1", "nodeSelector: {disk: ssd, kubernetes.io/hostname: a}"))}, "p@a", nil},
 		"a node keeps its taints":        {[]string{stored(node("a", 1, "taints: [{key: k, effect: NoSchedule}]")), patch(""), pod("p", podSpec("1"))}, "p:Pending", nil},
 		"an empty list removes them":     {[]string{stored(node("a", 1, "taints: [{key: k, effect: NoSchedule}]")), patch("spec: {taints: []}"), pod("p", podSpec("1"))}, "p@a", nil},
-		"an edited copy is a change":     {[]string{node("a", 8), web, saved("1", generation), saved("2", generation)}, "web-1@a", nil},
-		"a later copy is the cluster's":  {[]string{node("a", 8), web, saved("1", generation), saved("2", "generation: 4, ")}, "old@a", []string{"remove metadata.uid"}},
-		"an autoscaler's missing target": {[]string{`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {scaleTargetRef: {kind: Deployment, name: wbe}, maxReplicas: 3}}`}, "", []string{"Deployment/wbe is not in the input"}},
+		"an autoscaler's missing target": {[]string{`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: wbe}, maxReplicas: 3}}`}, "", []string{"Deployment/wbe is not in the input"}},
 		"NoExecute evicts": {[]string{
 			stored(node("a", 8)), node("b", 1), patch("spec: {taints: [{key: k, effect: NoExecute}]}"), web, tolerant("stays", ""), tolerant("waits", "tolerationSeconds: 60"),
 		}, "old:Failed stays@a waits:Failed web-1@b", nil},
 	} {
 		t.Run(name, s.check)
-	}
-}
-
-func TestRefusedAutoscalersAndBudgetsAreBadInput(t *testing.T) {
-	const autoscaler, budget = "autoscaling/v2, kind: HorizontalPodAutoscaler", "policy/v1, kind: PodDisruptionBudget"
-	for _, c := range [][3]string{
-		{autoscaler, "minReplicas: 20, maxReplicas: 5", "greater than or equal to `minReplicas`"},
-		{autoscaler, "minReplicas: 1", "must be greater than 0"},
-		{budget, "minAvailable: 1, maxUnavailable: 1", "cannot be both set"},
-		{budget, "minAvailable: 120%", "up to 100%"},
-		{budget, `maxUnavailable: "2"`, "without quotes"},
-	} {
-		doc := fmt.Sprintf("{apiVersion: %s, metadata: {name: x}, spec: {%s}}", c[0], c[1])
-		if _, err := Build(load(t, doc), Options{}); err == nil || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("%s: got %v, want %q", c[1], err, c[2])
-		}
-		build(t, stored(doc))
 	}
 }

@@ -53,7 +53,7 @@ func (c *caveats) attachments() {
 	for i, l := range loads {
 		if l.newcomer != nil && l.volumes > manyVolumes && c.first(diag.Ref{Kind: "volumes of", Name: l.newcomer.Top().String()}) {
 			source, path := l.newcomer.Source()
-			c.add(NotModelled, diag.Warning, source, path+".volumes", "compare with the driver's count in: kubectl get csinode -o yaml",
+			c.add(diag.NotModelled, diag.Warning, source, path+".volumes", "compare with the driver's count in: kubectl get csinode -o yaml",
 				"node %s gets %d volumes; limits on attached volumes are not modelled, and can keep a pod Pending", c.Cluster.Nodes[i].Name, l.volumes)
 		}
 	}
@@ -61,7 +61,7 @@ func (c *caveats) attachments() {
 
 func (c *caveats) sharedClaim(pod *cluster.Pod, claim diag.Ref, home *cluster.Node) {
 	if source, path := pod.Source(); c.first(claim) {
-		c.add(NotModelled, diag.Warning, source, path+".volumes", "give each pod its own claim, as a StatefulSet does, or use a ReadWriteMany volume",
+		c.add(diag.NotModelled, diag.Warning, source, path+".volumes", "give each pod its own claim, as a StatefulSet does, or use a ReadWriteMany volume",
 			"claim %s is ReadWriteOnce, and its pods are placed on %s and %s; one node attaches it, and pods elsewhere do not start",
 			claim.Name, home.Name, pod.Node.Name)
 	}

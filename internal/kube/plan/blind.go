@@ -15,7 +15,7 @@ func (p *Plan) Blind() bool { return p.Set.Reading.HidesRoom() }
 // placeBlind lets a new pod through as Unknown, unless no node would take it
 // even with only the pods that could be listed.
 func (p *Plan) placeBlind(pod *cluster.Pod) bool {
-	if reported(pod) {
+	if pod.Stored() {
 		return false
 	}
 	spec := pod.Shape.Spec
@@ -30,20 +30,9 @@ func (p *Plan) placeBlind(pod *cluster.Pod) bool {
 	return true
 }
 
-func reported(pod *cluster.Pod) bool { return pod.Input != nil && pod.Input.FromCluster }
-
-// blindRemedy stands in for one that would quote how much is free.
-func blindRemedy(pod *cluster.Pod) Remedy {
-	remedy := Remedy{Fix: "for each node's shortfall, use credentials that may list all nodes and pods"}
-	if !reported(pod) {
-		remedy.Causes = []string{"no node would take it even if the pods that could be listed were the only ones"}
-	}
-	return remedy
-}
-
 // Unschedulable returns the real scheduler's last word on a pod that it has not placed, or nil.
 func Unschedulable(pod *cluster.Pod) *corev1.PodCondition {
-	if !reported(pod) || pod.Input.Status == nil || pod.Input.NodeName != "" {
+	if !pod.Stored() || pod.Input.Status == nil || pod.Input.NodeName != "" {
 		return nil
 	}
 	conditions := pod.Input.Status.Conditions

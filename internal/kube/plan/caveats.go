@@ -15,12 +15,6 @@ import (
 	"podfit/internal/kubeversion"
 )
 
-// The ids of the findings that qualify an answer.
-const (
-	Assumed     = "assumed"
-	NotModelled = "not-modelled"
-)
-
 // Caveats lists what reading noticed, what the plan had to assume, and what it leaves out.
 func (p *Plan) Caveats() []diag.Finding {
 	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}, labelsOf: map[string]map[string]string{}}
@@ -29,7 +23,6 @@ func (p *Plan) Caveats() []diag.Finding {
 	c.pods()
 	c.policies()
 	c.attachments()
-	c.recreations()
 	c.autoscalers()
 	c.reservations()
 	return c.found
@@ -57,8 +50,8 @@ func (c *caveats) first(ref diag.Ref) bool {
 }
 
 func (c *caveats) version() {
-	if v := versionOf(c.Set); c.Options.Version == 0 && v != 0 && v != c.Version {
-		c.add(Assumed, diag.Info, object.Source{Ref: diag.Ref{Kind: "Cluster"}}, "", "",
+	if v := c.Set.Release; c.Options.Version == 0 && v != 0 && v != c.Version {
+		c.add(diag.Assumed, diag.Info, object.Source{Ref: diag.Ref{Kind: "Cluster"}}, "", "",
 			"the cluster runs Kubernetes %s; podfit knows %s to %s and applies the rules of %s", v, kubeversion.Oldest, kubeversion.Newest, c.Version)
 	}
 }
@@ -73,22 +66,22 @@ func (c *caveats) namespaces() {
 		c.labelsOf[item.Ref.Name] = item.Obj.Labels
 	}
 	for _, in := range c.Set.Pods {
-		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.FromCluster && !c.seen[ref] {
+		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.Stored && !c.seen[ref] {
 			c.seen[ref] = true // a cluster has pods in it
 		}
 	}
 	last := ""
 	for _, pod := range c.Cluster.Pods {
 		source, _ := pod.Source()
-		if name := pod.Shape.Namespace; name != last && !source.FromCluster {
+		if name := pod.Shape.Namespace; name != last && source.Written() {
 			if last = name; !c.first(diag.Ref{Kind: "Namespace", Name: name}) {
 				continue
 			}
 			if c.Set.Whole("Namespace") {
-				c.add(Assumed, diag.Warning, source, "metadata.namespace", "create it before applying, or add it to the files",
+				c.add(diag.Assumed, diag.Warning, source, "metadata.namespace", "create it before applying, or add it to the files",
 					"Namespace %s is not in the cluster; assumed to be created first, with no LimitRange or quota", name)
 			} else {
-				c.add(Assumed, diag.Info, source, "metadata.namespace", "add its LimitRange and ResourceQuota to the input, if it has any",
+				c.add(diag.Assumed, diag.Info, source, "metadata.namespace", "add its LimitRange and ResourceQuota to the input, if it has any",
 					"Namespace %s is not in the input; assumed to exist, with only the policies given here", name)
 			}
 		}
@@ -105,7 +98,7 @@ func (c *caveats) pods() {
 				firstLost = pod
 			}
 		}
-		settled := pod.Input != nil && pod.Input.FromCluster && pod.Input.NodeName != ""
+		settled := pod.Stored() && pod.Input.NodeName != ""
 		if !settled && pod.Status.Active() && !looked[pod.Shape] {
 			looked[pod.Shape] = true
 			c.pod(pod)
@@ -116,7 +109,7 @@ func (c *caveats) pods() {
 		for n := range maps.Values(lost) {
 			pods += n
 		}
-		c.add(Assumed, diag.Warning, firstLost.Input.Source, "spec.nodeName", "add the Node objects, or remove nodeName to have the pods placed anew",
+		c.add(diag.Assumed, diag.Warning, firstLost.Input.Source, "spec.nodeName", "add the Node objects, or remove nodeName to have the pods placed anew",
 			"node %s is not in the input; assumed to exist. Pods on missing nodes (%d on %d) take no room here", firstLost.Direct, pods, len(lost))
 	}
 }
@@ -125,7 +118,7 @@ func (c *caveats) pod(pod *cluster.Pod) {
 	source, path := pod.Source()
 	spec := pod.Shape.Spec
 	if w := c.WorkloadOf(pod); w != nil && len(w.Injected) > 0 && c.first(diag.Ref{Kind: "webhook for", Name: w.Ref.String()}) {
-		c.add(Assumed, diag.Info, source, path+".containers", "",
+		c.add(diag.Assumed, diag.Info, source, path+".containers", "",
 			"its pods have containers that its template lacks (%s); assumed to be injected into new pods too", strings.Join(w.Injected, ", "))
 	}
 	for _, ref := range c.Admission.Assumed(spec) {
@@ -134,7 +127,7 @@ func (c *caveats) pod(pod *cluster.Pod) {
 			field, taken = ".runtimeClassName", "no overhead"
 		}
 		if c.first(ref) {
-			c.add(Assumed, diag.Warning, source, path+field, "add it to the input; if it does not exist, Kubernetes refuses the pods",
+			c.add(diag.Assumed, diag.Warning, source, path+field, "add it to the input; if it does not exist, Kubernetes refuses the pods",
 				"%s is not in the input; assumed to exist, with %s", ref, taken)
 		}
 	}
@@ -144,12 +137,12 @@ func (c *caveats) pod(pod *cluster.Pod) {
 			if c.Set.Whole("PersistentVolume") {
 				fix = "check that a free PersistentVolume suits it, on a node with room"
 			}
-			c.add(Assumed, diag.Info, source, path+".volumes", fix, "%s; assumed to be usable from any node", gap)
+			c.add(diag.Assumed, diag.Info, source, path+".volumes", fix, "%s; assumed to be usable from any node", gap)
 		}
 	}
 	c.admission(pod)
 	if len(spec.ResourceClaims) > 0 && c.first(diag.Ref{Kind: "claims of", Name: source.Ref.String()}) {
-		c.add(NotModelled, diag.Warning, source, path+".resourceClaims", "",
+		c.add(diag.NotModelled, diag.Warning, source, path+".resourceClaims", "",
 			"resource claims are not modelled: the pods are placed as if every node had the devices")
 	}
 	if !c.Scheduler.Handles(spec) && c.first(diag.Ref{Kind: "scheduler", Name: spec.SchedulerName}) {
@@ -157,7 +150,7 @@ func (c *caveats) pod(pod *cluster.Pod) {
 		if c.Set.Scheduler != nil {
 			outcome = "its pods stay Pending"
 		}
-		c.add(NotModelled, diag.Warning, source, path+".schedulerName", "if it is kube-scheduler, add a KubeSchedulerConfiguration with that profile",
+		c.add(diag.NotModelled, diag.Warning, source, path+".schedulerName", "if it is kube-scheduler, add a KubeSchedulerConfiguration with that profile",
 			"scheduler %q is not modelled: %s", cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName), outcome)
 	}
 }

@@ -58,9 +58,9 @@ func TestOutcomes(t *testing.T) {
 		"a StatefulSet honours its partition": {
 			with(oldDB, node("a", 3), app("StatefulSet", "db", podSpec("2"), "updateStrategy: {rollingUpdate: {partition: 1}}")), "db-0@a db-1@a"},
 		"a StatefulSet's pod follows its volume": {
-			[]string{node("a", 8), node("b", 2), app("StatefulSet", "db", podSpec("1"), "volumeClaimTemplates: [{metadata: {name: data}}]"),
-				`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-db-0}, spec: {volumeName: pv}}`,
-				`{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv, labels: {topology.kubernetes.io/zone: z-b}}}`}, "db-0@b"},
+			[]string{node("a", 8), node("b", 2), app("StatefulSet", "db", podSpec("1"), "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"),
+				`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-db-0, uid: c}, spec: {volumeName: pv}}`,
+				`{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv, uid: v, labels: {topology.kubernetes.io/zone: z-b}}}`}, "db-0@b"},
 		"a StatefulSet keeps its names from a Deployment": {
 			[]string{node("a", 8), app("Deployment", "db", podSpec("1")), app("StatefulSet", "db", podSpec("1"), "replicas: 2")}, "db-0@a db-1@a db-deployment-1@a"},
 		"a DaemonSet goes first, on cordoned nodes too, and not on tainted ones": {
@@ -83,7 +83,7 @@ func TestOutcomes(t *testing.T) {
 			"c-1@a now@a"},
 		"an autoscaler's minimum holds": {
 			[]string{node("a", 8), app("Deployment", "web", podSpec("1")),
-				`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {scaleTargetRef: {kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 3}}`},
+				`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 3}}`},
 			"web-1@a web-2@a"},
 		"priority goes before input order": {
 			[]string{node("a", 1), urgentClass, pod("first", podSpec("1")), pod("second", podSpec("1", urgent))}, "first:Pending second@a"},

@@ -4,8 +4,9 @@ import (
 	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/admit"
 	"podfit/internal/kube/cluster"
@@ -15,17 +16,19 @@ import (
 type shapeKey struct {
 	template *object.Template
 	owner    *workload.Workload
-	// existing pods are taken as they are. made is set for the pods that podfit's controllers create.
-	existing, made bool
+	// existing pods are taken as they are.
+	existing bool
+	// made is set for the pods that podfit's controllers create.
+	made bool
 }
 
 type admitted struct {
 	shape   *cluster.Shape
-	refusal *cluster.Refusal
+	refusal *diag.Refusal
 }
 
-// shapeOf admits a template once, however many pods have it. status may be nil.
-func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus) admitted {
+// shapeOf admits a template once, however many pods have it. status may be nil, and siblings is for a pod that is made.
+func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus, siblings *metav1.LabelSelector) admitted {
 	resizing := admit.Resizing(status)
 	a, ok := p.shapes[key]
 	if ok && !resizing {
@@ -41,13 +44,11 @@ func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus) admitted {
 	}
 	switch w := key.owner; {
 	case key.made:
-		a.shape.Siblings, a.refusal = w.Current.Siblings, cmp.Or(a.refusal, w.PodRefusal())
+		a.shape.Siblings, a.refusal = siblings, cmp.Or(a.refusal, w.PodRefusal())
 	case w != nil:
 		a.shape.Siblings = w.SiblingsOf(key.template)
 	case !key.existing && a.refusal == nil:
-		var f admit.Faults
-		f.Labels(key.template.Labels, field.NewPath("metadata", "labels"))
-		a.refusal = f.Refusal()
+		a.refusal = p.Admission.CheckMetadata(key.template)
 	}
 	if !resizing {
 		p.shapes[key] = a
@@ -56,21 +57,18 @@ func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus) admitted {
 }
 
 // ShapeOf returns what admission makes of a workload's next pod, quota aside.
-func (p *Plan) ShapeOf(w *workload.Workload) (*cluster.Shape, *cluster.Refusal) {
+func (p *Plan) ShapeOf(w *workload.Workload) (*cluster.Shape, *diag.Refusal) {
 	a := p.slotShape(w, workload.Slot{})
 	return a.shape, a.refusal
 }
 
 func (p *Plan) slotShape(w *workload.Workload, slot workload.Slot) admitted {
-	if slot.Template == nil {
-		slot.Template = w.Current.Template
-	}
-	// An implied owner's template is one of its pods, which admission has already changed.
-	return p.shapeOf(shapeKey{template: slot.Template, owner: w, existing: w.Implied && w.FromCluster, made: true}, nil)
+	r := w.RevisionFor(slot)
+	return p.shapeOf(shapeKey{template: cmp.Or(slot.Template, r.Template), owner: w, existing: r.Admitted, made: true}, nil, r.Siblings)
 }
 
 // Create admits one of a workload's pods and adds it as Pending. If it is refused, nothing is added.
-func (p *Plan) Create(w *workload.Workload, slot workload.Slot) (*cluster.Pod, *cluster.Refusal) {
+func (p *Plan) Create(w *workload.Workload, slot workload.Slot) (*cluster.Pod, *diag.Refusal) {
 	a := p.slotShape(w, slot)
 	if a.refusal == nil {
 		a.refusal = p.Admission.CheckQuota(a.shape)
@@ -84,18 +82,14 @@ func (p *Plan) Create(w *workload.Workload, slot workload.Slot) (*cluster.Pod, *
 }
 
 func (p *Plan) newPod(w *workload.Workload, slot workload.Slot, shape *cluster.Shape) *cluster.Pod {
-	return &cluster.Pod{Name: p.nameFor(w, slot), Shape: shape, Owner: &w.Owner, Pin: slot.Pin, Direct: w.NodeName, Revision: w.Current.Name}
+	return &cluster.Pod{Name: p.nameFor(w, slot), Shape: shape, Owner: &w.Owner, Pin: slot.Pin, Direct: w.NodeName, Revision: w.RevisionFor(slot).Name}
 }
 
 // CreateWritten admits a Pod from a file and adds it, as Rejected if it is refused.
 func (p *Plan) CreateWritten(in *object.Pod) *cluster.Pod {
 	w := p.Workloads.OwnerOf(in)
-	a, state := p.shapeOf(shapeKey{template: in.Template, owner: w}, in.Status), stateOf(in, p.Cluster)
-	if a.refusal == nil {
-		var f admit.Faults
-		f.Name(in.Ref.Name)
-		a.refusal = f.Refusal()
-	}
+	a, state := p.shapeOf(shapeKey{template: in.Template, owner: w}, in.Status, nil), stateOf(in, p.Cluster)
+	a.refusal = cmp.Or(in.Refusal, a.refusal, admit.CheckName(in.Ref.Name))
 	if a.refusal == nil && state.Status.Active() {
 		a.refusal = p.Admission.CheckQuota(a.shape)
 	}
@@ -107,6 +101,6 @@ func (p *Plan) CreateWritten(in *object.Pod) *cluster.Pod {
 	return pod
 }
 
-func rejected(r *cluster.Refusal, kind, name string) cluster.State {
+func rejected(r *diag.Refusal, kind, name string) cluster.State {
 	return cluster.State{Status: cluster.Rejected, Refusal: r, Message: r.Message(kind, name)}
 }

@@ -6,14 +6,10 @@ import (
 	"strings"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/workload"
 )
-
-var kindNames = map[string][]string{
-	"Pod": {"po"}, workload.Deployment: {"deploy"}, workload.ReplicaSet: {"rs"}, workload.ReplicationController: {"rc"},
-	workload.StatefulSet: {"sts"}, workload.DaemonSet: {"ds"}, workload.Job: nil, workload.CronJob: {"cj"},
-}
 
 // ParseRef reads KIND/NAME or NAMESPACE/KIND/NAME, with the kind spelled any way
 // that kubectl takes. A bare NAME leaves Kind empty.
@@ -40,11 +36,8 @@ func ParseRef(text string) (diag.Ref, error) {
 }
 
 func kindOf(word string) string {
-	word, _, _ = strings.Cut(strings.ToLower(word), ".")
-	for kind, short := range kindNames {
-		if strings.TrimSuffix(word, "s") == strings.ToLower(kind) || slices.Contains(short, word) {
-			return kind
-		}
+	if k := kinds.OfPods(word); k != nil {
+		return k.Kind
 	}
 	return ""
 }

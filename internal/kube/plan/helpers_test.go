@@ -6,22 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"podfit/internal/input/manifest"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
+	"podfit/test/fixture"
 )
 
 func load(t *testing.T, docs ...string) *object.Set {
 	t.Helper()
-	b := object.NewBuilder()
-	if err := manifest.Load(b, []string{"-"}, manifest.Options{Namespace: "default", Stdin: strings.NewReader("---\n" + strings.Join(docs, "\n---\n"))}); err != nil {
-		t.Fatal(err)
-	}
-	set, err := b.Set()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return set
+	return fixture.Load(t, docs...)
 }
 
 func build(t *testing.T, docs ...string) *Plan {

@@ -20,7 +20,7 @@ func (p *Plan) addNodes(checked []*cluster.Node) (errs diag.Errors) {
 			continue
 		}
 		node := p.completeNode(item)
-		if len(node.Status.Allocatable) == 0 && !item.FromCluster {
+		if len(node.Status.Allocatable) == 0 && !item.Stored {
 			errs = append(errs, item.Error("status.capacity", "the node has no capacity",
 				`add status: {capacity: {cpu: "4", memory: 16Gi}}, or describe nodes with --nodes`))
 		}
@@ -49,21 +49,14 @@ func outOfRange(list corev1.ResourceList) (first corev1.ResourceName, found bool
 
 // completeNode fills in the part of a node's status that its kubelet would report.
 func (p *Plan) completeNode(item object.Item[corev1.Node]) *corev1.Node {
-	if s := &item.Obj.Status; len(s.Capacity) > 0 && len(s.Allocatable) > 0 && item.Replaces == nil {
+	if s := &item.Obj.Status; len(s.Capacity) > 0 && len(s.Allocatable) > 0 {
 		return item.Obj
 	}
 	node := *item.Obj
-	if item.Replaces != nil {
-		keepUnwritten(&node, item.Replaces.Obj)
-	}
-	switch s := &node.Status; {
-	case len(s.Capacity) > 0 && len(s.Allocatable) > 0:
-	case len(s.Allocatable) > 0:
+	if s := &node.Status; len(s.Allocatable) > 0 {
 		s.Capacity = s.Allocatable
-	case len(s.Capacity) > 0:
+	} else if len(s.Capacity) > 0 {
 		s.Allocatable = p.Kubelet.Allocatable(s.Capacity)
-	case item.Replaces != nil:
-		*s = item.Replaces.Obj.Status // applying a node changes its labels and taints, not what it reports
 	}
 	return &node
 }
@@ -71,24 +64,25 @@ func (p *Plan) completeNode(item object.Item[corev1.Node]) *corev1.Node {
 // addExistingPods adds the pods that are there before anything is applied, and sets the new bare ones aside.
 func (p *Plan) addExistingPods() {
 	var written []*object.Pod
-	var replaced []*cluster.Pod
+	var lastRuns []*cluster.Pod
 	for _, in := range p.Set.Pods {
-		if workload.Reapplies(in) {
-			in = in.Replaces
-		}
-		// The quota's reported usage includes the pods that are replaced.
-		if !in.FromCluster {
-			if written = append(written, in); in.Replaces != nil {
-				replaced = append(replaced, p.addExisting(in.Replaces, nil))
+		switch {
+		case !in.Stored:
+			written = append(written, in)
+		case in.Outcome == object.Pruned && in.Hook:
+			lastRuns = append(lastRuns, p.addExisting(in, nil))
+		case in.Outcome == object.Pruned:
+			p.release.pruned = append(p.release.pruned, p.addExisting(in, nil))
+		default:
+			pod := p.addExisting(in, p.Workloads.OwnerOf(in))
+			if in.Refusal != nil { // the pod stays, and the refusal is listed beside it
+				p.Cluster.Add(newInputPod(in, nil, pod.Shape), rejected(in.Refusal, "Pod", in.Ref.Name))
 			}
-		} else if w := p.Workloads.OwnerOf(in); w != nil && w.Recreated {
-			replaced = append(replaced, p.addExisting(in, nil))
-		} else {
-			p.addExisting(in, w)
 		}
 	}
+	// A quota's reported usage includes the pods of a hook's last run.
 	p.Admission.TrustReportedUsage()
-	for _, pod := range replaced {
+	for _, pod := range lastRuns {
 		p.Cluster.Set(pod, cluster.State{})
 	}
 	for _, in := range written {
@@ -96,13 +90,13 @@ func (p *Plan) addExistingPods() {
 		if w := p.Workloads.OwnerOf(in); w != nil || stateOf(in, nil).Status != cluster.Pending {
 			p.CreateWritten(in)
 		} else {
-			p.Uncreated = append(p.Uncreated, in)
+			p.release.addPod(in)
 		}
 	}
 }
 
 func (p *Plan) addExisting(in *object.Pod, w *workload.Workload) *cluster.Pod {
-	pod := newInputPod(in, w, p.shapeOf(shapeKey{template: in.Template, owner: w, existing: true}, in.Status).shape)
+	pod := newInputPod(in, w, p.shapeOf(shapeKey{template: in.Template, owner: w, existing: true}, in.Status, nil).shape)
 	p.Cluster.Add(pod, stateOf(in, p.Cluster))
 	return pod
 }
@@ -123,9 +117,9 @@ func stateOf(in *object.Pod, c *cluster.Cluster) cluster.State {
 		s.Status = cluster.Succeeded
 	case in.Phase == corev1.PodFailed:
 		s.Status = cluster.Failed
-	case in.NodeName != "" && (in.Phase != "" || in.FromCluster):
+	case in.NodeName != "" && in.HasRun():
 		// Only a cluster can tell us that a running pod is not Ready. One that is starting will be.
-		s.Status, s.Ready = cluster.Scheduled, in.Ready || !in.FromCluster || in.Phase != corev1.PodRunning
+		s.Status, s.Ready = cluster.Scheduled, in.Ready || !in.Stored || in.Phase != corev1.PodRunning
 	}
 	if in.Status != nil && s.Status == cluster.Failed {
 		s.Message = in.Status.Message

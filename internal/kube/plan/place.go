@@ -3,10 +3,10 @@ package plan
 import (
 	"fmt"
 
+	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/kubelet"
 	"podfit/internal/kube/schedule"
-	"podfit/internal/kube/workload"
 )
 
 // Place binds a Pending pod if a node will take it, and reports whether one did.
@@ -53,8 +53,8 @@ func (p *Plan) placeDirect(pod *cluster.Pod) bool {
 		p.bind(pod, schedule.Decision{Node: n, Victims: verdict.Victims}, kubelet.PreemptedMessage)
 		return true
 	}
-	state := rejected(&cluster.Refusal{
-		By: cluster.ByKubelet, Text: verdict.Message, Field: "spec.nodeName", Rule: n.Source.Ref,
+	state := rejected(&diag.Refusal{
+		By: diag.ByKubelet, Text: verdict.Message, Field: "spec.nodeName", Rule: n.Source.Ref,
 		Cause: fmt.Sprintf("nodeName skips the scheduler, so the kubelet of %s has the last word (%s)", n.Name, verdict.Reason),
 		Fix:   "remove nodeName and let the scheduler choose, or make room on that node",
 	}, "Pod", pod.Name)
@@ -68,37 +68,12 @@ func (p *Plan) Diagnose(pod *cluster.Pod) schedule.Diagnosis {
 	switch {
 	case pod.Unmade:
 		return schedule.Diagnosis{Message: pod.Message}
-	case p.Blind() && reported(pod):
+	case p.Blind() && pod.Stored():
 		return schedule.Diagnosis{Message: reportedMessage(pod)}
 	case pod.Direct != "":
 		return schedule.Diagnosis{Message: fmt.Sprintf("node %q not found", pod.Direct)}
 	}
 	return p.Scheduler.Diagnose(pod)
-}
-
-// instant is the controllers' view of a plan: whatever they ask for is done before they go on.
-type instant struct {
-	*Plan
-	// refusal is why the last Create failed, or nil.
-	refusal *cluster.Refusal
-}
-
-func (i *instant) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod {
-	pod, refusal := i.Plan.Create(w, slot)
-	if refusal == nil {
-		i.try(pod)
-		// A controller would go on making pods for the kubelet to reject. Once shows it.
-		if refusal = pod.Refusal; refusal != nil {
-			i.Delete(pod)
-			pod = nil
-		}
-	}
-	i.refusal = refusal
-	return pod
-}
-
-func (i *instant) Delete(pod *cluster.Pod) {
-	i.Cluster.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
 }
 
 // Assess returns how the scheduler saw each node when it decided on a pod, or nil

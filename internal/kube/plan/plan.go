@@ -1,7 +1,7 @@
-// Package plan takes objects in and gives a placed cluster out. It sets the API
-// server, the controllers, the scheduler and the kubelets' admission to work in
-// a fixed order until nothing more can change. It has no clock: a pod that is
-// placed is Ready at once, and one that is deleted is gone.
+// Package plan is the control loop. It sets admission, the controllers, the scheduler
+// and the kubelets' admission to work in a fixed order until nothing more can change.
+// It has no clock. Under Settle a pod that is placed is Ready at once, and one that
+// is deleted is gone; under Run a Driver decides how long such things take.
 package plan
 
 import (
@@ -46,14 +46,13 @@ type Plan struct {
 	Admission *admit.Server
 	Scheduler *schedule.Scheduler
 	Workloads *workload.Registry
-	// Uncreated are the input's new bare pods, which Settle creates.
-	Uncreated []*object.Pod
 	// NoPreemption keeps Settle from displacing pods.
 	NoPreemption bool
 
-	names  names
-	shapes map[shapeKey]admitted
-	queue  queue
+	names   names
+	shapes  map[shapeKey]admitted
+	queue   queue
+	release release
 	// traced is how the scheduler saw the nodes when it placed the pod whose Seq is trace.
 	trace  int
 	traced []schedule.Assessment
@@ -72,12 +71,9 @@ func Build(set *object.Set, opts Options) (*Plan, error) {
 // New loads the nodes, the policies and the existing pods. It creates and schedules nothing.
 func New(set *object.Set, opts Options) (*Plan, error) { return newAfter(nil, set, opts) }
 
-// Check finds what is wrong with the nodes, the policies and the configurations. It costs nothing for each pod.
+// Check finds what is wrong with the nodes and the configurations. It costs nothing for each pod.
 func Check(set *object.Set) error {
-	_, err := New(&object.Set{
-		Nodes: set.Nodes, LimitRanges: set.LimitRanges, Quotas: set.Quotas, PriorityClasses: set.PriorityClasses, RuntimeClasses: set.RuntimeClasses,
-		Budgets: set.Budgets, Autoscalers: set.Autoscalers, Kubelet: set.Kubelet, Scheduler: set.Scheduler,
-	}, Options{})
+	_, err := New(&object.Set{Nodes: set.Nodes, Kubelet: set.Kubelet, Scheduler: set.Scheduler}, Options{})
 	return err
 }
 
@@ -96,18 +92,18 @@ func (p *Plan) Rebuild(nodes []object.Item[corev1.Node]) (*Plan, error) {
 
 func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 	p := &Plan{
-		Set: set, Options: opts, Version: cmp.Or(opts.Version, versionOf(set).Nearest()), Cluster: &cluster.Cluster{},
+		Set: set, Options: opts, Version: cmp.Or(opts.Version, set.Release.Nearest()), Cluster: &cluster.Cluster{},
 		Workloads: workload.Read(set), shapes: map[shapeKey]admitted{},
 	}
-	var kubeletErr, admitErr, scheduleErr error
+	var kubeletErr, scheduleErr error
 	p.Kubelet, kubeletErr = kubelet.ConfigOf(set.Kubelet)
-	p.Admission, admitErr = admit.New(set, p.Version, p.Cluster)
+	p.Admission = admit.New(set, p.Version, p.Cluster)
 	p.Scheduler, scheduleErr = schedule.New(set, p.Cluster, schedule.Options{Version: p.Version, Seed: opts.Seed})
 	var checked []*cluster.Node
 	if earlier != nil {
 		checked = earlier.Cluster.Nodes
 	}
-	if err := p.addNodes(checked).With(kubeletErr).With(admitErr).With(scheduleErr).Err(); err != nil {
+	if err := p.addNodes(checked).With(kubeletErr).With(scheduleErr).Err(); err != nil {
 		return nil, err
 	}
 	if earlier != nil && earlier.Version == p.Version {
@@ -120,30 +116,15 @@ func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 	}
 	p.queue.init(p)
 	p.addExistingPods()
+	p.release.begin(p.Workloads.All)
 	if err := p.Workloads.Prepare(p.Cluster, opts.Scale, opts.CronJobsRun); err != nil {
 		return nil, err
 	}
 	p.evictUntolerating()
 	for _, w := range p.Workloads.All {
-		p.queue.markDirty(w)
+		p.Wake(w)
 	}
 	return p, nil
-}
-
-// versionOf is the server's release, or else the newest kubelet's, or 0.
-func versionOf(set *object.Set) kubeversion.Minor {
-	if v, err := kubeversion.Parse(set.ServerVersion()); err == nil {
-		return v
-	}
-	var newest kubeversion.Minor
-	last := ""
-	for _, item := range set.Nodes {
-		if text := item.Obj.Status.NodeInfo.KubeletVersion; text != last {
-			v, _ := kubeversion.Parse(text)
-			newest, last = max(newest, v), text
-		}
-	}
-	return newest
 }
 
 // Checkpoint is the cluster's, for a caller that settles again and again. Its undo
@@ -159,13 +140,13 @@ func (p *Plan) Checkpoint() (undo func()) {
 // Scale sets a workload's replica count. Settle then acts on it.
 func (p *Plan) Scale(w *workload.Workload, replicas int) {
 	cluster.Assign(p.Cluster, &w.Replicas, replicas)
-	p.queue.markDirty(w)
+	p.Wake(w)
 }
 
 // Restart begins a rollout of a workload's unchanged template. Settle then acts on it.
 func (p *Plan) Restart(w *workload.Workload) {
 	w.Restart(p.Cluster)
-	p.queue.markDirty(w)
+	p.Wake(w)
 }
 
 // WorkloadOf returns a pod's owner, or nil for a bare pod.

@@ -2,8 +2,10 @@ package plan
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
+	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/workload"
@@ -21,12 +23,19 @@ type queue struct {
 	pending map[*cluster.Pod]moment
 	now     moment
 	epoch   int
-	// tasks is sorted with the next task last. It is nil outside Settle.
+	// gathered is when the waiting pods were last looked through, and untried says that one has joined them since.
+	gathered moment
+	untried  bool
+	// driver is set during Run.
+	driver Driver
+	// tasks is sorted with the next task last. It is nil outside Run.
 	tasks []task
 	// busy is the workload being reconciled, which sees its own changes.
 	busy *workload.Workload
 	// lastMiss spares replicas a search that their twin has just lost.
 	lastMiss miss
+	// missMessage is why it did, once someone has asked.
+	missMessage string
 	// expected is the number of pods for Options.Progress.
 	expected int
 }
@@ -35,7 +44,7 @@ type queue struct {
 type moment struct{ placed, freed int }
 
 type refused struct {
-	refusal *cluster.Refusal
+	refusal *diag.Refusal
 	at      moment
 }
 
@@ -46,7 +55,7 @@ type miss struct {
 
 // task is a workload to reconcile, a pod to create, or a pod to schedule.
 type task struct {
-	stage    Stage
+	stage    stage
 	priority int32
 	order    int
 
@@ -55,16 +64,18 @@ type task struct {
 	pod      *cluster.Pod
 }
 
-// Stage is a part of the order in which pods are placed.
-type Stage uint8
+// stage is a part of the order in which pods are placed.
+type stage uint8
 
 // The stages, first to last.
 const (
+	// What is pruned makes room at once. Whatever is refused or Pending meanwhile gets another try then.
+	pruning stage = iota
 	// A cluster's DaemonSets reach a new node before its Pending pods do, since they tolerate its not being ready.
-	existingDaemonSets Stage = iota
-	ExistingPods
+	existingDaemonSets
+	existingPods
 	daemonSets
-	TheRest
+	theRest
 )
 
 // later sorts tasks with the first to run last.
@@ -82,66 +93,87 @@ func (q *queue) init(p *Plan) {
 	p.Cluster.Watch(p.follow)
 }
 
-func (q *queue) markDirty(w *workload.Workload) { q.dirty[w] = true }
-
-func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
+// Wake has a workload's controller look at it again.
+func (p *Plan) Wake(w *workload.Workload) {
 	q := &p.queue
-	if pod.Unmade || before.Status == pod.Status {
+	if q.dirty[w] || p.Held(w) {
 		return
 	}
-	switch {
-	case pod.Status == cluster.Pending:
-		q.pending[pod] = moment{}
-	case before.Status == cluster.Pending:
-		delete(q.pending, pod)
+	if q.dirty[w] = true; q.tasks != nil {
+		t := p.workloadTask(w)
+		at, _ := slices.BinarySearchFunc(q.tasks, t, later)
+		q.tasks = slices.Insert(q.tasks, at, t)
 	}
-	left := before.Status.Placed() && !pod.Status.Placed() || before.Status.Active() && !pod.Status.Active()
-	if left || before.Nominated != nil {
+}
+
+// Waiting counts the Pending pods.
+func (p *Plan) Waiting() int { return len(p.queue.pending) }
+
+// follow notes what a change to a pod may let others do.
+func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
+	q := &p.queue
+	if pod.Unmade {
+		return
+	}
+	if before.Nominated != nil && before.Nominated != pod.Nominated {
 		q.now.freed++
 	}
-	if pod.Status.Placed() {
-		q.now.placed++
+	moved := before.Status != pod.Status && (!before.Status.Placed() || !pod.Status.Placed())
+	if moved {
+		q.noteMove(pod, before.Status)
+	} else if before.Ready == pod.Ready && before.Terminating == pod.Terminating {
+		return
 	}
 	if pod.Owner == nil || q.busy != nil && pod.Owner == &q.busy.Owner && pod.Status != cluster.Preempted || before.Status == cluster.Absent {
 		return
 	}
 	justPlaced := before.Status == cluster.Pending && pod.Status.Placed()
-	if w := p.WorkloadOf(pod); !q.dirty[w] && (!justPlaced || !q.steady[w]) {
-		q.markDirty(w)
-		if q.tasks != nil {
-			t := p.workloadTask(w)
-			at, _ := slices.BinarySearchFunc(q.tasks, t, later)
-			q.tasks = slices.Insert(q.tasks, at, t)
-		}
+	if w := p.WorkloadOf(pod); !justPlaced || !q.steady[w] {
+		p.Wake(w)
 	}
 }
 
-// TurnOf says when a workload's controller acts: by stage, and within that by the priority of its pods.
-func (p *Plan) TurnOf(w *workload.Workload) (stage Stage, priority int32) {
-	if stage = TheRest; w.Ref.Kind == workload.DaemonSet {
-		if stage = daemonSets; w.FromCluster {
-			stage = existingDaemonSets
-		}
+func (q *queue) noteMove(pod *cluster.Pod, from cluster.Status) {
+	switch {
+	case pod.Status == cluster.Pending:
+		q.pending[pod], q.untried = moment{}, true
+	case from == cluster.Pending:
+		delete(q.pending, pod)
+	}
+	if from.Placed() || from.Active() && !pod.Status.Active() {
+		q.now.freed++
+	}
+	if pod.Status.Placed() {
+		q.now.placed++
+	}
+}
+
+// workloadTask says when a workload's controller acts: by stage, and within that by the priority of its pods.
+func (p *Plan) workloadTask(w *workload.Workload) task {
+	t := task{stage: theRest, order: w.Order, workload: w}
+	switch {
+	case w.Outcome == object.Pruned:
+		t.stage = pruning
+	case w.Ref.Kind == workload.DaemonSet && w.Written():
+		t.stage = daemonSets
+	case w.Ref.Kind == workload.DaemonSet:
+		t.stage = existingDaemonSets
 	}
 	if w.Current.Template != nil {
 		shape, _ := p.ShapeOf(w)
-		priority = shape.Priority
+		t.priority = shape.Priority
 	}
-	return stage, priority
-}
-
-func (p *Plan) workloadTask(w *workload.Workload) task {
-	t := task{order: w.Order, workload: w}
-	t.stage, t.priority = p.TurnOf(w)
 	return t
 }
 
+// podTask puts a pod that a controller has made before the controllers' next ones, as it has waited longer.
 func podTask(pod *cluster.Pod) task {
-	t := task{stage: TheRest, priority: pod.Shape.Priority, order: object.MaxPods<<8 + pod.Seq, pod: pod}
-	if in := pod.Input; in != nil {
-		if t.order = in.Order; in.FromCluster || pod.Nominated != nil {
-			t.stage = ExistingPods
-		}
+	t := task{stage: theRest, priority: pod.Shape.Priority, order: pod.Seq - math.MaxInt32, pod: pod}
+	if pod.Input != nil {
+		t.order = pod.Input.Order
+	}
+	if pod.Stored() || pod.Nominated != nil {
+		t.stage = existingPods
 	}
 	return t
 }
@@ -149,34 +181,37 @@ func podTask(pod *cluster.Pod) task {
 // gather lists, in order, everything that could go differently than when it was last tried.
 func (p *Plan) gather() []task {
 	q := &p.queue
-	if q.epoch != p.Cluster.Epoch {
+	if q.tasks = nil; q.epoch != p.Cluster.Epoch {
 		q.epoch = p.Cluster.Epoch
 		q.now.freed++
 		for _, w := range p.Workloads.All {
 			if w.Ref.Kind == workload.DaemonSet {
-				q.markDirty(w)
+				p.Wake(w)
 			}
 		}
 	}
 	for w, r := range q.blocked {
 		if r.at.freed != q.now.freed {
-			q.markDirty(w)
+			p.Wake(w)
 		}
 	}
-	tasks := make([]task, 0, len(q.dirty)+len(p.Uncreated))
-	for _, in := range slices.Backward(p.Uncreated) {
-		shape := p.shapeOf(shapeKey{template: in.Template}, nil).shape
-		tasks = append(tasks, task{stage: TheRest, priority: shape.Priority, order: in.Order, written: in})
+	tasks := make([]task, 0, len(q.dirty)+len(p.release.due))
+	for _, in := range slices.Backward(p.release.due) {
+		shape := p.shapeOf(shapeKey{template: in.Template}, nil, nil).shape
+		tasks = append(tasks, task{stage: theRest, priority: shape.Priority, order: in.Order, written: in})
 	}
-	cluster.Assign(p.Cluster, &p.Uncreated, nil)
+	cluster.Assign(p.Cluster, &p.release.due, nil)
 	for w := range q.dirty {
 		tasks = append(tasks, p.workloadTask(w))
 	}
-	for pod, at := range q.pending {
-		if at.freed != q.now.freed || at.placed != q.now.placed && p.Scheduler.WaitsOnPeers(pod) {
-			tasks = append(tasks, podTask(pod))
+	if q.untried || q.gathered != q.now {
+		for pod, at := range q.pending {
+			if at.freed != q.now.freed || at.placed != q.now.placed && pod.Direct == "" && p.Scheduler.WaitsOnPeers(pod) {
+				tasks = append(tasks, podTask(pod))
+			}
 		}
 	}
+	q.gathered, q.untried = q.now, false
 	slices.SortFunc(tasks, func(a, b task) int {
 		// A workload shares its order with the pod that implied it.
 		if order := later(a, b); order != 0 || a.pod == b.pod {

@@ -2,150 +2,119 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
+	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/workload"
 )
 
-// Settle lets the controllers and the scheduler act until nothing more changes:
-// existing pods first, then DaemonSets, then by priority, then in input order.
-// Call it again after any change to the cluster.
+// Settle runs the control loop with no clock. Call it again after any change to the cluster.
 func (p *Plan) Settle() {
-	q := &p.queue
-	if p.Options.Progress != nil {
-		q.expected = len(p.Cluster.Pods) + len(p.Uncreated)
+	if q := &p.queue; p.Options.Progress != nil {
+		q.expected = len(p.Cluster.Pods) + len(p.release.due)
 		for _, w := range p.Workloads.All {
 			q.expected += max(w.Replicas-len(w.Pods), 0)
 		}
 	}
-	reconciled := map[*workload.Workload]bool{}
-	for q.tasks = p.gather(); len(q.tasks) > 0; q.tasks = p.gather() {
-		for len(q.tasks) > 0 {
-			t := q.tasks[len(q.tasks)-1]
-			q.tasks = q.tasks[:len(q.tasks)-1]
-			switch {
-			case t.workload != nil:
-				p.reconcile(t.workload)
-				reconciled[t.workload] = true
-			case t.written != nil:
-				p.try(p.CreateWritten(t.written))
-			default:
-				p.try(t.pod)
-			}
-		}
+	d := &instant{Plan: p, reconciled: map[*workload.Workload]bool{}, rolling: map[*cluster.Owner]bool{}}
+	for p.Run(d); len(d.underWay) > 0; p.Run(d) {
+		d.endTurn()
 	}
-	q.tasks = nil
-	for _, w := range slices.SortedFunc(maps.Keys(reconciled), func(a, b *workload.Workload) int { return a.Order - b.Order }) {
-		p.listUnmade(w)
-	}
-	p.explainPending()
+	p.conclude(slices.SortedFunc(maps.Keys(d.reconciled), func(a, b *workload.Workload) int { return a.Order - b.Order }))
 }
 
-func (p *Plan) reconcile(w *workload.Workload) {
-	q := &p.queue
-	was, wasBlocked := q.blocked[w]
-	wasSteady := q.steady[w]
-	p.Cluster.OnUndo(func() {
-		q.steady[w] = wasSteady
-		if delete(q.blocked, w); wasBlocked {
-			q.blocked[w] = was
+// instant is the Driver of a plan, and its controllers' Actions: but for a rollout's first steps, whatever they ask for is done before they go on.
+type instant struct {
+	*Plan
+	// refusal is why the last Create failed, or nil.
+	refusal    *diag.Refusal
+	reconciled map[*workload.Workload]bool
+
+	// rolling has the workloads whose pods take a turn to start and to stop, and underWay those pods.
+	rolling  map[*cluster.Owner]bool
+	underWay []*cluster.Pod
+	turn     int
+}
+
+// turnsInStep is how long rollouts keep step with each other. A real pod takes far longer to start or to stop than a
+// controller or the scheduler does to act, so what else is applied finds the rollout under way, and its old pods still
+// there. By this turn, most have ended. The rest go on alone, which costs less.
+const turnsInStep = 12
+
+// endTurn makes the pods that were starting Ready, and lets those that were stopping go.
+func (i *instant) endTurn() {
+	if i.turn++; i.turn == turnsInStep {
+		clear(i.rolling)
+	}
+	for _, pod := range i.underWay {
+		switch s := pod.State; {
+		case !s.Status.Placed():
+		case s.Terminating:
+			i.Cluster.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
+		default:
+			s.Ready = true
+			i.Cluster.Set(pod, s)
 		}
-		q.markDirty(w)
-	})
-	delete(q.dirty, w)
-	delete(q.blocked, w)
-	actions := &instant{Plan: p}
+	}
+	i.underWay = i.underWay[:0]
+}
+
+func (i *instant) Reconcile(w *workload.Workload) *diag.Refusal {
 	for _, pod := range w.Pods {
 		if pod.Unmade && pod.Status != cluster.Absent {
-			actions.Delete(pod)
+			i.Delete(pod)
 		}
 	}
-	q.busy = w
-	w.Reconcile(p.Cluster, actions)
-	if q.busy = nil; actions.refusal != nil {
-		q.blocked[w] = refused{actions.refusal, q.now}
+	if i.turn < turnsInStep && !w.Strategy.Hold && w.Outdated() > 0 {
+		i.rolling[&w.Owner] = true
 	}
-	q.steady[w] = actions.refusal == nil && w.Ref.Kind != workload.StatefulSet && w.Ref.Kind != workload.DaemonSet && w.Outdated() == 0
+	i.refusal, i.reconciled[w] = nil, true
+	w.Reconcile(i.Cluster, i)
+	return i.refusal
 }
 
-// try schedules a pod if it is Pending, and notes when it failed.
-func (p *Plan) try(pod *cluster.Pod) {
-	q := &p.queue
-	if report := p.Options.Progress; report != nil && pod.Seq%1024 == 0 {
-		report(min(pod.Seq, q.expected), q.expected)
-	}
-	if pod.Status != cluster.Pending {
-		return
-	}
-	alike := pod.Pin == nil && pod.Nominated == nil && pod.Direct == "" && pod.Input == nil
-	if (!alike || q.lastMiss != miss{pod.Shape, q.now}) && !pod.Terminating && p.Place(pod, !p.NoPreemption) {
-		return
-	}
-	if pod.Status == cluster.Pending {
-		if q.pending[pod] = q.now; alike {
-			q.lastMiss = miss{pod.Shape, q.now}
+func (i *instant) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod {
+	pod, refusal := i.Plan.Create(w, slot)
+	if refusal == nil {
+		i.Try(pod)
+		// A controller would go on making pods for the kubelet to reject. Once shows it.
+		if refusal = pod.Refusal; refusal != nil {
+			i.Delete(pod)
+			pod = nil
 		}
 	}
+	i.refusal = cmp.Or(refusal, i.refusal)
+	return pod
 }
 
-// listUnmade adds a stand-in for each pod that a workload wants and could not create, so that the answer lists it.
-func (p *Plan) listUnmade(w *workload.Workload) {
-	if w.Current.Template == nil {
+func (i *instant) Delete(pod *cluster.Pod) {
+	if s := pod.State; i.rolling[pod.Owner] && s.Status.Placed() {
+		s.Ready, s.Terminating, i.underWay = false, true, append(i.underWay, pod)
+		i.Cluster.Set(pod, s)
 		return
 	}
-	shape, _ := p.ShapeOf(w)
-	add := func(slot workload.Slot, state func(name string) cluster.State) {
-		pod := p.newPod(w, slot, shape)
-		pod.Unmade = true
-		p.Cluster.Add(pod, state(pod.Name))
-	}
-	if w.Invalid != nil {
-		add(workload.Slot{Name: w.Ref.Name}, func(name string) cluster.State { return rejected(w.Invalid, w.GroupKind(), name) })
-	}
-	refusal := p.queue.blocked[w].refusal
-	if refusal == nil && w.Ref.Kind != workload.StatefulSet {
-		return
-	}
-	slots, blocker := w.Missing(p.Cluster)
-	if refusal != nil && len(slots) == 0 {
-		slots = []workload.Slot{{}} // a rollout's surge pod
-	}
-	for _, slot := range slots {
-		if refusal != nil {
-			add(slot, func(name string) cluster.State { return rejected(refusal, "Pod", name) })
-		} else if blocker != nil {
-			add(slot, func(string) cluster.State {
-				return cluster.State{Status: cluster.Pending, Message: fmt.Sprintf("StatefulSet %s is waiting for Pod %s to be Running and Ready", w.Ref.Name, blocker.Name)}
-			})
-		}
-	}
+	i.Cluster.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
 }
 
-// explainPending gives each Pending pod the message that it would have after its last retry.
-func (p *Plan) explainPending() {
-	type alike struct {
-		shape          *cluster.Shape
-		pin, nominated *cluster.Node
-		direct         string
-		fromCluster    bool
+func (i *instant) Place(pod *cluster.Pod) bool {
+	placed := i.Plan.Place(pod, !i.NoPreemption)
+	if s := pod.State; i.rolling[pod.Owner] && s.Status.Placed() {
+		s.Ready, i.underWay = false, append(i.underWay, pod)
+		i.Cluster.Set(pod, s)
 	}
-	messages := map[alike]string{}
-	// Pods of one priority share the scheduler's sums of what preemption would leave.
-	for _, pod := range slices.SortedFunc(maps.Keys(p.queue.pending), func(a, b *cluster.Pod) int {
-		return cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), a.Seq-b.Seq)
-	}) {
-		key := alike{pod.Shape, pod.Pin, pod.Nominated, pod.Direct, pod.Input != nil && pod.Input.FromCluster}
-		message, ok := messages[key]
-		if !ok {
-			message = p.Diagnose(pod).Message
-			messages[key] = message
-		}
-		if s := pod.State; s.Message != message {
-			s.Message = message
-			p.Cluster.Set(pod, s)
+	return placed
+}
+
+func (i *instant) Created(*cluster.Pod) {}
+func (i *instant) Waits(*cluster.Pod)   {}
+
+func (i *instant) Complete(pods []*cluster.Pod) bool {
+	for _, pod := range pods {
+		if pod.Status.Placed() {
+			i.Cluster.Set(pod, cluster.State{Status: cluster.Succeeded, Node: pod.Node, Preempted: pod.Preempted})
 		}
 	}
+	return true
 }

@@ -15,8 +15,8 @@ import (
 type class struct {
 	profile *profile
 	fit     *fit
-	// blocked is why no node will do, whatever is on it, or "".
-	blocked string
+	// blocked is why no node will do, whatever is on it.
+	blocked Hold
 	// pinned, if not nil, are the only node names that the pod's affinity allows.
 	pinned  map[string]bool
 	volumes volumeRules
@@ -59,7 +59,7 @@ func (s *Scheduler) classOf(m *member) *class {
 	m.class, c.blocked = c, c.volumes.blocked
 	if p.filters(NodeAffinity.String()) {
 		if c.pinned = cluster.PinnedNodes(spec); c.pinned != nil && len(c.pinned) == 0 {
-			c.blocked = "pod affinity terms conflict"
+			c.blocked = Hold{TermsConflict, "pod affinity terms conflict"}
 		}
 	}
 	c.staticKey = staticKey(spec, c)

@@ -17,6 +17,8 @@ type Diagnosis struct {
 	Message string
 	// Counts has the filters' reasons, most common first. It is empty if no node was tried.
 	Counts []Count
+	// Hold says why not, in that case.
+	Hold HoldKind
 }
 
 // Count is a number of nodes turned down for one cause.
@@ -71,21 +73,21 @@ func unavailable(nodes int, counts []Count) string {
 
 // Diagnose says why Place finds no node for the pod in the cluster as it is now.
 func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
-	if why := s.held(p); why != "" {
-		return Diagnosis{Message: why}
+	if hold := s.held(p); hold.Holds() {
+		return Diagnosis{Message: hold.Text, Hold: hold.Kind}
 	}
 	ses := s.open(p)
 	present, nodes := s.view.present, s.view.nodes
 	switch {
 	case present == 0:
-		return Diagnosis{Message: "no nodes available to schedule pods"}
-	case ses.class.blocked != "":
-		message := fmt.Sprintf("0/%d nodes are available: %s.", present, ses.class.blocked)
+		return Diagnosis{Message: "no nodes available to schedule pods", Hold: NoNodes}
+	case ses.class.blocked.Holds():
+		message := fmt.Sprintf("0/%d nodes are available: %s.", present, ses.class.blocked.Text)
 		if ses.class.profile.deallocates() {
 			// DynamicResources has no state after an earlier plugin ends the cycle, and says so.
-			return Diagnosis{Message: message + " not found"}
+			return Diagnosis{Message: message + " not found", Hold: ses.class.blocked.Kind}
 		}
-		return Diagnosis{Message: message + ses.afterFilters(p, histogram{{1 << notHelpful, present}})}
+		return Diagnosis{Message: message + ses.afterFilters(p, histogram{{1 << notHelpful, present}}), Hold: ses.class.blocked.Kind}
 	}
 	var filters, preemption histogram
 	if p.Pin != nil && !p.Pin.Gone {
@@ -120,7 +122,7 @@ func (p *profile) deallocates() bool { return p.enabled("DynamicResources", p.pl
 func (s *session) afterFilters(p *cluster.Pod, preemption histogram) string {
 	var parts []string
 	if s.class.profile.deallocates() {
-		parts = append(parts, " no new claims to deallocate")
+		parts = append(parts, nothingToDeallocate)
 	}
 	// The zero verdict means that preemption would work, had the caller allowed it.
 	wouldWork := s.ineligible(p) == "" && slices.ContainsFunc(preemption, func(c verdictCount) bool { return c.verdict == 0 })
@@ -144,11 +146,11 @@ type Assessment struct {
 // Assess judges every node for a pod, in the cluster as it is now. It returns
 // nil if the scheduler would not look at any.
 func (s *Scheduler) Assess(p *cluster.Pod) []Assessment {
-	if s.held(p) != "" {
+	if s.held(p).Holds() {
 		return nil
 	}
 	ses := s.open(p)
-	if ses.class.blocked != "" {
+	if ses.class.blocked.Holds() {
 		return nil
 	}
 	all, causes := make([]Assessment, 0, s.view.present), causeMemo{}
@@ -191,11 +193,11 @@ func (m causeMemo) of(f *fit, v verdict) []Cause {
 
 // ShortNodes lists the nodes that turn a pod down for want of resources, pod slots aside.
 func (s *Scheduler) ShortNodes(p *cluster.Pod) (nodes []*cluster.Node) {
-	if s.held(p) != "" {
+	if s.held(p).Holds() {
 		return nil
 	}
 	ses := s.open(p)
-	if ses.class.blocked != "" {
+	if ses.class.blocked.Holds() {
 		return nil
 	}
 	causes, other := causeMemo{}, func(c Cause) bool { return c.Resource == "" || c.Resource == corev1.ResourcePods }
@@ -216,4 +218,12 @@ func (s *session) free(p *cluster.Pod, n *cluster.Node, cause Cause) int64 {
 		}
 	}
 	return max(free, 0)
+}
+
+const nothingToDeallocate = " no new claims to deallocate"
+
+// Gist cuts from a FailedScheduling message what follows the filters' reasons.
+func Gist(message string) string {
+	gist, _, _ := strings.Cut(message, nothingToDeallocate)
+	return gist
 }

@@ -51,7 +51,7 @@ func newHistory(t *testing.T, seed uint64, seen *coverage) *history {
 		h.c.AddNode(object.Source{}, h.node(i))
 	}
 	h.s = must(New(set, h.c, Options{Seed: seed % 3}))
-	api := must(admit.New(set, kubeversion.Oldest, h.c))
+	api := admit.New(set, kubeversion.Oldest, h.c)
 	for range 2 + h.IntN(10) {
 		shape := api.Existing(h.template(), nil)
 		if h.chance(0.5) {

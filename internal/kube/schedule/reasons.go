@@ -99,3 +99,27 @@ func (f *fit) causes(v verdict) (causes []Cause) {
 	}
 	return causes
 }
+
+// Hold is why the scheduler looks at no node for a pod. The zero value is none.
+type Hold struct {
+	Kind HoldKind
+	// Text is Kubernetes' wording.
+	Text string
+}
+
+// HoldKind tells holds apart.
+type HoldKind uint8
+
+// The kinds of hold.
+const (
+	NotHeld HoldKind = iota
+	Gated
+	NoProfile
+	NoNodes
+	ClaimUnusable
+	ClaimUnbound
+	TermsConflict
+)
+
+// Holds reports whether there is a hold.
+func (h Hold) Holds() bool { return h.Kind != NotHeld }

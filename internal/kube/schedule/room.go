@@ -21,12 +21,12 @@ type Room struct {
 // It declines when a copy bears on the next by more than its requests and either
 // one spread constraint or anti-affinity between single nodes.
 func (s *Scheduler) Room(p *cluster.Pod) (r Room, ok bool) {
-	if s.held(p) != "" {
+	if s.held(p).Holds() {
 		return r, false
 	}
 	ses := s.open(p)
 	f := ses.class.fit
-	if ses.class.blocked != "" || len(f.ports) > 0 || len(s.nominated) > 0 || f.needs.Pods == 0 ||
+	if ses.class.blocked.Holds() || len(f.ports) > 0 || len(s.nominated) > 0 || f.needs.Pods == 0 ||
 		len(ses.hardSpread) > 1 || ses.hard > len(ses.anti)+len(ses.theirAnti)+len(ses.hardSpread) {
 		return r, false
 	}

@@ -65,11 +65,11 @@ type Decision struct {
 // Place finds a top-scoring node for a Pending pod. If none has room and preempt
 // is set, it looks for pods of lower priority to displace.
 func (s *Scheduler) Place(p *cluster.Pod, preempt bool) Decision {
-	if s.held(p) != "" {
+	if s.held(p).Holds() {
 		return Decision{}
 	}
 	ses := s.open(p)
-	if ses.class.blocked != "" {
+	if ses.class.blocked.Holds() {
 		return Decision{}
 	}
 	if n := ses.choose(p); n != nil || !preempt {
@@ -78,17 +78,17 @@ func (s *Scheduler) Place(p *cluster.Pod, preempt bool) Decision {
 	return ses.preempt(p)
 }
 
-// held says why the scheduler does not even try the pod, or "".
-func (s *Scheduler) held(p *cluster.Pod) string {
+// held says why the scheduler does not even try the pod.
+func (s *Scheduler) held(p *cluster.Pod) Hold {
 	spec := p.Shape.Spec
 	if len(spec.SchedulingGates) > 0 {
-		return "Scheduling is blocked due to non-empty scheduling gates"
+		return Hold{Gated, "Scheduling is blocked due to non-empty scheduling gates"}
 	}
 	// With no configuration to say otherwise, a new pod's scheduler is assumed to act like the default one.
-	if !s.Handles(spec) && (s.set.Scheduler != nil || p.Input != nil && p.Input.FromCluster) {
-		return "waiting for scheduler " + schedulerName(spec) + ", which has no profile here"
+	if !s.Handles(spec) && (s.set.Scheduler != nil || p.Stored()) {
+		return Hold{NoProfile, "waiting for scheduler " + schedulerName(spec) + ", which has no profile here"}
 	}
-	return ""
+	return Hold{}
 }
 
 // Handles reports whether a profile has the pod's schedulerName.

@@ -33,10 +33,6 @@ func readStorage(set *object.Set) *storage {
 		reserved: map[claimKey]*corev1.PersistentVolume{}, free: map[string]int{}, classes: map[string]*storagev1.StorageClass{},
 	}
 	for _, item := range set.Claims {
-		// Applying a claim again does not unbind it.
-		if item.Replaces != nil {
-			item = *item.Replaces
-		}
 		s.claims[claimKey{item.Obj.Namespace, item.Obj.Name}] = item
 	}
 	for _, item := range set.Volumes {
@@ -76,8 +72,8 @@ type volumeRules struct {
 	unbound []*storagev1.StorageClass
 	// unserved is set if a claim waits for its pod, and there is no volume for it and nothing to make one.
 	unserved bool
-	// blocked is why no node will do, or "".
-	blocked string
+	// blocked is why no node will do.
+	blocked Hold
 	// assumed says what was taken on trust.
 	assumed []string
 }
@@ -88,7 +84,7 @@ func (s *Scheduler) Assumptions(shape *cluster.Shape) []string {
 }
 
 func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
-	for i := 0; i < len(shape.Spec.Volumes) && r.blocked == ""; i++ {
+	for i := 0; i < len(shape.Spec.Volumes) && !r.blocked.Holds(); i++ {
 		volume := &shape.Spec.Volumes[i]
 		if e := volume.Ephemeral; e != nil && e.VolumeClaimTemplate != nil {
 			s.addUnbound(&r, "the claim for volume "+volume.Name, classOf(&e.VolumeClaimTemplate.ObjectMeta, e.VolumeClaimTemplate.Spec.StorageClassName), false)
@@ -101,13 +97,13 @@ func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
 		claim, ok := s.claims[key]
 		switch {
 		case !ok && s.set.Whole("PersistentVolumeClaim"):
-			r.blocked = fmt.Sprintf("persistentvolumeclaim %q not found", key.name)
+			r.blocked = Hold{ClaimUnusable, fmt.Sprintf("persistentvolumeclaim %q not found", key.name)}
 		case !ok:
 			r.assumed = append(r.assumed, "PersistentVolumeClaim "+key.name+" is not in the input")
 		case claim.Obj.Status.Phase == corev1.ClaimLost:
-			r.blocked = fmt.Sprintf("persistentvolumeclaim %q bound to non-existent persistentvolume %q", key.name, claim.Obj.Spec.VolumeName)
+			r.blocked = Hold{ClaimUnusable, fmt.Sprintf("persistentvolumeclaim %q bound to non-existent persistentvolume %q", key.name, claim.Obj.Spec.VolumeName)}
 		case claim.Obj.DeletionTimestamp != nil:
-			r.blocked = fmt.Sprintf("persistentvolumeclaim %q is being deleted", key.name)
+			r.blocked = Hold{ClaimUnusable, fmt.Sprintf("persistentvolumeclaim %q is being deleted", key.name)}
 		case s.volumes[claim.Obj.Spec.VolumeName] != nil:
 			r.bound = append(r.bound, s.volumes[claim.Obj.Spec.VolumeName])
 		case claim.Obj.Spec.VolumeName != "":
@@ -115,7 +111,7 @@ func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
 		case s.reserved[key] != nil:
 			r.bound = append(r.bound, s.reserved[key])
 		default:
-			waiting := claim.FromCluster || claim.Obj.Status.Phase == corev1.ClaimPending
+			waiting := claim.Stored || claim.Obj.Status.Phase == corev1.ClaimPending
 			s.addUnbound(&r, "PersistentVolumeClaim "+key.name, classOf(&claim.Obj.ObjectMeta, claim.Obj.Spec.StorageClassName), waiting)
 		}
 	}
@@ -143,7 +139,7 @@ func (s *storage) addUnbound(r *volumeRules, claim string, className *string, wa
 	hopeless := !provisions && s.free[name] == 0 && s.set.Whole("StorageClass") && s.set.Whole("PersistentVolume")
 	switch {
 	case !delayed && (waiting || hopeless):
-		r.blocked = "pod has unbound immediate PersistentVolumeClaims"
+		r.blocked = Hold{ClaimUnbound, "pod has unbound immediate PersistentVolumeClaims"}
 	case hopeless:
 		r.unserved = true
 	case !provisions:

@@ -12,6 +12,7 @@ import (
 )
 
 // daemonSpec adds the tolerations that let a DaemonSet's pods run on a node in trouble.
+// Upstream: AddOrUpdateDaemonPodTolerations.
 func daemonSpec(template *corev1.PodSpec) *corev1.PodSpec {
 	spec := *template
 	spec.Tolerations = slices.Clone(spec.Tolerations)
@@ -51,7 +52,7 @@ func daemonNode(c *cluster.Cluster, p *cluster.Pod) *cluster.Node {
 }
 
 // daemonNodes lists the nodes that should run a pod. Resources play no part, and
-// a NoSchedule taint only keeps a new pod away.
+// a NoSchedule taint only keeps a new pod away. Upstream: NodeShouldRunDaemonPod.
 func (w *Workload) daemonNodes(c *cluster.Cluster) (nodes []*cluster.Node) {
 	spec, running := w.Current.Template.Spec, map[*cluster.Node]bool{}
 	for _, p := range w.Pods {
@@ -81,6 +82,7 @@ type daemon struct {
 	leaving    bool
 }
 
+// Upstream: podsShouldBeOnNode and rollingUpdate in the DaemonSet controller.
 func (w *Workload) reconcileDaemons(c *cluster.Cluster, a Actions) {
 	nodes := w.daemonNodes(c)
 	cluster.Assign(c, &w.Replicas, len(nodes))

@@ -6,35 +6,35 @@ import (
 	"podfit/internal/kube/cluster"
 )
 
-// seat is one pod of an implied owner, and the pod that stands in its place now.
-type seat struct{ original, occupant *cluster.Pod }
+// podCopy is one pod of an implied owner, and the pod that stands in its place now.
+type podCopy struct{ original, occupant *cluster.Pod }
 
 // imply describes an owner that is not in the input by its pods: it wants as many as it has.
 func (w *Workload) imply() {
 	if len(w.Pods) == 0 {
-		w.seats = []seat{}
+		w.copies = []podCopy{}
 		return
 	}
-	live, _ := w.live()
+	live := slices.DeleteFunc(slices.Clone(w.Pods), func(p *cluster.Pod) bool { return !IsLive(p) })
 	model := newest(w.Pods)
 	if len(live) > 0 {
 		model = newest(live)
 	}
-	w.Replicas, w.Current = len(live), Revision{Template: model.Shape.Written, Siblings: model.Shape.Siblings}
+	w.Replicas, w.Current = len(live), Revision{Template: model.Shape.Written, Siblings: model.Shape.Siblings, Admitted: w.Stored}
 	if slices.Contains([]string{Deployment, ReplicaSet, ReplicationController}, w.Ref.Kind) {
 		return
 	}
-	w.seats = make([]seat, len(live))
+	w.copies = make([]podCopy, len(live))
 	for i, p := range live {
-		w.seats[i] = seat{p, p}
+		w.copies[i] = podCopy{p, p}
 	}
 }
 
-// reconcileSeats replaces each lost pod with a copy.
-func (w *Workload) reconcileSeats(c *cluster.Cluster, a Actions) {
+// reconcileCopies replaces each lost pod with a copy.
+func (w *Workload) reconcileCopies(c *cluster.Cluster, a Actions) {
 	wanted := 0
-	for i := range w.seats {
-		s := &w.seats[i]
+	for i := range w.copies {
+		s := &w.copies[i]
 		slot := Slot{Template: s.original.Shape.Written}
 		if w.Ref.Kind == StatefulSet {
 			slot.Name = s.original.Name

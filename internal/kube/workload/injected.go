@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
 
@@ -13,12 +14,12 @@ import (
 // pods in the cluster have and none of its templates does. A webhook put them
 // there, as a service mesh does, and will put them into new pods too.
 func (r *Registry) inheritInjected(w *Workload) {
-	if w.previous == nil {
+	if !w.Stored {
 		return
 	}
 	var pods []*cluster.Pod
 	for _, p := range w.Pods {
-		if IsLive(p) && p.Input.FromCluster {
+		if IsLive(p) && p.Input.Stored {
 			pods = append(pods, p)
 		}
 	}
@@ -26,20 +27,34 @@ func (r *Registry) inheritInjected(w *Workload) {
 		return
 	}
 	injected := func(c corev1.Container) bool {
-		return !hasContainer(&w.template.Spec, c.Name) && !hasContainer(&w.previous.Spec, c.Name) &&
+		return !hasContainer(&w.template.Spec, c.Name) && (w.superseded == nil || !hasContainer(&w.superseded.Spec, c.Name)) &&
 			!slices.ContainsFunc(r.replicaSets[w], func(rs *appsv1.ReplicaSet) bool { return hasContainer(&rs.Spec.Template.Spec, c.Name) }) &&
 			!slices.ContainsFunc(pods, func(p *cluster.Pod) bool { return !hasContainer(p.Shape.Spec, c.Name) })
 	}
-	model, template := newest(pods).Shape.Spec, *w.template
+	w.model = newest(pods).Shape.Spec
+	for _, c := range object.Containers(w.model) {
+		if injected(*c) {
+			w.Injected = append(w.Injected, c.Name)
+		}
+	}
+	w.template = w.withInjected(w.template)
+}
+
+// withInjected returns one of the workload's templates with the injected containers in it.
+func (w *Workload) withInjected(written *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+	if len(w.Injected) == 0 {
+		return written
+	}
 	// Init containers keep their place before or after the template's own: a sidecar counts toward each that follows it.
 	add := func(own, all []corev1.Container, keepPlace bool) []corev1.Container {
 		own = slices.Clone(own)
 		leading := 0
 		for i, c := range all {
-			if !injected(c) {
+			if !slices.Contains(w.Injected, c.Name) {
 				continue
 			}
-			w.Injected, c.VolumeMounts = append(w.Injected, c.Name), nil
+			// The rest refers to volumes that were injected too, or was cut down by a snapshot.
+			c.VolumeMounts, c.Env, c.StartupProbe, c.ReadinessProbe = nil, nil, nil, nil
 			if keepPlace && i == leading {
 				own, leading = slices.Insert(own, leading, c), leading+1
 			} else {
@@ -48,11 +63,10 @@ func (r *Registry) inheritInjected(w *Workload) {
 		}
 		return own
 	}
-	template.Spec.InitContainers = add(template.Spec.InitContainers, model.InitContainers, true)
-	template.Spec.Containers = add(template.Spec.Containers, model.Containers, false)
-	if len(w.Injected) > 0 {
-		w.template = &template
-	}
+	template := *written
+	template.Spec.InitContainers = add(template.Spec.InitContainers, w.model.InitContainers, true)
+	template.Spec.Containers = add(template.Spec.Containers, w.model.Containers, false)
+	return &template
 }
 
 func hasContainer(spec *corev1.PodSpec, name string) bool {

@@ -25,33 +25,23 @@ type Registry struct {
 	// folded maps a ReplicaSet to its Deployment, and a Job to its CronJob.
 	folded      map[diag.Ref]*Workload
 	replicaSets map[*Workload][]*appsv1.ReplicaSet
-	// adopters are the workloads that take in orphans, by one label that their selector needs.
-	adopters map[adopterKey][]*Workload
-	identity identity
-	// holdsCluster is set if the input has a cluster's own pods.
-	holdsCluster bool
+	// adopters take in orphaned pods, and deployments orphaned ReplicaSets.
+	adopters, deployments adopters
+	identity              identity
 }
 
-type adopterKey struct{ namespace, key, value string }
-
-// Read converts and validates the workloads in set.
+// Read converts the workloads in set.
 func Read(set *object.Set) *Registry {
 	r := &Registry{
-		set: set, holdsCluster: set.HoldsCluster(), byName: map[diag.Ref]*Workload{}, folded: map[diag.Ref]*Workload{},
-		replicaSets: map[*Workload][]*appsv1.ReplicaSet{}, adopters: map[adopterKey][]*Workload{},
+		set: set, byName: map[diag.Ref]*Workload{}, folded: map[diag.Ref]*Workload{},
+		replicaSets: map[*Workload][]*appsv1.ReplicaSet{}, adopters: adopters{}, deployments: adopters{},
 	}
 	readAll(r, set.Deployments, fromDeployment)
 	readAll(r, set.CronJobs, fromCronJob)
-	for _, item := range set.ReplicaSets {
-		if parent := r.parent(item.Ref, item.Obj, Deployment); parent != nil {
-			r.replicaSets[parent] = append(r.replicaSets[parent], item.Obj)
-		} else {
-			r.add(read(item, fromReplicaSet))
-		}
-	}
+	r.readReplicaSets()
 	for _, item := range set.Jobs {
 		if r.parent(item.Ref, item.Obj, CronJob) == nil {
-			r.add(read(item, fromJob))
+			r.add(read(r.set, item, fromJob))
 		}
 	}
 	readAll(r, set.ReplicationControllers, fromReplicationController)
@@ -59,11 +49,14 @@ func Read(set *object.Set) *Registry {
 	readAll(r, set.DaemonSets, fromDaemonSet)
 	slices.SortFunc(r.All, func(a, b *Workload) int { return a.Order - b.Order })
 	for _, w := range r.All {
-		r.enlistAdopter(w)
+		// The pods of a Deployment or Job must carry a generated label, which only their ReplicaSet's selector has.
+		if w.Ref.Kind != Deployment {
+			r.adopters.enlist(w, w.selector)
+		}
 	}
 	for i, item := range set.Autoscalers {
 		target := item.Obj.Spec.ScaleTargetRef
-		if w := r.byName[diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}]; w != nil && w.Job == nil && w.Scalable() {
+		if w := r.byName[diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}]; w != nil && w.Job == nil && w.Scalable() && w.Outcome != object.Pruned {
 			w.Autoscaler = &set.Autoscalers[i]
 		}
 	}
@@ -72,7 +65,7 @@ func Read(set *object.Set) *Registry {
 
 func readAll[T any](r *Registry, items []object.Item[T], convert func(*T) *Workload) {
 	for _, item := range items {
-		r.add(read(item, convert))
+		r.add(read(r.set, item, convert))
 	}
 }
 
@@ -96,21 +89,6 @@ func (r *Registry) parent(ref diag.Ref, obj metav1.Object, kind string) *Workloa
 	return w
 }
 
-// enlistAdopter leaves out Deployments and Jobs, whose pods must carry a generated label that no orphan has.
-func (r *Registry) enlistAdopter(w *Workload) {
-	if w.Ref.Kind == Deployment || w.selector == nil || !w.Exists() {
-		return
-	}
-	key := adopterKey{namespace: w.Ref.Namespace}
-	for k, v := range w.selector.MatchLabels {
-		other := adopterKey{w.Ref.Namespace, k, v}
-		if key.key == "" || cmp.Or(len(r.adopters[other])-len(r.adopters[key]), cmp.Compare(k, key.key)) < 0 {
-			key = other
-		}
-	}
-	r.adopters[key] = append(r.adopters[key], w)
-}
-
 // OwnerOf returns a pod's top owner, or nil for a bare pod.
 func (r *Registry) OwnerOf(p *object.Pod) *Workload {
 	if p.Controller == nil {
@@ -128,29 +106,61 @@ func (r *Registry) OwnerOf(p *object.Pod) *Workload {
 	}
 	if r.byName[ref] == nil {
 		w := &Workload{Implied: true, Strategy: Strategy{Hold: true}}
-		w.Source = object.Source{Ref: ref, Pos: p.Pos, Order: p.Order, FromCluster: p.FromCluster}
+		w.Source = object.Source{Ref: ref, Pos: p.Pos, Order: p.Order, Stored: p.Stored}
 		r.add(w)
 	}
 	return r.byName[ref]
 }
 
-func (r *Registry) adopter(p *object.Pod) (first *Workload) {
-	if len(r.adopters) == 0 {
-		return nil
+// adopter finds the workload that takes in a pod with no owner, or nil.
+func (r *Registry) adopter(p *object.Pod) *Workload {
+	name, _, _ := cutOrdinal(p.Ref.Name)
+	return r.adopters.find(p.Ref.Namespace, p.Template.Labels, func(w *Workload) bool { return w.Ref.Kind != StatefulSet || name == w.Ref.Name })
+}
+
+// readReplicaSets folds each ReplicaSet into the Deployment that owns it, or that adopts it by its selector.
+// Upstream: getReplicaSetsForDeployment.
+func (r *Registry) readReplicaSets() {
+	for _, item := range r.set.ReplicaSets {
+		parent := r.parent(item.Ref, item.Obj, Deployment)
+		if metav1.GetControllerOfNoCopy(item.Obj) == nil && item.Refusal == nil && item.Outcome != object.Pruned {
+			parent = r.adoptReplicaSet(item)
+		}
+		if parent == nil {
+			r.add(read(r.set, item, fromReplicaSet))
+			continue
+		}
+		r.replicaSets[parent] = append(r.replicaSets[parent], item.Obj)
+		if ptr.Deref(item.Obj.Spec.Replicas, 0) > 0 {
+			r.adopters.enlist(parent, item.Obj.Spec.Selector)
+		}
 	}
-	try := func(key adopterKey) {
-		for _, w := range r.adopters[key] {
-			name, _, _ := cutOrdinal(p.Ref.Name)
-			if (first == nil || w.Order < first.Order) && (w.Ref.Kind != StatefulSet || name == w.Ref.Name) && selects(w.selector, p.Template.Labels) {
-				first = w
+	for _, sets := range r.replicaSets {
+		slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(ptr.Deref(a.Spec.Replicas, 0), ptr.Deref(b.Spec.Replicas, 0)))
+		})
+	}
+}
+
+func (r *Registry) adoptReplicaSet(item object.Item[appsv1.ReplicaSet]) *Workload {
+	if len(r.deployments) == 0 {
+		for _, w := range r.All {
+			if w.Ref.Kind == Deployment {
+				r.deployments.enlist(w, w.selector)
 			}
 		}
 	}
-	try(adopterKey{namespace: p.Ref.Namespace})
-	for k, v := range p.Template.Labels {
-		try(adopterKey{p.Ref.Namespace, k, v})
+	w := r.deployments.find(item.Ref.Namespace, item.Obj.Labels, func(*Workload) bool { return true })
+	if w != nil {
+		r.folded[item.Ref] = w
 	}
-	return first
+	return w
+}
+
+// runsAsReported reports whether a CronJob is as its cluster has it, and the
+// cluster's pods are known. Whether a run is in progress then need not be assumed.
+func (r *Registry) runsAsReported(w *Workload) bool {
+	return w.Cron != nil && w.Stored && r.set.HoldsCluster && w.superseded == nil
 }
 
 // Prepare works out each workload's current revision and size, which scale can
@@ -162,14 +172,15 @@ func (r *Registry) Prepare(c *cluster.Cluster, scale map[diag.Ref]int, cronJobsR
 		if w.Implied {
 			w.imply()
 		} else {
-			reported := !cronJobsRun && r.runsAsReported(w) // before injected containers join the template
 			r.chooseRevision(w)
-			if field = r.size(w, c); reported {
+			if field = r.size(w, c); !cronJobsRun && r.runsAsReported(w) {
 				w.Replicas = min(w.Replicas, count(w.Pods, IsLive))
 			}
 		}
-		if replicas, ok := scale[w.Ref]; ok && w.Exists() {
-			w.Replicas = replicas
+		if replicas, ok := scale[w.Ref]; ok && w.Exists() && w.Outcome != object.Pruned {
+			if w.Replicas = replicas; w.Job != nil {
+				w.scaleJob(replicas)
+			}
 		}
 		if total += min(max(w.Replicas-len(w.Pods), 0), object.MaxPods+1); total > object.MaxPods {
 			return diag.Errors{w.Error(field, fmt.Sprintf("its %d pods take the total past podfit's limit of %d", w.Replicas, object.MaxPods),
@@ -182,7 +193,8 @@ func (r *Registry) Prepare(c *cluster.Cluster, scale map[diag.Ref]int, cronJobsR
 // size sets how many pods the workload wants, and returns the field that says so.
 func (r *Registry) size(w *Workload, c *cluster.Cluster) (field string) {
 	switch {
-	case !w.Exists():
+	case !w.Exists() || w.Outcome == object.Pruned:
+		w.Replicas = 0
 		return ""
 	case w.Job != nil:
 		if w.Cron == nil {

@@ -7,13 +7,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
 
-// outdated is the Revision of an existing pod that was not made from the current template.
-const outdated = "outdated"
+// oldPrefix starts the Revision of an existing pod that was not made from the current template.
+const oldPrefix = "old:"
 
 // chooseRevision names the current template, reusing the cluster's name for it if there is one, and marks each existing pod.
 func (r *Registry) chooseRevision(w *Workload) {
@@ -22,6 +23,8 @@ func (r *Registry) chooseRevision(w *Workload) {
 		label = appsv1.DefaultDeploymentUniqueLabelKey
 	}
 	name, known := r.knownRevision(w)
+	// A dump may have the ReplicaSets and not the Deployment. They still show that the file changes it.
+	w.Changed = w.Changed || !w.Stored && !known && len(r.replicaSets[w]) > 0
 	current := func(p *cluster.Pod) bool {
 		switch {
 		case w.Ref.Kind == ReplicaSet || w.Ref.Kind == ReplicationController || w.Job != nil:
@@ -34,43 +37,109 @@ func (r *Registry) chooseRevision(w *Workload) {
 		return madeFrom(p.Shape.Written.Spec, &w.template.Spec)
 	}
 	// A webhook may have rewritten every pod. If the workload is as the cluster has it, so are they.
-	trusted := !known && !w.Changed && w.previous != nil && !slices.ContainsFunc(w.Pods, current)
+	trusted := !known && !w.Changed && w.Stored && !slices.ContainsFunc(w.Pods, current)
 	var fresh []*cluster.Pod
 	for _, p := range w.Pods {
-		if p.Revision = outdated; trusted || current(p) {
+		p.Revision = oldPrefix + p.Shape.Labels[label]
+		if trusted || current(p) {
 			fresh = append(fresh, p)
 		}
 	}
-	// A dump may have the pods and not the workload. They still show that the file changes it.
-	if w.previous == nil && count(w.Pods, IsLive) > count(fresh, IsLive) {
+	// So do the pods, if it has only those.
+	if !w.Stored && count(w.Pods, IsLive) > count(fresh, IsLive) {
 		w.Changed = true
 	}
 	if !known && len(fresh) > 0 {
 		name = newest(fresh).Shape.Labels[label]
 	}
 	r.inheritInjected(w)
-	w.Current = w.revision(cmp.Or(name, hashOf(w.Ref.String())))
+	w.Current = w.revision(cmp.Or(name, hashOf(w.Ref.String())), w.template)
 	for _, p := range fresh {
 		p.Revision = w.Current.Name
+	}
+	switch {
+	case w.Ref.Kind == Deployment:
+		r.readSets(w, name, known || len(fresh) > 0)
+	case w.stateful.partition > 0:
+		w.stateful.held = w.heldRevision()
 	}
 }
 
 // knownRevision finds the name that the cluster gave the current template.
+// Upstream: FindNewReplicaSet.
 func (r *Registry) knownRevision(w *Workload) (name string, known bool) {
 	if w.Ref.Kind == StatefulSet && !w.Changed {
 		return w.stateful.updateRevision, w.stateful.updateRevision != ""
 	}
-	sets := r.replicaSets[w]
-	if len(sets) == 0 {
-		return "", false
-	}
-	fingerprint := object.Fingerprint(w.template)
-	for _, rs := range sets {
-		if hash := rs.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; hash != "" && object.Fingerprint(&rs.Spec.Template) == fingerprint {
-			return hash, true
+	// The newest is tried first: it is the likeliest, and the first snapshots cannot tell a restart's ReplicaSets apart.
+	for _, rs := range slices.Backward(r.replicaSets[w]) {
+		if object.SameTemplate(&rs.Spec.Template, w.template) {
+			return hashLabel(rs), true
 		}
 	}
 	return "", false
+}
+
+func hashLabel(rs *appsv1.ReplicaSet) string {
+	return rs.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+}
+
+// readSets gives a Deployment its ReplicaSets, oldest first. Those that the input lacks are known by their pods.
+// If the current revision exists, hash is its pods' label.
+func (r *Registry) readSets(w *Workload, hash string, exists bool) {
+	w.sets = []replicaSet{}
+	has := func(name string) bool {
+		return slices.ContainsFunc(w.sets, func(set replicaSet) bool { return set.Name == name })
+	}
+	all := r.replicaSets[w]
+	for i, rs := range all {
+		name, replicas := oldPrefix+hashLabel(rs), max(int(ptr.Deref(rs.Spec.Replicas, 0)), 0)
+		switch {
+		case exists && hashLabel(rs) == hash && !has(w.Current.Name):
+			w.sets = append(w.sets, replicaSet{new(w.Current), replicas})
+		case (replicas > 0 || i == len(all)-1) && !has(name):
+			old := w.revision(hashLabel(rs), w.withInjected(&rs.Spec.Template))
+			old.Name = name
+			w.sets = append(w.sets, replicaSet{&old, replicas})
+		}
+	}
+	for _, p := range w.Pods {
+		if !IsLive(p) || has(p.Revision) {
+			continue
+		}
+		set := replicaSet{new(w.Current), count(w.Pods, func(q *cluster.Pod) bool { return IsLive(q) && q.Revision == p.Revision })}
+		if p.Revision != w.Current.Name {
+			set.Revision = revisionOf(p)
+		}
+		w.sets = append(w.sets, set)
+	}
+	if len(w.sets) == 0 && w.Stored && !w.Changed {
+		w.sets = []replicaSet{{Revision: new(w.Current)}}
+	}
+}
+
+// revisionOf stands for a revision whose template is not in the input by one of its pods.
+func revisionOf(p *cluster.Pod) *Revision {
+	return &Revision{Name: p.Revision, Template: p.Shape.Written, Siblings: p.Shape.Siblings, Admitted: p.Input.Stored}
+}
+
+// heldRevision returns the revision that a StatefulSet is leaving, or nil if there is none.
+func (w *Workload) heldRevision() *Revision {
+	s := &w.stateful
+	name := oldPrefix + s.currentRevision
+	if w.superseded != nil && s.currentRevision == s.updateRevision {
+		held := w.revision(s.currentRevision, w.withInjected(w.superseded))
+		held.Name = name
+		return &held
+	}
+	at := slices.IndexFunc(w.Pods, func(p *cluster.Pod) bool { return p.Revision == name })
+	if at < 0 {
+		return nil
+	}
+	held := revisionOf(w.Pods[at])
+	template := *held.Template
+	template.Spec, held.Template = s.withClaims(template.Spec), &template
+	return held
 }
 
 // madeFrom reports whether a pod has the template's images and resources.

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,17 +10,24 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
 
 type statefulSpec struct {
 	ordered          bool
 	first, partition int
-	service          string
 	claims           []corev1.PersistentVolumeClaim
-	updateRevision   string
-	identity         *identity
+	// currentRevision is the cluster's name for the revision that it is leaving, and updateRevision for the one that it is taking on.
+	currentRevision, updateRevision string
+	// held is the revision of the pods below the partition, if that is not Current.
+	held     *Revision
+	identity *identity
 }
 
 // cutOrdinal splits "db-2" into "db" and 2.
@@ -56,6 +64,7 @@ func (w *Workload) ordinals() (wanted, surplus []*cluster.Pod) {
 	return wanted, surplus
 }
 
+// Upstream: updateStatefulSet.
 func (w *Workload) reconcileOrdinals(a Actions) {
 	s := &w.stateful
 	pods, surplus := w.ordinals()
@@ -123,15 +132,22 @@ func (w *Workload) Missing(c *cluster.Cluster) (slots []Slot, blocker *cluster.P
 				slots = append(slots, Slot{Pin: n})
 			}
 		}
+	case w.sets != nil:
+		slots = w.missingFromSets()
 	default:
-		slots = make([]Slot, max(w.Replicas-count(w.Pods, IsLive), 0))
+		slots = make([]Slot, max(w.Replicas-w.occupied(), 0))
 	}
 	return slots, blocker
 }
 
 // slotFor gives a pod its own labels and claims, but only where they can matter, since pods that share a template are placed faster.
 func (w *Workload) slotFor(ordinal int) Slot {
-	slot, t := Slot{Name: w.ordinalName(ordinal)}, *w.Current.Template
+	slot := Slot{Name: w.ordinalName(ordinal)}
+	// Upstream: newVersionedStatefulSetPod.
+	if ordinal-w.stateful.first < w.stateful.partition {
+		slot.Revision = w.stateful.held
+	}
+	t := *w.RevisionFor(slot).Template
 	if w.stateful.identity.selected {
 		t.Labels = maps.Clone(t.Labels)
 		t.Labels[appsv1.StatefulSetPodNameLabel], t.Labels[appsv1.PodIndexLabel] = slot.Name, strconv.Itoa(ordinal)
@@ -164,8 +180,24 @@ func (s *statefulSpec) withClaims(template *corev1.PodSpec) *corev1.PodSpec {
 	})
 	for _, claim := range s.claims {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
-			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{ObjectMeta: claim.ObjectMeta, Spec: claim.Spec}},
+			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{
+				ObjectMeta: metav1.ObjectMeta{Annotations: object.KeptAnnotations(claim.Annotations)}, Spec: claim.Spec,
+			}},
 		}})
 	}
 	return &spec
+}
+
+// PodRefusal returns why the API server accepts the workload and then refuses each of its pods, or nil.
+func (w *Workload) PodRefusal() *diag.Refusal {
+	// Each pod is labelled with the name, a dash and a hash of up to 10 characters.
+	const longest = validation.LabelValueMaxLength - 11
+	if w.Ref.Kind != StatefulSet || w.Stored || w.Implied || len(w.Ref.Name) <= longest {
+		return nil
+	}
+	tooLong := field.Invalid(field.NewPath("metadata", "labels"), w.Ref.Name+"-"+w.Current.Name, validation.MaxLenError(validation.LabelValueMaxLength))
+	return &diag.Refusal{
+		By: diag.ByValidation, Text: tooLong.Error(), Field: "metadata.name",
+		Fix: fmt.Sprintf("shorten the StatefulSet's name to %d characters", longest),
+	}
 }

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
@@ -36,15 +37,10 @@ type Workload struct {
 	cluster.Owner
 	// Current is the revision that new pods are made from.
 	Current Revision
-	// Invalid is set if the API server refuses the workload itself. If it was to
-	// replace a cluster's object, the other fields describe that one.
-	Invalid *cluster.Refusal
 	// Implied is set if the workload is not in the input, but its pods name it.
 	Implied bool
 	// Changed is set if a file gives a cluster's workload another pod template.
 	Changed bool
-	// Recreated is set for a Job that takes the place of the cluster's, whose pods then go.
-	Recreated bool
 	// Injected names the containers that new pods get beyond the template's, because the cluster's pods have them.
 	Injected []string
 	// NodeName is set if the template skips the scheduler.
@@ -60,11 +56,17 @@ type Workload struct {
 
 	template *corev1.PodTemplateSpec
 	selector *metav1.LabelSelector
-	// previous is the template of the cluster's version of the workload, or nil.
-	previous *corev1.PodTemplateSpec
-	stateful statefulSpec
-	// seats are the pods of an implied owner that has no simple replica count.
-	seats []seat
+	// superseded is the template that a file has replaced, or nil.
+	superseded *corev1.PodTemplateSpec
+	// model is the spec of the pod that the Injected containers are taken from.
+	model *corev1.PodSpec
+	// sets are a Deployment's ReplicaSets, oldest first, and scaledFor the replica count that they last followed.
+	// It is nil for any other workload. Change them through Assign.
+	sets      []replicaSet
+	scaledFor int
+	stateful  statefulSpec
+	// copies are the pods of an implied owner that has no simple replica count.
+	copies []podCopy
 }
 
 // Revision is one version of a workload's pod template.
@@ -73,6 +75,8 @@ type Revision struct {
 	Template *object.Template
 	// Siblings is the selector by which the scheduler spreads its pods, or nil.
 	Siblings *metav1.LabelSelector
+	// Admitted is set if the template is that of a cluster's pod, which admission has already changed.
+	Admitted bool
 }
 
 // Strategy is how a workload replaces its pods when its template changes.
@@ -84,6 +88,7 @@ type Strategy struct {
 }
 
 // Bounds returns how many pods a rolling update may add above the replica count, and leave unavailable.
+// Upstream: ResolveFenceposts.
 func (w *Workload) Bounds() (surge, unavailable int) {
 	// Validation has refused malformed percentages.
 	surge, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxSurge, w.Replicas, true)
@@ -94,31 +99,30 @@ func (w *Workload) Bounds() (surge, unavailable int) {
 	return surge, min(unavailable, w.Replicas)
 }
 
-// Exists is false for a workload that was refused and has no earlier version in the cluster.
-func (w *Workload) Exists() bool { return w.Invalid == nil || w.previous != nil }
+// GroupKind is the kind as the API server's messages write it.
+func (w *Workload) GroupKind() string { return kinds.Named(w.Ref.Kind).GroupKind().String() }
 
 // Scalable reports whether the workload has a replica count that can be set.
 func (w *Workload) Scalable() bool {
-	return w.Ref.Kind != DaemonSet && w.seats == nil
+	return w.Ref.Kind != DaemonSet && w.copies == nil
 }
 
 // Outdated counts the running or Pending pods that a rollout has yet to replace.
 func (w *Workload) Outdated() int {
-	_, old := w.live()
-	return len(old)
+	return count(w.Pods, func(p *cluster.Pod) bool { return IsLive(p) && p.Revision != w.Current.Name })
 }
 
 // Restart starts a rollout of the same template, as `kubectl rollout restart` does.
 func (w *Workload) Restart(c *cluster.Cluster) {
-	cluster.Assign(c, &w.Current, w.revision(hashOf(w.Current.Name+" restarted")))
+	cluster.Assign(c, &w.Current, w.revision(hashOf(w.Current.Name+" restarted"), w.template))
 }
 
 // revision labels the template as the workload's controller would.
-func (w *Workload) revision(name string) Revision {
-	labels := make(map[string]string, len(w.template.Labels)+2)
-	maps.Copy(labels, w.template.Labels)
+func (w *Workload) revision(name string, template *corev1.PodTemplateSpec) Revision {
+	labels := make(map[string]string, len(template.Labels)+2)
+	maps.Copy(labels, template.Labels)
 	r := Revision{Name: name, Template: &object.Template{
-		Namespace: w.Ref.Namespace, Labels: labels, Annotations: w.template.Annotations, Spec: &w.template.Spec,
+		Namespace: w.Ref.Namespace, Labels: labels, Annotations: template.Annotations, Spec: &template.Spec,
 	}}
 	switch w.Ref.Kind {
 	case Deployment:
@@ -128,9 +132,9 @@ func (w *Workload) revision(name string) Revision {
 		}
 	case StatefulSet:
 		labels[appsv1.ControllerRevisionHashLabelKey], r.Siblings = name, w.selector
-		r.Template.Spec = w.stateful.withClaims(&w.template.Spec)
+		r.Template.Spec = w.stateful.withClaims(&template.Spec)
 	case DaemonSet:
-		labels[appsv1.ControllerRevisionHashLabelKey], r.Template.Spec = name, daemonSpec(&w.template.Spec)
+		labels[appsv1.ControllerRevisionHashLabelKey], r.Template.Spec = name, daemonSpec(&template.Spec)
 	case ReplicaSet, ReplicationController:
 		r.Siblings = w.selector
 	case Job:

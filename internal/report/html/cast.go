@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"podfit/internal/answer/cause"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/kube/admit"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
@@ -45,7 +47,7 @@ type cast struct {
 	notes    table[string, []report.Block]
 	// explained and remedies save working out again what pods have in common.
 	explained map[*cluster.Admitted]int
-	remedies  map[*cluster.Pod]func() plan.Remedy
+	remedies  map[*cluster.Pod]func() cause.Remedy
 }
 
 type ownerKey struct {
@@ -58,14 +60,14 @@ type ownerKey struct {
 func newCast(p *plan.Plan, nodes []*cluster.Node, pods []*cluster.Pod) *cast {
 	c := &cast{
 		scene: &Scene{Resources: resourcesOf(nodes, pods)}, plan: p,
-		explained: map[*cluster.Admitted]int{}, remedies: map[*cluster.Pod]func() plan.Remedy{},
+		explained: map[*cluster.Admitted]int{}, remedies: map[*cluster.Pod]func() cause.Remedy{},
 	}
 	for _, n := range nodes {
 		c.scene.addNode(n)
 	}
-	remedyOf := report.Remedies(p)
-	for _, problem := range p.Problems() {
-		remedy := sync.OnceValue(func() plan.Remedy { return remedyOf(problem.Pods[0]) })
+	remedyOf := cause.Remedies(p)
+	for _, problem := range verdict.Unplaced(p) {
+		remedy := sync.OnceValue(func() cause.Remedy { return remedyOf(problem.Pods[0]) })
 		for _, pod := range problem.Pods {
 			c.remedies[pod] = remedy
 		}
@@ -127,11 +129,11 @@ func (c *cast) noteOf(pod *cluster.Pod, more func(*report.Printer)) int {
 	})[0].Blocks)
 }
 
-func (c *cast) remedyOf(pod *cluster.Pod) plan.Remedy {
+func (c *cast) remedyOf(pod *cluster.Pod) cause.Remedy {
 	if remedy := c.remedies[pod]; remedy != nil {
 		return remedy()
 	}
-	return c.plan.Remedy(pod)
+	return cause.RemedyOf(c.plan, pod)
 }
 
 func (c *cast) finish() *Scene {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"podfit/internal/input/usage"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
 	"podfit/internal/quantity"
@@ -98,7 +99,7 @@ func historyOf(pod *engine.Pod, last *engine.Event) func(*report.Printer) {
 		if last == nil {
 			return
 		}
-		p.Textf(report.Plain, "When: ", "%s at %s", last.Reason, report.Elapsed(last.At))
+		p.Textf(report.Plain, "When: ", "%s at %s", last.Reason, usage.Elapsed(last.At))
 		if last.Why != "" {
 			p.Text(report.Plain, "Why: ", last.Why)
 		}

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/phrase"
 	"podfit/internal/quantity"
@@ -84,7 +85,7 @@ func PlanScene(r *report.PlanResult) *Scene {
 	c := newCast(r.Plan, r.Nodes(), pods)
 	c.scene.Title = "Nodes"
 	for _, pod := range pods {
-		c.add(pod, r.Change != nil && !r.Change.Touches(pod), nil)
+		c.add(pod, r.Change != nil && !r.Concerns(pod.Top()), nil)
 	}
 	return c.finish()
 }
@@ -96,7 +97,7 @@ func SizeScene(r *report.SizeResult) (*Scene, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := PlanScene(&report.PlanResult{Plan: p})
+	s := PlanScene(report.PlanOf(p, verdict.Plain(p)))
 	s.Title = report.Clean("With " + phrase.Count(best.Count, "new node") + " of " + best.Type.Text)
 	return s, nil
 }

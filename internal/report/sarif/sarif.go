@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/phrase"
 	"podfit/internal/report"
@@ -34,7 +35,7 @@ var levels = [...]string{diag.Info: "note", diag.Warning: "warning", diag.Critic
 // Write writes the log, with the most severe results first.
 func Write(w io.Writer, r Run) error {
 	out := run{Tool: tool{driver{Name: "podfit", Version: r.Version}}, Invocations: []invocation{{Successful: true}}}
-	for _, described := range report.AlertRules() {
+	for _, described := range verdict.Rules() {
 		out.Tool.Driver.Rules = append(out.Tool.Driver.Rules, rule{
 			ID: described.ID, Short: plain(described.Title), Full: plain(described.Help), Help: plain(described.Help),
 			Default: configuration{levels[described.Severity]},

@@ -43,8 +43,8 @@ func (*Assumption) Type() string { return "requests|limits" }
 const (
 	// maxGrowth is how long Limits takes to get there, in a run of at least twice that.
 	maxGrowth = 10 * time.Minute
-	// cronRun is how long a CronJob's containers run when nothing says. Were it
-	// for ever, as for other containers, its Jobs would pile up.
+	// cronRun is how long the containers of a CronJob or a hook run when nothing says. Were it
+	// for ever, as for other containers, Jobs would pile up and releases would hang.
 	cronRun = 30 * time.Second
 )
 
@@ -73,7 +73,7 @@ func (e *engine) setDemand(c *Container) {
 	switch {
 	case c.Role == Init:
 		ending.Exit, c.Pod.Workload.assumedInit = &usage.Exit{}, true
-	case c.Role == Regular && c.Pod.Top().Kind == "CronJob":
+	case c.Role == Regular && c.Pod.brief():
 		ending.Exit = &usage.Exit{After: usage.Duration(cronRun)}
 		c.Pod.Workload.assumedRun = true
 	default:
@@ -99,7 +99,7 @@ func (e *engine) growing(c *Container) *usage.Spec {
 	}
 	cpuLimit = cmp.Or(cpuLimit, k.CPU)
 	end := usage.Duration(e.opts.growth())
-	if c.Pod.Top().Kind == "CronJob" { // it must get there before its run ends
+	if c.Pod.brief() { // it must get there before its run ends
 		end = min(end, usage.Duration(cronRun/2))
 	}
 	return &usage.Spec{
@@ -126,4 +126,10 @@ func part(c *Container, name corev1.ResourceName, pick func(corev1.ResourceRequi
 		}
 	}
 	return max(left, 0) / sharers
+}
+
+// brief reports whether something waits for the pod to end.
+func (p *Pod) brief() bool {
+	source, _ := p.Source()
+	return source.Ref.Kind == "CronJob" || source.Hook && (source.Ref.Kind == "Job" || source.Ref.Kind == "Pod")
 }

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/diag"
-	"podfit/internal/kube/plan"
 	"podfit/internal/quantity"
 )
 
@@ -42,7 +41,7 @@ func (e *engine) addAutoscaler(w *Workload) {
 		}
 	}
 	if a.blind {
-		e.note(w, plan.NotModelled, diag.Warning, "", "its autoscaler has metrics other than CPU and memory; as when they cannot be read, it never scales down")
+		e.note(w, diag.NotModelled, diag.Warning, "", "its autoscaler has metrics other than CPU and memory; as when they cannot be read, it never scales down")
 	}
 	if len(a.targets) > 0 && w.controller.Replicas > 0 {
 		if e.autoscalers = append(e.autoscalers, a); len(e.autoscalers) == 1 {

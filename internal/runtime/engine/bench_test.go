@@ -47,7 +47,7 @@ func benchmark(b *testing.B, set *object.Set, length time.Duration) {
 func benchmarkFrom(b *testing.B, input func() *object.Set, length time.Duration) {
 	for b.Loop() {
 		o := runOn(b, newPlan(b, input()), &sim.Runtime{}, engine.Options{For: length})
-		if err := report.WriteJSON(io.Discard, (&report.SimulationResult{Result: o.Result}).Document()); err != nil {
+		if err := report.WriteJSON(io.Discard, o.report().Document()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,125 +1,59 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
-	"podfit/internal/kube/plan"
 	"podfit/internal/kube/workload"
 )
 
-// queue is what the controllers and the scheduler have yet to do at this instant.
-type queue struct {
-	tasks []task
-	// waiting has the pods that found no node, and refused the workloads whose pods admission turned away.
-	waiting []*Pod
-	refused []*Workload
-	// freed and placed say that pods have left or joined nodes since those were last tried.
-	freed, placed bool
-	// miss is the last pod that found no node, while nothing has changed. Its twins need not search.
-	miss *Pod
-}
-
-// task is a workload to reconcile, a bare pod to create, or a pod to schedule.
-type task struct {
-	// stage orders tasks as a plan does, so that both start from the same placement.
-	stage    plan.Stage
-	priority int32
-	order    int
-
-	workload *Workload
-	written  *object.Pod
-	pod      *Pod
-}
-
-func (q *queue) add(t task) { q.tasks = append(q.tasks, t) }
-
-func podTask(p *Pod) task {
-	t := task{stage: plan.TheRest, priority: p.Shape.Priority, order: p.Seq - 1<<40, pod: p}
-	switch {
-	case p.Nominated != nil || p.Input != nil && p.Input.FromCluster && !p.waited:
-		t.stage = plan.ExistingPods
-	case p.Input != nil && !p.waited:
-		t.order = p.Input.Order
-	}
-	return t
-}
-
-// wake has a workload's controller look at it again.
-func (e *engine) wake(w *Workload) {
-	if w.awake {
-		return
-	}
-	w.awake = true
-	t := task{stage: plan.TheRest, order: w.order, workload: w}
-	if w.controller != nil {
-		t.stage, t.priority = e.plan.TurnOf(w.controller)
-	}
-	e.queue.add(t)
-}
+// driver is the control loop's Driver over time: pods take a while to start and to stop.
+type driver struct{ *engine }
 
 // settle lets the controllers and the scheduler act until they rest, and reports whether they had anything to do.
 func (e *engine) settle() (acted bool) {
-	q := &e.queue
-	for e.requeue(); len(q.tasks) > 0 && e.err == nil; e.requeue() {
-		tasks := q.tasks
-		q.tasks, q.miss, acted = nil, nil, true
-		slices.SortStableFunc(tasks, func(a, b task) int {
-			return cmp.Or(cmp.Compare(a.stage, b.stage), cmp.Compare(b.priority, a.priority), cmp.Compare(a.order, b.order))
-		})
-		for _, t := range tasks {
-			switch {
-			case t.workload != nil:
-				e.reconcile(t.workload)
-			case t.written != nil:
-				e.createWritten(t.written)
-			default:
-				e.schedule(t.pod)
-			}
-		}
-	}
+	acted = e.plan.Run(driver{e})
 	e.sweep()
 	return acted
 }
 
-// requeue gives another try to what may go differently now.
-func (e *engine) requeue() {
-	q := &e.queue
-	if q.freed || q.placed {
-		q.waiting = slices.DeleteFunc(q.waiting, func(p *Pod) bool {
-			if p.Status == cluster.Pending && !q.freed && (p.Direct != "" || !e.plan.Scheduler.WaitsOnPeers(p.Pod)) {
-				return false
-			}
-			q.add(podTask(p))
-			return true
-		})
+// wake has a workload's controller look at it again.
+func (e *engine) wake(w *Workload) {
+	if w.controller != nil {
+		e.plan.Wake(w.controller)
+	} else {
+		e.balance(w)
 	}
-	if q.freed {
-		for _, w := range q.refused {
-			e.wake(w)
-		}
-		q.refused = nil
-	}
-	q.freed, q.placed = false, false
 }
 
-func (e *engine) reconcile(w *Workload) {
-	w.awake = false
-	a := &actions{engine: e, of: w}
-	switch c := w.controller; {
-	case c == nil:
-	case c.Job != nil:
+func (d driver) Created(of *cluster.Pod) {
+	if p := d.track(of); p.Status == cluster.Rejected {
+		d.rejected(p)
+	}
+}
+
+func (d driver) Delete(of *cluster.Pod) {
+	if p := d.pods[of]; p != nil {
+		d.end(p, ending{status: cluster.Absent}, p.grace())
+	}
+}
+
+// Complete leaves a hook to end when its containers do.
+func (driver) Complete([]*cluster.Pod) bool { return false }
+
+func (d driver) Reconcile(c *workload.Workload) *diag.Refusal {
+	e, w := d.engine, d.workloads[c.Ref]
+	a := &actions{driver: d, of: w}
+	if c.Job != nil && c.Outcome != object.Pruned {
 		e.reconcileJobs(w, a)
-	default:
+	} else {
 		c.Reconcile(e.cluster, a)
-		if w.rolling && c.Outdated() == 0 && w.ready() >= c.Replicas {
-			w.rolling = false
-			e.log(Event{Reason: ReasonRolledOut, Workload: w, Message: fmt.Sprintf("%s %q successfully rolled out", w.Ref.Kind, w.Ref.Name)})
-		}
+	}
+	if w.rolling && c.Outdated() == 0 && w.ready() >= c.Replicas {
+		w.rolling = false
+		e.log(Event{Reason: ReasonRolledOut, Workload: w, Message: fmt.Sprintf("%s %q successfully rolled out", w.Ref.Kind, w.Ref.Name)})
 	}
 	if a.refusal != nil && w.refusal == nil {
 		w.Rejections++
@@ -128,10 +62,9 @@ func (e *engine) reconcile(w *Workload) {
 			Why: a.refusal.Cause, Fix: a.refusal.Fix,
 		})
 	}
-	if w.refusal = a.refusal; a.refusal != nil && !slices.Contains(e.queue.refused, w) {
-		e.queue.refused = append(e.queue.refused, w)
-	}
+	w.refusal = a.refusal
 	e.balance(w)
+	return a.refusal
 }
 
 func (w *Workload) ready() (n int) {
@@ -162,23 +95,13 @@ func (e *engine) balance(w *Workload) {
 	}
 }
 
-func (e *engine) refusals() map[*workload.Workload]*cluster.Refusal {
-	refusals := map[*workload.Workload]*cluster.Refusal{}
-	for _, w := range e.result.Workloads {
-		if w.refusal != nil {
-			refusals[w.controller] = w.refusal
-		}
-	}
-	return refusals
-}
-
 // actions carries out what one workload's controller asks for.
 type actions struct {
-	*engine
+	driver
 	of *Workload
 	// job, if set, owns the pods that are created.
 	job     *job
-	refusal *cluster.Refusal
+	refusal *diag.Refusal
 }
 
 func (a *actions) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod {
@@ -197,22 +120,8 @@ func (a *actions) Create(w *workload.Workload, slot workload.Slot) *cluster.Pod 
 	if p.job = a.job; a.job != nil {
 		a.job.pods, p.Completion = append(a.job.pods, p), a.job.takeIndex()
 	}
-	if a.schedule(p); !of.Status.Active() {
+	if a.plan.Try(of); !of.Status.Active() {
 		return nil
 	}
 	return of
-}
-
-func (a *actions) Delete(of *cluster.Pod) {
-	if p := a.pods[of]; p != nil {
-		a.end(p, ending{status: cluster.Absent}, p.grace())
-	}
-}
-
-func (e *engine) createWritten(in *object.Pod) {
-	p := e.track(e.plan.CreateWritten(in))
-	if p.Status == cluster.Rejected {
-		e.rejected(p)
-	}
-	e.schedule(p)
 }

@@ -34,7 +34,6 @@ type engine struct {
 
 	now     time.Duration
 	timers  timers
-	queue   queue
 	series  series
 	history history
 	// err is the Runtime's first error.
@@ -129,7 +128,7 @@ func (e *engine) apply(change Change) {
 
 // busy reports whether a pod is on a node, or one may yet be made or find its taint gone.
 func (e *engine) busy() bool {
-	waiting := len(e.queue.waiting) > 0
+	waiting := e.plan.Waiting() > 0
 	return slices.ContainsFunc(e.nodes, func(n *Node) bool { return len(n.Hosted) > 0 || waiting && n.underPressure() }) ||
 		slices.ContainsFunc(e.result.Workloads, func(w *Workload) bool {
 			return w.cron != nil || w.notBefore > e.now || slices.ContainsFunc(w.jobs, func(j *job) bool { return j.notBefore > e.now })
@@ -179,7 +178,7 @@ func (e *engine) conclude() {
 	if e.now > e.series.closed || e.series.length == 0 {
 		e.closeStep()
 	}
-	e.plan.Conclude(e.refusals())
+	e.plan.Conclude()
 	r := &e.result
 	for _, of := range e.cluster.Pods {
 		if of.Unmade {

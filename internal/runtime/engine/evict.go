@@ -104,7 +104,6 @@ func (e *engine) setPressure(n *Node, monitor int, met bool) {
 		event.Reason, event.Message = ReasonNodePressure, fmt.Sprintf("%s: the taint %s keeps new pods away", condition, taint.Key)
 	}
 	e.cluster.SetNode(n.Node, s)
-	e.queue.freed = e.queue.freed || !on
 	e.log(event)
 }
 

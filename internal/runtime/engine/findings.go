@@ -7,7 +7,6 @@ import (
 
 	"podfit/internal/diag"
 	"podfit/internal/input/usage"
-	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
 )
 
@@ -22,17 +21,17 @@ func (e *engine) noteAssumptions() {
 	const fix = "write a Usage with exit: {after: ...}"
 	// Where all else grows to its limit, silence would say that init containers did too.
 	if i := slices.IndexFunc(e.result.Workloads, func(w *Workload) bool { return w.assumedInit }); i >= 0 && e.opts.Assume == Limits {
-		e.note(e.result.Workloads[i], plan.Assumed, diag.Info, fix, "init containers with no Usage, here and elsewhere, are assumed to finish at once and not to grow")
+		e.note(e.result.Workloads[i], diag.Assumed, diag.Info, fix, "init containers with no Usage, here and elsewhere, are assumed to finish at once and not to grow")
 	}
 	for _, w := range e.result.Workloads {
 		if w.assumedRun {
-			e.note(w, plan.Assumed, diag.Info, fix, "nothing says how long its Jobs run; assumed %s", cronRun)
+			e.note(w, diag.Assumed, diag.Info, fix, "nothing says how long its Jobs run; assumed %s", cronRun)
 		}
 		if w.endless && w.Completions+w.Failures == 0 {
-			e.note(w, plan.Assumed, diag.Info, fix, "nothing says how long it runs; assumed never to end")
+			e.note(w, diag.Assumed, diag.Info, fix, "nothing says how long it runs; assumed never to end")
 		}
 		if c := w.controller; c != nil && c.Job != nil && (c.Job.BackoffLimitPerIndex != nil || c.Job.SuccessPolicy != nil) {
-			e.note(w, plan.NotModelled, diag.Warning, "", "backoffLimitPerIndex and successPolicy are not modelled")
+			e.note(w, diag.NotModelled, diag.Warning, "", "backoffLimitPerIndex and successPolicy are not modelled")
 		}
 	}
 }
@@ -41,7 +40,7 @@ func (e *engine) noteAssumptions() {
 func (e *engine) noteUnfinished() {
 	// A history starts on a whole step, and so is a little longer than was asked for.
 	if length := historyLength(e.result.Plan.Set); e.opts.For > 0 && length > e.opts.For+e.opts.For/50+2*time.Minute {
-		e.note(&Workload{Ref: diag.Ref{Kind: "Cluster"}}, plan.Assumed, diag.Warning, "leave out --for, or read less history with --since",
+		e.note(&Workload{Ref: diag.Ref{Kind: "Cluster"}}, diag.Assumed, diag.Warning, "leave out --for, or read less history with --since",
 			"only the oldest %s of the %s of history is replayed", usage.Duration(e.opts.For), usage.Duration(length))
 	}
 	for _, w := range e.result.Workloads {

@@ -8,12 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"podfit/internal/input/manifest"
+	"podfit/internal/answer/verdict"
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/plan"
+	"podfit/internal/report"
 	"podfit/internal/runtime/engine"
 	"podfit/internal/runtime/sim"
+	"podfit/test/fixture"
 )
 
 // These tests drive the engine over the virtual-time runtime, from manifests to results.
@@ -27,15 +29,7 @@ type tester interface {
 
 func load(t tester, docs ...string) *object.Set {
 	t.Helper()
-	b := object.NewBuilder()
-	if err := manifest.Load(b, []string{"-"}, manifest.Options{Namespace: "default", Stdin: strings.NewReader("---\n" + strings.Join(docs, "\n---\n"))}); err != nil {
-		t.Fatalf("%v", err)
-	}
-	set, err := b.Set()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-	return set
+	return fixture.Load(t, docs...)
 }
 
 func newPlan(t tester, set *object.Set) *plan.Plan {
@@ -167,4 +161,18 @@ func kubeletConfig(fields string) string {
 
 func priorityClass(name string, value int) string {
 	return fmt.Sprintf("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s}, value: %d}", name, value)
+}
+
+func (o outcome) verdict() *verdict.Verdict {
+	v, err := verdict.OfRun(o.Result, verdict.Scope{})
+	if err != nil {
+		o.t.Fatalf("%v", err)
+	}
+	return v
+}
+
+func (o outcome) Failed() bool { return o.verdict().Fails() }
+
+func (o outcome) report() *report.SimulationResult {
+	return &report.SimulationResult{Result: o.Result, Verdict: o.verdict()}
 }

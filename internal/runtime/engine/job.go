@@ -94,7 +94,12 @@ func (e *engine) doom(j *job, why string) {
 	}
 }
 
+func (j *job) wanted() int { return j.owner.controller.JobWants(j.succeeded, len(j.pods)) }
+
 func (e *engine) reconcileJobs(w *Workload, a *actions) {
+	if c := w.controller; c.Hook && c.Cron == nil && c.Exists() && !c.Finished && len(w.jobs)+w.FailedJobs == 0 {
+		e.addJob(w, w.Ref.Name)
+	}
 	for _, j := range w.jobs {
 		if j.changed && !j.done {
 			e.reconcileJob(j, a)
@@ -110,20 +115,6 @@ func (e *engine) reconcileJobs(w *Workload, a *actions) {
 	}
 }
 
-// wanted returns how many pods the Job should have now.
-func (j *job) wanted() int {
-	switch parallelism := int(*j.Parallelism); {
-	case j.suspended():
-		return 0
-	case j.Completions != nil:
-		return max(min(parallelism, int(*j.Completions)-j.succeeded), 0)
-	case j.succeeded > 0: // a work queue starts no more pods after its first success
-		return len(j.pods)
-	default:
-		return parallelism
-	}
-}
-
 func (e *engine) reconcileJob(j *job, a *actions) {
 	if j.doom == "" && j.pastBackoffLimit() {
 		j.doom = "Job has reached the specified backoff limit"
@@ -135,7 +126,14 @@ func (e *engine) reconcileJob(j *job, a *actions) {
 		j.stop(e, ending{status: cluster.Failed, message: j.doom})
 	case j.wanted() == 0 && len(j.pods) == 0 && !j.suspended() && (j.succeeded > 0 || j.Completions != nil && *j.Completions == 0):
 		e.log(Event{Reason: ReasonJobCompleted, Workload: j.owner, Message: fmt.Sprintf("Job %s completed", j.name)})
-		j.done = true
+		if j.done = true; j.owner.controller.Cron == nil {
+			j.owner.controller.Finish(e.cluster)
+		}
+	case len(j.pods) > j.wanted(): // it has been suspended, or its parallelism lowered
+		for _, p := range slices.Clone(j.pods[j.wanted():]) {
+			j.pods, p.job = without(j.pods, p), nil
+			e.end(p, ending{status: cluster.Absent}, p.grace())
+		}
 	case j.notBefore <= e.now:
 		a.job = j
 		for len(j.pods) < j.wanted() {
@@ -171,7 +169,7 @@ func (j *job) pastBackoffLimit() bool {
 
 func (e *engine) jobPodEnded(p *Pod) {
 	j := p.job
-	j.pods = without(j.pods, p)
+	j.pods, p.job = without(j.pods, p), nil
 	if j.done {
 		return
 	}

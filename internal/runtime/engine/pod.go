@@ -242,6 +242,9 @@ func (e *engine) end(p *Pod, how ending, grace time.Duration) {
 	// An evicted or finished pod is not being deleted, and counts as a replica until it is gone.
 	s.Ready, s.Terminating = false, s.Terminating || how.status == cluster.Absent || how.status == cluster.Preempted
 	e.set(p, s)
+	if s.Terminating && p.job != nil && !p.Workload.controller.AwaitsTermination() {
+		e.jobPodEnded(p) // its Job counts it as failed now, and does not wait for it to stop
+	}
 	e.drain(p)
 }
 

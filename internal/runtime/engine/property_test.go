@@ -222,7 +222,7 @@ func TestSameSeedSameBytes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			r := &report.SimulationResult{Result: runOn(t, p, &sim.Runtime{}, engine.Options{For: 15 * time.Minute}).Result}
+			r := runOn(t, p, &sim.Runtime{}, engine.Options{For: 15 * time.Minute}).report()
 			printer := report.NewPrinter(&outputs[i], report.Style{Width: 80})
 			if r.Text(printer); printer.Flush() != nil || report.WriteJSON(&outputs[i], r.Document()) != nil {
 				t.Fatal("the report could not be written")

@@ -7,7 +7,6 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
-	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
 	"podfit/internal/quantity"
 )
@@ -29,8 +28,6 @@ type Result struct {
 	Events      []Event
 	// Findings says what was assumed, and what the run leaves out.
 	Findings []diag.Finding
-	// OfChange is set when files were applied over a cluster. A pod that was Pending there is then no failure.
-	OfChange bool
 
 	shows func(diag.Ref) bool
 }
@@ -92,17 +89,6 @@ type NodeSample struct {
 	UsedMemory quantity.Bytes
 }
 
-// Failed reports whether some pod was OOM-killed or evicted, or ends up Pending or Rejected.
-func (r *Result) Failed() bool {
-	return slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Evictions > 0 || w.OOMKills() > 0 }) ||
-		slices.ContainsFunc(r.Pods, func(p *Pod) bool { return p.Status.Fails() && !r.Excuses(p.Pod) })
-}
-
-// Excuses reports whether a pod is Pending as it was in the cluster, through no fault of the change.
-func (r *Result) Excuses(p *cluster.Pod) bool {
-	return r.OfChange && p.Status.Fails() && p.Input != nil && p.Input.FromCluster && p.Input.NodeName == ""
-}
-
 // Replays reports whether the run follows a history, so that its times are those of a real day.
 func (r *Result) Replays() bool {
 	return slices.ContainsFunc(r.Plan.Set.Usages, func(u object.Item[usage.Usage]) bool { return u.Obj.Spec.Start.Equal(r.Start) })
@@ -114,4 +100,12 @@ func (w *Workload) OOMKills() (sum int) {
 		sum += row.OOMKills
 	}
 	return sum
+}
+
+// Label names the workload, and one of its containers if it has several.
+func (w *Workload) Label(container string) string {
+	if container == "" || len(w.Rows) == 1 {
+		return w.Ref.Label()
+	}
+	return w.Ref.Label() + " " + container
 }

@@ -5,41 +5,23 @@ import (
 	"slices"
 	"time"
 
+	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/kubelet"
 )
 
-// schedule binds a Pending pod, or starts to make room for it, or leaves it waiting.
-func (e *engine) schedule(p *Pod) {
-	if p.Status != cluster.Pending {
-		return
-	}
-	q, miss := &e.queue, e.queue.miss
-	twin := miss != nil && miss.Shape == p.Shape && miss.plain() && p.plain()
-	if !twin {
-		q.miss = nil
-		if e.place(p) {
-			return
-		}
-		q.miss = p
-	}
-	q.waiting = append(q.waiting, p)
+func (d driver) Place(of *cluster.Pod) bool { return d.place(d.pods[of]) }
+
+// Waits tells of a pod's first failure to find a node, unless it is making room.
+func (d driver) Waits(of *cluster.Pod) {
+	p := d.pods[of]
 	if !p.waited && p.Nominated == nil && len(p.Preempted) == 0 {
 		s := p.State
-		if twin && miss.Message != "" {
-			s.Message = miss.Message
-		} else {
-			s.Message = e.plan.Diagnose(p.Pod).Message
-		}
-		e.set(p, s)
-		e.log(p.event(ReasonFailedScheduling, s.Message))
+		s.Message = d.plan.WhyWaiting(of)
+		d.set(p, s)
+		d.log(p.event(ReasonFailedScheduling, s.Message))
 	}
 	p.waited = true
-}
-
-// plain pods are placed by their shape alone.
-func (p *Pod) plain() bool {
-	return p.Pin == nil && p.Nominated == nil && p.Direct == "" && p.Input == nil
 }
 
 // place reports whether the pod is no longer Pending.
@@ -58,7 +40,7 @@ func (e *engine) place(p *Pod) bool {
 		e.set(p, s)
 		e.preempt(p, d.Victims, fmt.Sprintf("Preempted by pod %s on node %s", p.Key(), d.Node.Name))
 	case s.Nominated != nil && !awaitsVictims:
-		s.Nominated, e.queue.freed = nil, true
+		s.Nominated = nil
 		e.set(p, s)
 	}
 	return false
@@ -75,12 +57,11 @@ func (e *engine) admit(p *Pod, n *cluster.Node) {
 		e.bind(p, n)
 		return
 	}
-	refusal := &cluster.Refusal{
-		By: cluster.ByKubelet, Text: verdict.Message, Rule: n.Source.Ref,
+	refusal := &diag.Refusal{
+		By: diag.ByKubelet, Text: verdict.Message, Rule: n.Source.Ref,
 		Cause: fmt.Sprintf("it tolerates the taint of %s, but a kubelet that is short of disk admits only critical pods", n.Name),
 		Fix:   "stop what fills the node's disk, or give the pod the priority class system-node-critical",
 	}
-	e.queue.freed = e.queue.freed || p.Nominated != nil
 	e.set(p, cluster.State{Status: cluster.Rejected, Node: n, Refusal: refusal, Message: refusal.Message("Pod", p.Name)})
 	e.ended(p)
 }
@@ -128,7 +109,6 @@ func (e *engine) preempt(p *Pod, victims []*cluster.Pod, message string) {
 }
 
 func (e *engine) bind(p *Pod, n *cluster.Node) {
-	e.queue.placed, e.queue.freed = true, e.queue.freed || p.Nominated != nil && p.Nominated != n
 	// Pods of one instant are a nanosecond apart, so that preemption takes the newest first.
 	started := e.youngest.Add(e.now + time.Duration(p.Seq))
 	e.set(p, cluster.State{Status: cluster.Scheduled, Node: n, Started: started, Preempted: p.Preempted})

@@ -10,7 +10,6 @@ import (
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/kubelet"
-	"podfit/internal/kube/plan"
 	"podfit/internal/kube/workload"
 	"podfit/internal/quantity"
 )
@@ -26,11 +25,11 @@ type control struct {
 	live, past []*Pod
 	placed     int
 	// refusal is why its last pod could not be created.
-	refusal *cluster.Refusal
+	refusal *diag.Refusal
 	// notBefore holds a controller back, by pause, after a pod that ended at once.
 	notBefore, pause time.Duration
 
-	awake, rolling, spreads bool
+	rolling, spreads bool
 	// changed says that a pod or container has changed state since its autoscaler last looked.
 	changed bool
 	// assumedRun and endless say what was assumed of how long its Jobs run, and assumedInit of its init containers.
@@ -55,9 +54,9 @@ func (e *engine) addWorkloads() error {
 	for _, controller := range e.plan.Workloads.All {
 		w := e.addWorkload(controller.Source)
 		w.controller, w.rolling = controller, !controller.Strategy.Hold && controller.Outdated() > 0
-		e.wake(w)
 		switch {
 		case !controller.Exists() && len(controller.Pods) == 0:
+		case controller.Outcome == object.Pruned, controller.Hook && controller.Ref.Kind == workload.Job: // a hook starts at its turn
 		case controller.Cron != nil:
 			if err := e.addCron(w); err != nil {
 				errs = append(errs, err)
@@ -75,7 +74,7 @@ func (e *engine) addWorkloads() error {
 func (e *engine) adoptPods() {
 	for _, of := range e.cluster.Pods {
 		if of.Status == cluster.Absent {
-			continue // a file has replaced it
+			continue // it was of a hook's last run
 		}
 		p := e.track(of)
 		if of.Started.After(e.youngest) {
@@ -85,8 +84,6 @@ func (e *engine) adoptPods() {
 			e.adoptJobPod(p)
 		}
 		switch {
-		case of.Status == cluster.Pending:
-			e.queue.add(podTask(p))
 		case of.Status == cluster.Rejected:
 			e.rejected(p)
 		case of.Host() != nil:
@@ -96,10 +93,6 @@ func (e *engine) adoptPods() {
 		if of.Terminating {
 			e.end(p, ending{status: cluster.Absent}, kubelet.MinGrace)
 		}
-	}
-	for _, in := range e.plan.Uncreated {
-		shape, _ := e.plan.Admission.Admit(in.Template)
-		e.queue.add(task{stage: plan.TheRest, priority: shape.Priority, order: in.Order, written: in})
 	}
 }
 
@@ -138,8 +131,8 @@ func (e *engine) set(p *Pod, s cluster.State) {
 	before := p.State
 	p.Workload.changed = true
 	e.cluster.Set(p.Pod, s)
-	if before.Ready != s.Ready || before.Terminating != s.Terminating {
-		e.wake(p.Workload)
+	if before.Ready != s.Ready && p.Workload.controller == nil {
+		e.balance(p.Workload)
 	}
 }
 
@@ -149,7 +142,6 @@ func (e *engine) ended(p *Pod) {
 	w.live = without(w.live, p)
 	e.active--
 	w.changed = true
-	e.queue.freed = true
 	var event Event
 	switch p.Status {
 	case cluster.Succeeded:

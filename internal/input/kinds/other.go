@@ -1,0 +1,34 @@
+package kinds
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// clusterWideOthers are Kubernetes' own kinds that have no namespace and no row in the table.
+var clusterWideOthers = []string{
+	"APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "CSIDriver", "CSINode", "CustomResourceDefinition",
+	"DeviceClass", "FlowSchema", "IngressClass", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
+	"PriorityLevelConfiguration", "ResourceSlice", "ValidatingWebhookConfiguration", "VolumeAttachment", "VolumeAttributesClass",
+}
+
+// Other describes a kind that podfit does not decode. A custom one is taken to have a namespace.
+func Other(apiVersion, kind string) *Kind {
+	k := &Kind{GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, kind)}
+	plural, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+	k.Resource = plural.Resource
+	switch row := Named(kind); {
+	case row != nil && row.Group == k.Group:
+		k.traits = row.traits
+	case slices.Contains(clusterWideOthers, kind):
+		k.traits = ClusterWide
+	case kind == "Ingress" || kind == "Endpoints":
+		k.traits = Prunable
+	}
+	return k
+}
+
+// Decoded reports whether objects of the kind have a Go type of their own.
+func (k *Kind) Decoded() bool { return k.typ != nil }

@@ -1,0 +1,173 @@
+package kinds
+
+import (
+	"context"
+	"reflect"
+	"sync"
+
+	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	_ "k8s.io/kubernetes/pkg/apis/apps/install" // each adds its group to the Scheme
+	_ "k8s.io/kubernetes/pkg/apis/autoscaling/install"
+	_ "k8s.io/kubernetes/pkg/apis/batch/install"
+	_ "k8s.io/kubernetes/pkg/apis/core/install"
+	_ "k8s.io/kubernetes/pkg/apis/node/install"
+	_ "k8s.io/kubernetes/pkg/apis/policy/install"
+	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
+	_ "k8s.io/kubernetes/pkg/apis/storage/install"
+	"k8s.io/kubernetes/pkg/capabilities"
+
+	"podfit/internal/kubeversion"
+)
+
+// Scheme has the API server's defaults and conversions.
+var Scheme = legacyscheme.Scheme
+
+func init() {
+	// The libraries log the values that they object to, and those can be secrets.
+	klog.SetLogger(logr.Discard())
+	// As --allow-privileged does, which every distribution sets.
+	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
+}
+
+// gates guards Kubernetes' feature gates, which are one set for the whole process.
+var gates struct {
+	sync.Mutex
+	release kubeversion.Minor
+}
+
+// Emulate sets the feature gates to a release's defaults, and holds them there
+// until done is called. Defaulting and validation belong between the two.
+func Emulate(release kubeversion.Minor) (done func()) {
+	gates.Lock()
+	if release = release.Nearest(); gates.release != release {
+		// This fails only for a gate that was set by hand, and none is.
+		_ = feature.DefaultMutableFeatureGate.SetEmulationVersion(version.MajorMinor(1, uint(release)))
+		gates.release = release
+	}
+	return gates.Unlock
+}
+
+// Validates reports whether podfit has the API server's rules for the kind.
+func (k *Kind) Validates() bool { return k.strategy != nil }
+
+// Hub is the API server's internal version, through which the others convert.
+func (k *Kind) Hub() schema.GroupVersion {
+	return schema.GroupVersion{Group: k.Group, Version: runtime.APIVersionInternal}
+}
+
+// From converts any version of the kind to k's. The result may share memory with obj.
+func (k *Kind) From(obj runtime.Object) (APIObject, error) {
+	if reflect.TypeOf(obj).Elem() == k.typ {
+		return obj.(APIObject), nil
+	}
+	internal, err := Scheme.UnsafeConvertToVersion(obj, k.Hub())
+	if err != nil {
+		return nil, err
+	}
+	versioned, err := Scheme.UnsafeConvertToVersion(internal, k.GroupVersion())
+	if err != nil {
+		return nil, err
+	}
+	return versioned.(APIObject), nil
+}
+
+// Write does what the API server does before it stores a defaulted object: it drops
+// the fields whose gates are off, and validates. old is nil for a new object. obj is used up.
+// Upstream: BeforeCreate and BeforeUpdate in k8s.io/apiserver/pkg/registry/rest.
+func (k *Kind) Write(obj, old APIObject) (stored APIObject, errs field.ErrorList) {
+	ctx := request.WithRequestInfo(context.Background(), &request.RequestInfo{
+		IsResourceRequest: true, APIGroup: k.Group, APIVersion: k.Version, Resource: k.Resource,
+	})
+	internal, err := Scheme.UnsafeConvertToVersion(obj, k.Hub())
+	if err != nil {
+		return nil, field.ErrorList{field.InternalError(nil, err)}
+	}
+	if old == nil {
+		k.strategy.PrepareForCreate(ctx, internal)
+		errs = rest.ValidateCreate(ctx, internal, k.strategy)
+	} else {
+		before, err := Scheme.ConvertToVersion(old, k.Hub())
+		if err != nil {
+			return nil, field.ErrorList{field.InternalError(nil, err)}
+		}
+		k.strategy.PrepareForUpdate(ctx, internal, before)
+		errs = rest.ValidateUpdate(ctx, internal, before, k.strategy)
+	}
+	if stored, err = k.Held().From(internal); err != nil {
+		errs = append(errs, field.InternalError(nil, err))
+	}
+	return stored, errs
+}
+
+// Template returns a workload's pod template, or nil for any other object.
+func Template(obj Object) *corev1.PodTemplateSpec {
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		return &o.Spec.Template
+	case *appsv1.ReplicaSet:
+		return &o.Spec.Template
+	case *corev1.ReplicationController:
+		return o.Spec.Template
+	case *appsv1.StatefulSet:
+		return &o.Spec.Template
+	case *appsv1.DaemonSet:
+		return &o.Spec.Template
+	case *batchv1.Job:
+		return &o.Spec.Template
+	case *batchv1.CronJob:
+		return &o.Spec.JobTemplate.Spec.Template
+	}
+	return nil
+}
+
+// PodSpec returns the spec of a Pod or of a workload's pods, or nil.
+func PodSpec(obj Object) *corev1.PodSpec {
+	if pod, ok := obj.(*corev1.Pod); ok {
+		return &pod.Spec
+	}
+	if t := Template(obj); t != nil {
+		return &t.Spec
+	}
+	return nil
+}
+
+// Replicas returns the field that holds a workload's replica count, or nil.
+func Replicas(obj Object) **int32 {
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		return &o.Spec.Replicas
+	case *appsv1.ReplicaSet:
+		return &o.Spec.Replicas
+	case *corev1.ReplicationController:
+		return &o.Spec.Replicas
+	case *appsv1.StatefulSet:
+		return &o.Spec.Replicas
+	}
+	return nil
+}
+
+// CopyStatus gives an object the status of another of its type, if the kind has one.
+func CopyStatus(to, from Object) {
+	if status := reflect.ValueOf(to).Elem().FieldByName("Status"); status.IsValid() {
+		status.Set(reflect.ValueOf(from).Elem().FieldByName("Status"))
+	}
+}
+
+// Shallow returns a copy of an object that shares its maps and slices.
+func Shallow[O Object](obj O) O {
+	own := reflect.New(reflect.TypeOf(obj).Elem())
+	own.Elem().Set(reflect.ValueOf(obj).Elem())
+	return own.Interface().(O)
+}

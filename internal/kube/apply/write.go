@@ -1,0 +1,178 @@
+package apply
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
+	"podfit/internal/input/managed"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/admit"
+)
+
+// create returns what the API server makes of a new object.
+func (a *applier) create(e *object.Entry) *object.Entry {
+	e.Outcome, e.Refusal = object.Created, a.unknownField(e, nil)
+	result := e
+	// A new pod is validated when it is admitted, after its LimitRange has had its say.
+	if e.Pod == nil && e.Kind.Validates() {
+		written := e.Whole()
+		obj := defaulted(written)
+		obj.SetUID(types.UID("podfit-" + strconv.Itoa(e.Order)))
+		obj.SetManagedFields(nil)
+		kinds.CopyStatus(obj, e.Kind.New())
+		stored, errs := e.Kind.Write(obj, nil)
+		if stored == nil {
+			stored = obj
+		}
+		keepAsWritten(stored, written)
+		// A status that was written by hand describes the cluster. That of a saved copy is another object's.
+		if _, isNode := written.(*corev1.Node); e.Kind == e.Kind.Held() && (written.GetUID() == "" || isNode) {
+			kinds.CopyStatus(stored, written)
+		}
+		e.Refusal = cmp.Or(e.Refusal, admit.Invalid(errs, stored))
+		result = a.in.With(e, stored, *e.Source)
+	}
+	if result.Refusal != nil {
+		result.Outcome = object.Refused
+	}
+	return result
+}
+
+// update returns what becomes of the cluster's object. If the file is refused, that is the object as it was.
+func (a *applier) update(e, old *object.Entry) *object.Entry {
+	src := *e.Source
+	src.Stored, src.Outcome = true, object.Unchanged
+	var obj kinds.APIObject
+	if src.Refusal = cmp.Or(a.foreignToRelease(e, old), a.unknownField(e, old)); src.Refusal == nil {
+		obj, src.Refusal = a.change(e, old)
+	}
+	switch {
+	case src.Refusal != nil:
+		src.Outcome = object.Refused
+	case obj != nil:
+		src.Outcome = object.Updated
+		a.remember(&src, old.Whole(), obj)
+		return a.in.With(old, obj, src)
+	}
+	return old.As(src)
+}
+
+// change returns the object that a file turns the cluster's into, or nil if that stays as it is.
+func (a *applier) change(e, old *object.Entry) (kinds.APIObject, *diag.Refusal) {
+	if !e.Kind.Validates() {
+		return mergeOther(e, old), nil
+	}
+	m, refusal := a.merge(e, old)
+	if refusal != nil {
+		return nil, refusal
+	}
+	same := sameObject(m.obj, m.old)
+	stored, errs := e.Kind.Write(m.obj, m.old)
+	if len(errs) > 0 && old.Cut == object.Whole {
+		errs = notInherited(errs, e.Kind, m.old)
+	}
+	if refusal := admit.Invalid(errs, stored); refusal != nil {
+		return nil, refusal
+	}
+	was, _ := e.Kind.Held().From(m.old)
+	kinds.CopyStatus(stored, old.Whole())
+	described := describeNode(stored, e.Whole())
+	if !described && (same || sameObject(stored, was)) {
+		return nil, nil
+	}
+	if m.keepsTemplate {
+		*kinds.Template(stored) = *kinds.Template(old.Whole())
+	} else {
+		keepAsWritten(stored, e.Whole())
+	}
+	if m.guessed != "" {
+		a.assume(e.Source, diag.Info, m.guessed, "read the cluster with --live or a new snapshot, or dump it with --show-managed-fields")
+	}
+	return stored, nil
+}
+
+// notInherited drops the errors that the cluster's object has itself. Only one from a dump that was written or trimmed by hand has any.
+func notInherited(errs field.ErrorList, k *kinds.Kind, old kinds.APIObject) field.ErrorList {
+	_, had := k.Write(old.DeepCopyObject().(kinds.APIObject), old)
+	return slices.DeleteFunc(errs, func(e *field.Error) bool {
+		return slices.ContainsFunc(had, func(h *field.Error) bool { return h.Field == e.Field && h.Type == e.Type && h.Detail == e.Detail })
+	})
+}
+
+// describeNode lets a file say what a node's kubelet reports, which no real apply can. It reports whether that differs.
+func describeNode(stored, written kinds.APIObject) bool {
+	node, ok := stored.(*corev1.Node)
+	if !ok {
+		return false
+	}
+	was, now := node.Status, written.(*corev1.Node).Status
+	if len(now.Capacity)+len(now.Allocatable) == 0 {
+		return false
+	}
+	node.Status = now
+	return !equality.Semantic.DeepEqual(was.Capacity, now.Capacity) || !equality.Semantic.DeepEqual(was.Allocatable, now.Allocatable)
+}
+
+// sameObject compares two versions of an object, less what the server keeps for itself.
+func sameObject(a, b kinds.APIObject) bool {
+	own := func(obj kinds.APIObject) kinds.APIObject {
+		obj = kinds.Shallow(obj)
+		annotations := maps.Clone(obj.GetAnnotations())
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		delete(annotations, managed.AppliedAnnotation)
+		obj.SetAnnotations(annotations)
+		obj.SetManagedFields(nil)
+		obj.SetGeneration(0)
+		obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+		kinds.CopyStatus(obj, kinds.Of(obj).New())
+		return obj
+	}
+	return equality.Semantic.DeepEqual(own(a), own(b))
+}
+
+// remember keeps what the controllers know of an object's earlier version.
+func (a *applier) remember(src *object.Source, old, now kinds.APIObject) {
+	if template := kinds.Template(old); template != nil {
+		was := object.Revision{Template: template}
+		if replicas := kinds.Replicas(old); replicas != nil {
+			was.Replicas = *replicas
+		}
+		a.after.Superseded[src.Ref] = was
+	}
+	if node, ok := now.(*corev1.Node); ok {
+		a.after.NewTaints[node.Name] = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
+			return slices.ContainsFunc(old.(*corev1.Node).Spec.Taints, func(had corev1.Taint) bool { return had.MatchTaint(&t) })
+		})
+	}
+}
+
+// unknownField refuses an object with a field that its kind lacks. Only Helm 3 lets that through, without the field.
+func (a *applier) unknownField(e, old *object.Entry) *diag.Refusal {
+	if e.Text == nil || len(e.Text.Unknown) == 0 {
+		return nil
+	}
+	if old != nil && !a.opts.ServerSide && managed.RecordOf(old.Whole()).Method == managed.HelmClientSide {
+		return nil
+	}
+	var quoted []string
+	for _, u := range e.Text.Unknown {
+		quoted = append(quoted, fmt.Sprintf("unknown field %q", u.Field))
+	}
+	first := e.Text.Unknown[0]
+	return &diag.Refusal{
+		By: diag.ByApply, Field: first.Field, Fix: first.Fix,
+		Text: fmt.Sprintf("%s in version %q cannot be handled as a %[1]s: strict decoding error: %[3]s", e.Ref.Kind, e.Kind.Version, strings.Join(quoted, ", ")),
+	}
+}
