@@ -70,8 +70,13 @@ func (l *liveFlags) readInto(cmd *cobra.Command, b *object.Builder, namespace st
 		namespaces = append(namespaces, key.Namespace)
 	}
 	named := func(o snapshot.Object) bool {
-		return written[object.Key{GroupKind: kinds.Of(o).GroupKind(), Namespace: o.GetNamespace(), Name: o.GetName()}]
+		kind := o.GetObjectKind().GroupVersionKind().GroupKind()
+		if k := kinds.Of(o); k != nil {
+			kind = k.GroupKind()
+		}
+		return written[object.Key{GroupKind: kind, Namespace: o.GetNamespace(), Name: o.GetName()}]
 	}
+	l.client.PodMakers = b.PodMakers()
 	l.client.Cut = func(whole snapshot.Object) (snapshot.Object, error) {
 		if named(whole) {
 			return whole, nil

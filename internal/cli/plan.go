@@ -23,7 +23,7 @@ func newPlan() *cobra.Command {
 scheduler would. It gives the verdict, then each problem with its cause and
 fix, then the workloads and the nodes.
 
-Exit status: 0 if every pod runs, 1 if some pod is Pending or Rejected, 2 for
+Exit status: 0 if it goes through, 1 if it does not or podfit cannot tell, 2 for
 bad input. With files over a cluster, only what the change causes counts.`,
 		Example: `  # A folder of manifests on three nodes of 4 cores and 16Gi
   podfit plan -f manifests/ --nodes 3:cpu=4,memory=16Gi
@@ -52,6 +52,11 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	v, err := verdict.OfPlan(p, scope, new(c.findings.options()))
 	if err != nil {
 		return err
+	}
+	if !cmd.Flags().Changed("seed") {
+		if err := v.TryOrders(); err != nil {
+			return err
+		}
 	}
 	r := report.PlanOf(p, v)
 	if err := c.lose.apply(cmd, r, scope); err != nil {

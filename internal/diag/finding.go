@@ -16,6 +16,8 @@ func (s Severity) String() string { return [...]string{"info", "warning", "error
 const (
 	Assumed     = "assumed"
 	NotModelled = "not-modelled"
+	// Unchecked is for what could stop the change, and could not be looked into. It makes the answer no.
+	Unchecked = "unchecked"
 )
 
 // Finding is something to know about input that Kubernetes accepts.

@@ -7,6 +7,8 @@ type Refusal struct {
 	By Refuser
 	// Text is Kubernetes' wording, less the part that names the object.
 	Text string
+	// Whole is set if Kubernetes' message has no such part, or one about another object, which Text then has.
+	Whole bool
 	// Resource is what was forbidden, as in "services". Empty is "pods".
 	Resource string
 	// Field is the first field at fault, from the object's root. For a pod that
@@ -36,11 +38,22 @@ const (
 
 // Message is the whole message for an object, whose kind is written as "Pod" or "Deployment.apps".
 func (r *Refusal) Message(kind, name string) string {
-	switch r.By {
-	case ByValidation:
-		return kind + ` "` + name + `" is invalid: ` + r.Text
-	case ByApply, ByKubelet:
+	switch {
+	case r.Whole || r.By == ByApply || r.By == ByKubelet:
 		return r.Text
+	case r.By == ByValidation:
+		return kind + ` "` + name + `" is invalid: ` + r.Text
 	}
 	return cmp.Or(r.Resource, "pods") + ` "` + name + `" is forbidden: ` + r.Text
+}
+
+// Of returns the refusal as that of another object, for which a pod waits. Nil stays nil.
+func (r *Refusal) Of(resource, name string) *Refusal {
+	if r == nil {
+		return nil
+	}
+	own := *r
+	own.Resource = resource
+	own.Text, own.Whole = own.Message("", name), true
+	return &own
 }

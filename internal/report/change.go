@@ -16,7 +16,7 @@ import (
 
 // Change is what applying files does to a cluster.
 type Change struct {
-	// Fails is set if the change is refused, leaves a pod Pending or Rejected, sticks in a rollout, or needs room that could not be read.
+	// Fails is set if the change is refused, leaves a pod Pending or Rejected, sticks in a rollout in some try, or could not all be checked.
 	Fails bool `json:"fails"`
 	// Added and Removed count changes in the number of replicas, and Replaced the pods that rollouts exchange.
 	Added    int `json:"added"`
@@ -28,6 +28,8 @@ type Change struct {
 	Rejected  []string `json:"rejected"`
 	// Unknown counts the new pods for which the nodes' room could not be read.
 	Unknown int `json:"unknown,omitzero"`
+	// Luck is present if room is so tight that the change was tried under several orders of the nodes that tie.
+	Luck *Luck `json:"luck,omitzero"`
 	// AlreadyFailing counts the pods that are Pending or Rejected with or without the change.
 	AlreadyFailing int              `json:"alreadyFailing"`
 	Workloads      []WorkloadChange `json:"workloads"`
@@ -43,6 +45,14 @@ type Change struct {
 	refused  int
 	pruned   []string
 	preempts bool
+	// blocked is Fails, less what was not checked.
+	blocked bool
+}
+
+// Luck counts the tries in which the change left a pod Pending or a rollout unfinished.
+type Luck struct {
+	Stuck int `json:"stuck"`
+	Tries int `json:"tries"`
 }
 
 // ObjectChange is what applying the files does to one object.
@@ -93,7 +103,13 @@ type TotalChange struct {
 // changeOf converts a verdict's change. With -n, other namespaces are listed only if the change alters them.
 func changeOf(v *verdict.Verdict) *Change {
 	c := v.Change
-	doc := &Change{Fails: v.Blocked(), AlreadyFailing: len(c.Already), namespaces: map[string]bool{}, refused: v.Having(verdict.Refused)}
+	doc := &Change{
+		Fails: v.Blocked() || len(v.Unchecked) > 0, blocked: v.Blocked(),
+		AlreadyFailing: len(c.Already), namespaces: map[string]bool{}, refused: v.Having(verdict.Refused),
+	}
+	if v.Luck != nil {
+		doc.Luck = &Luck{v.Luck.Stuck, v.Luck.Tries}
+	}
 	for _, w := range c.Workloads {
 		doc.addWorkload(w)
 		doc.namespaces[w.Ref.Namespace] = true

@@ -51,10 +51,12 @@ func (c *Change) headline() (string, Tone) {
 	if n := len(c.Pending); n > 0 {
 		wrong = append(wrong, phrase.Count(n, "pod")+" Pending")
 	}
-	switch {
+	switch luck := c.Luck; {
+	case luck != nil && luck.Stuck > 0 && luck.Stuck < luck.Tries:
+		return fmt.Sprintf("The change goes through only with luck: it is stuck in %d of %d tries.", luck.Stuck, luck.Tries), Bad
 	case len(wrong) > 0:
 		return "The change does not go through: " + wrong.String() + ".", Bad
-	case c.Fails:
+	case c.blocked:
 		return "The change is admitted, but whether it fits is unknown.", Caution
 	case len(does) == 0 && hooks > 0:
 		return "The change runs " + phrase.Count(hooks, "hook") + ", and adds, removes and replaces no other pod.", Good

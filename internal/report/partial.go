@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
@@ -33,6 +34,15 @@ func (r *PlanResult) Headline() (text string, tone Tone) {
 	}
 	if n := r.Having(verdict.Refused); n > 0 && (r.Change == nil || r.Loss != nil) {
 		text, tone = "Refused: "+phrase.Count(n, "object")+". "+text, Bad
+	}
+	if n := len(r.Unchecked); n > 0 {
+		what := r.Unchecked[0].Object.Label()
+		if r.Unchecked[0].Object.Name == "" {
+			what = "part of the input"
+		} else if n > 1 {
+			what += " and " + phrase.Number(n-1) + " more"
+		}
+		text, tone = "Not checked: "+what+". Apart from that: "+strings.ToLower(text[:1])+text[1:], Bad
 	}
 	if r.Plan.Set.Reading.Partial() {
 		return partialAnswer + " " + text, max(tone, Caution)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
@@ -41,6 +42,8 @@ type Plan struct {
 	Findings    []Finding `json:"findings"`
 	// Refused has the objects that were refused and make no pods. Those that do are listed in Pods.
 	Refused []Refused `json:"refused,omitzero"`
+	// Unchecked has the objects of which podfit cannot tell whether they go through.
+	Unchecked []Unchecked `json:"unchecked,omitzero"`
 	// Skipped counts, by kind, the objects that have no bearing on resources.
 	Skipped map[string]int `json:"skipped,omitempty"`
 	Loss    *Loss          `json:"loss,omitzero"`
@@ -54,7 +57,9 @@ type Object struct {
 	Namespace string `json:"namespace,omitzero"`
 }
 
-func objectOf(ref diag.Ref) Object { return Object{ref.Kind + "/" + ref.Name, ref.Namespace} }
+func objectOf(ref diag.Ref) Object {
+	return Object{strings.TrimSuffix(ref.Kind+"/"+ref.Name, "/"), ref.Namespace}
+}
 
 // Refused is an object that kubectl, Helm or the API server refuses.
 type Refused struct {
@@ -64,6 +69,12 @@ type Refused struct {
 	Fix     string `json:"fix,omitzero"`
 	File    string `json:"file,omitzero"`
 	Line    int    `json:"line,omitzero"`
+}
+
+// Unchecked is an object that could stop the change, and that podfit could not look into.
+type Unchecked struct {
+	Object
+	Reason string `json:"reason"`
 }
 
 // Node is a node and the sums of its pods' settings.
@@ -88,7 +99,7 @@ type Quota struct {
 // Shows reports whether a pod is listed.
 func (r *PlanResult) Shows(p *cluster.Pod) bool {
 	return p.Status != cluster.Absent && (r.Namespace() == "" || p.Shape.Namespace == r.Namespace() || r.Concerns(p.Top())) &&
-		(!r.changeOnly || r.Concerns(p.Top()))
+		(!r.changeOnly || r.Touches(p.Top()))
 }
 
 func (r *PlanResult) showsNamespace(name string) bool {
@@ -107,6 +118,9 @@ func (r *PlanResult) Document() *Plan {
 			remedy := r.Remedy(p)
 			doc.Refused = append(doc.Refused, Refused{objectOf(p.Object), p.Message, remedy.Fix, remedy.Pos.File, remedy.Pos.Line})
 		}
+	}
+	for _, f := range r.Unchecked {
+		doc.Unchecked = append(doc.Unchecked, Unchecked{objectOf(f.Object), f.Message})
 	}
 	var pods PodWriter
 	for _, p := range c.Pods {

@@ -21,7 +21,10 @@ func (r *PlanResult) Text(p *Printer) {
 		narrowed.changeOnly, r = true, &narrowed
 	}
 	headline, tone := r.Headline()
-	p.Text(tone, "", headline)
+	if p.Text(tone, "", headline); r.changeOnly && r.Idle() && len(r.Problems) == 0 {
+		p.Findings(r.Findings)
+		return
+	}
 	if r.Loss != nil {
 		r.Loss.text(p)
 	}
@@ -33,7 +36,9 @@ func (r *PlanResult) Text(p *Printer) {
 	p.Findings(r.Findings)
 	r.writeWorkloads(p)
 	r.writeQuotas(p)
-	p.Nodes(r.Nodes())
+	if !r.changeOnly {
+		p.Nodes(r.Nodes())
+	}
 	r.writeSkipped(p)
 }
 
@@ -94,7 +99,7 @@ func (p *Printer) problems(v *verdict.Verdict, problems []verdict.Problem, tone 
 
 // writeProblems leaves out the kinds that have a section of their own.
 func (r *PlanResult) writeProblems(p *Printer) {
-	tones := map[verdict.Kind]Tone{verdict.Refused: Bad, verdict.Rejected: Bad, verdict.Pending: Caution}
+	tones := map[verdict.Kind]Tone{verdict.Refused: Bad, verdict.Rejected: Bad, verdict.Pending: Caution, verdict.Unlucky: Caution}
 	listed := slices.DeleteFunc(slices.Clone(r.Problems), func(problem verdict.Problem) bool { return tones[problem.Kind] == Plain })
 	p.problems(r.Verdict, listed, func(kind verdict.Kind) Tone { return tones[kind] })
 }

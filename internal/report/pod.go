@@ -1,8 +1,12 @@
 package report
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
 
@@ -46,7 +50,7 @@ func (w *PodWriter) Pod(p *cluster.Pod) Pod {
 	}
 	top := p.Top()
 	doc := Pod{
-		Namespace: p.Shape.Namespace, Name: p.Name, Owner: top.Kind + "/" + top.Name, Status: p.Status.String(), Node: p.NodeName(),
+		Namespace: p.Shape.Namespace, Name: p.Name, Owner: ownerOf(top), Status: p.Status.String(), Node: p.NodeName(),
 		Message: p.Message, QOS: p.Shape.QOS, Priority: p.Shape.Priority, Requests: amounts[0], Limits: amounts[1],
 	}
 	for _, victim := range p.Preempted {
@@ -69,4 +73,10 @@ func ToneOf(status cluster.Status) Tone {
 		return Bad
 	}
 	return Faint
+}
+
+// ownerOf leaves out which of a custom resource's workloads it is.
+func ownerOf(top diag.Ref) string {
+	name, _, _ := strings.Cut(top.Name, object.PartMark)
+	return top.Kind + "/" + name
 }

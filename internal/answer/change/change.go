@@ -28,6 +28,8 @@ type Change struct {
 // Workload is what the change does to one workload.
 type Workload struct {
 	Ref diag.Ref
+	// Pods are those that it has after the change, of every status.
+	Pods []*cluster.Pod
 	// Before and After count the pods that it wants.
 	Before, After int
 	// Replaced counts the old pods that give way to a new template, and Outdated those that stay.
@@ -86,7 +88,7 @@ func Compare(before, after *plan.Plan) *Change {
 
 // compareOne is given the pods of one workload, or one bare pod, in each plan.
 func compareOne(before, after *plan.Plan, ref diag.Ref, old, pods []*cluster.Pod) Workload {
-	w := Workload{Ref: ref, Before: wanted(before, ref, old), After: wanted(after, ref, pods), Displaced: beyond(old, pods, isDisplaced)}
+	w := Workload{Ref: ref, Pods: pods, Before: wanted(before, ref, old), After: wanted(after, ref, pods), Displaced: beyond(old, pods, isDisplaced)}
 	// Which of a workload's pods are the unlucky ones can differ between plans, so only the number counts.
 	w.Broken, w.Unknown = beyond(old, pods, isBroken), len(beyond(old, pods, isUnknown))
 	owner := after.Workloads.Find(ref)
@@ -111,7 +113,7 @@ func compareOne(before, after *plan.Plan, ref diag.Ref, old, pods []*cluster.Pod
 	case owner == nil:
 	case owner.Changed:
 		w.roll(after, owner, old)
-	case ref.Kind == workload.DaemonSet && after.Set.Reading.Gap("nodes") != nil && before.Workloads.Find(ref) == nil:
+	case owner.Kind == workload.DaemonSet && after.Set.Reading.Gap("nodes") != nil && before.Workloads.Find(ref) == nil:
 		w.Rollout = Unknown // it has a pod for each node, and none could be listed
 	}
 	return w

@@ -20,6 +20,7 @@ const (
 	EmptyDirOverLimit = "emptydir-over-limit"
 	WorkersOverLimit  = "workers-over-limit"
 	ExtraGPUs         = "extra-gpus-visible"
+	NeverRuns         = "never-runs"
 	UnknownID         = "unknown-id"
 )
 
@@ -111,12 +112,21 @@ var ofPlans = []Rule{
 			"Remove the override.",
 	},
 	{
+		NeverRuns, diag.Warning, "A workload with no replicas could not run one",
+		"It passes now only because it has no pod. Its first would be refused, or fit no node even if they were empty.",
+	},
+	{
+		diag.Unchecked, diag.Critical, "Something that could stop the change was not checked",
+		"podfit cannot read what pods an object leads to, or cannot tell whether a policy or quota refuses it. " +
+			"The exit status is 1 until you check it another way and ignore this id.",
+	},
+	{
 		diag.Assumed, diag.Info, "Something that is not in the input was assumed",
 		"The answer holds if the namespace, class, claim or node is as assumed. Add it to the input, or read the cluster with --live.",
 	},
 	{
 		diag.NotModelled, diag.Warning, "Part of the input is not modelled",
-		"The answer leaves out something that can change it, such as resource claims, another scheduler or an operator's pods.",
+		"The answer leaves out something that can change it, such as resource claims or another scheduler.",
 	},
 	{
 		"node-estimate", diag.Info, "A cloud node type's allocatable is an estimate",

@@ -21,18 +21,37 @@ type Options struct {
 	Ignore []string
 	// Keep, if not nil, picks findings before they are folded. They have only their id, severity and object.
 	Keep func(diag.Finding) bool
+	// Old, if not nil, reports whether a finding was there before a change, and so is left out.
+	Old func(topic Topic) bool
+}
+
+// Topic is a finding without its position and fix.
+type Topic struct {
+	ID       string
+	Severity diag.Severity
+	Object   diag.Ref
+	// Gist is equal for findings that say the same. It is empty where only the rest is known.
+	Gist string
 }
 
 // Findings returns the plan's findings and caveats, the most severe first.
 func Findings(p *plan.Plan, opts Options) []diag.Finding { return fold(examine(p, opts), opts.All) }
 
-// Topics returns what Findings would, unfolded and in the form that Options.Keep is given.
-func Topics(p *plan.Plan, opts Options) map[diag.Finding]bool {
-	topics := map[diag.Finding]bool{}
+// Topics returns what Findings would, unfolded, each both with its gist and without.
+func Topics(p *plan.Plan, opts Options) map[Topic]bool {
+	topics := map[Topic]bool{}
 	for _, n := range examine(p, opts) {
-		topics[diag.Finding{ID: n.id, Severity: n.severity, Object: n.object}] = true
+		topics[Topic{n.id, n.severity, n.object, ""}], topics[Topic{n.id, n.severity, n.object, "is " + n.like}] = true, true
 	}
 	return topics
+}
+
+// Unchecked returns, unfolded, the findings of that id which nothing silences.
+func Unchecked(p *plan.Plan, opts Options) []diag.Finding {
+	if slices.Contains(opts.Ignore, diag.Unchecked) {
+		return nil
+	}
+	return Unsilenced(p, slices.DeleteFunc(p.Caveats(), func(f diag.Finding) bool { return f.ID != diag.Unchecked }))
 }
 
 func examine(p *plan.Plan, opts Options) []note {
@@ -51,6 +70,7 @@ func examine(p *plan.Plan, opts Options) []note {
 		if s.workload != nil {
 			a.rollout(s)
 			a.autoscaler(s)
+			a.idle(s)
 		}
 	}
 	a.policySlips()
@@ -105,12 +125,13 @@ type advice struct {
 }
 
 func (a *adviser) add(n note) {
-	if a.wanted(n.id, n.severity, n.object) {
+	if a.wanted(n.id, n.severity, n.object) && (a.opts.Old == nil || !a.opts.Old(Topic{n.id, n.severity, n.object, "is " + n.like})) {
 		a.notes = append(a.notes, n)
 	}
 }
 
 // wanted is also asked ahead of a costly question.
 func (a *adviser) wanted(id string, severity diag.Severity, ref diag.Ref) bool {
-	return !a.silenced(id, ref) && (a.opts.Keep == nil || a.opts.Keep(diag.Finding{ID: id, Severity: severity, Object: ref}))
+	return !a.silenced(id, ref) && (a.opts.Old == nil || !a.opts.Old(Topic{id, severity, ref, ""})) &&
+		(a.opts.Keep == nil || a.opts.Keep(diag.Finding{ID: id, Severity: severity, Object: ref}))
 }

@@ -158,7 +158,7 @@ func exposureOf(c *corev1.Container, found settings.Settings) (exposure, bool) {
 func (a *adviser) gpus(s *subject, i int, c *corev1.Container, found settings.Settings) {
 	e, exposed := exposureOf(c, found)
 	// Device plugins and exporters are meant to see every GPU, and other agents and set-up steps use none.
-	agent := s.workload != nil && s.workload.Ref.Kind == workload.DaemonSet || s.Namespace == metav1.NamespaceSystem || object.RunsOnce(s.Spec, i)
+	agent := s.workload != nil && s.workload.Kind == workload.DaemonSet || s.Namespace == metav1.NamespaceSystem || object.RunsOnce(s.Spec, i)
 	if !exposed || agent && s.Load.Requests.Get(gpu) == 0 {
 		return
 	}

@@ -52,10 +52,10 @@ func (a *adviser) refusedRollout(w *workload.Workload, refusal *diag.Refusal) {
 // Otherwise each old pod makes room for its twin.
 func mustSurge(w *workload.Workload) bool {
 	surge, unavailable := w.Bounds()
-	if w.Ref.Kind == workload.DaemonSet {
+	if w.Kind == workload.DaemonSet {
 		return surge > 0
 	}
-	return w.Ref.Kind == workload.Deployment && !w.Strategy.Recreate && unavailable == 0
+	return w.Kind == workload.Deployment && !w.Strategy.Recreate && unavailable == 0
 }
 
 // stuckRollout reports the one that the plan itself could not finish.
@@ -127,7 +127,7 @@ func (a *adviser) nextRollout(w *workload.Workload) {
 // each old pod leaves room that a new one can use, the rollout goes through.
 func (a *adviser) surgeFits(w *workload.Workload) (fits bool) {
 	shape, _ := a.ShapeOf(w)
-	if w.Ref.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, func(old *cluster.Pod) bool { return !leavesRoom(old, shape) }) {
+	if w.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, func(old *cluster.Pod) bool { return !leavesRoom(old, shape) }) {
 		return false
 	}
 	a.try(func(t *trial) {
@@ -157,7 +157,7 @@ func whyNoneStops(w *workload.Workload) string {
 
 func stopFirst(w *workload.Workload) string {
 	switch {
-	case w.Ref.Kind == workload.DaemonSet:
+	case w.Kind == workload.DaemonSet:
 		return "set maxSurge: 0 and maxUnavailable: 1"
 	case w.Replicas == 1:
 		return "set maxUnavailable: 1 and accept a gap in service"
@@ -169,7 +169,7 @@ func strategyPos(w *workload.Workload) diag.Pos {
 	switch {
 	case !mustSurge(w):
 		return w.At("spec.template")
-	case w.Ref.Kind == workload.Deployment:
+	case w.Kind == workload.Deployment:
 		return w.At("spec.strategy.rollingUpdate.maxUnavailable")
 	}
 	return w.At("spec.updateStrategy.rollingUpdate.maxSurge")

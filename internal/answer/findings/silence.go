@@ -33,6 +33,9 @@ func (a *adviser) readSilences() {
 		a.silence(&pod.Source, "", pod.Template.Annotations)
 	}
 	for _, w := range a.Workloads.All {
+		if whole, _, isPart := strings.Cut(w.Ref.Name, object.PartMark); isPart {
+			a.ignored[w.Ref] = a.ignored[diag.Ref{Kind: w.Ref.Kind, Namespace: w.Ref.Namespace, Name: whole}]
+		}
 		if w.Current.Template != nil {
 			a.silence(&w.Source, strings.TrimSuffix(w.SpecPath, "spec"), w.Current.Template.Annotations)
 		}

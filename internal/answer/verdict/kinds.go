@@ -20,6 +20,7 @@ const (
 	Unknown   Kind = "Unknown"
 	Preempted Kind = "Preempted"
 	Stuck     Kind = "Stuck"
+	Unlucky   Kind = "Unlucky"
 	Lost      Kind = "Lost"
 	Breach    Kind = "Breach"
 	OOMKilled Kind = "OOMKilled"
@@ -51,6 +52,8 @@ var rules = map[Kind]findings.Rule{
 		"A pod of higher priority takes its place. Add room, or review the priorities."),
 	Stuck: rule("rollout-stuck", diag.Critical, "A rollout does not finish",
 		"The change leaves old pods running, because their replacements cannot start."),
+	Unlucky: rule("sometimes-stuck", diag.Critical, "A change goes through only with luck",
+		"The scheduler picks at random among nodes that tie, and some of its choices leave a later pod no room. Add room, or lower the surge."),
 	Lost: rule("pod-lost", diag.Critical, "An outage ends a pod for good",
 		"The pod has no controller, so nothing recreates it when its node goes. Run it under a Deployment or a StatefulSet."),
 	Breach: rule("budget-broken", diag.Warning, "An outage breaks a PodDisruptionBudget",

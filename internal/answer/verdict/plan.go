@@ -9,6 +9,7 @@ import (
 	"podfit/internal/answer/change"
 	"podfit/internal/answer/findings"
 	"podfit/internal/diag"
+	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
 	"podfit/internal/phrase"
@@ -21,16 +22,15 @@ func OfPlan(p *plan.Plan, s Scope, advice *findings.Options) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Verdict{Change: difference, plan: p, scope: s}
+	v := &Verdict{Change: difference, plan: p, before: before, scope: s}
 	if advice != nil {
-		v.advice = keeping(*advice, func(f diag.Finding) bool { return s.Shows(f.Object) })
-		if before != nil {
-			old := findings.Topics(before, *advice)
-			v.advice = keeping(*advice, func(f diag.Finding) bool {
-				return s.Shows(f.Object) && (!old[f] || s.written[f.Object] || f.Object.Kind == "Cluster" || f.Object == diag.Ref{})
-			})
+		if v.advice = keeping(*advice, func(f diag.Finding) bool { return s.Shows(f.Object) }); before != nil {
+			v.advice = v.broughtAbout(*advice)
 		}
 		v.Findings = findings.Findings(p, v.advice)
+		if slices.ContainsFunc(v.Findings, func(f diag.Finding) bool { return f.ID == diag.Unchecked }) {
+			v.Unchecked = findings.Unchecked(p, *advice)
+		}
 	}
 	v.judge(slices.Concat(refusals(p.Set), v.unplaced(), v.ofWorkloads()))
 	return v, nil
@@ -56,7 +56,13 @@ func (v *Verdict) Concerns(ref diag.Ref) bool {
 			v.affected[w.Ref] = true
 		}
 	}
-	return v.scope.written[ref] || v.affected[ref]
+	return v.scope.outcomes[ref] != object.Untouched || v.affected[ref]
+}
+
+// Touches reports whether a change alters an object or its pods.
+func (v *Verdict) Touches(ref diag.Ref) bool {
+	outcome := v.scope.outcomes[ref]
+	return v.Concerns(ref) && (v.affected[ref] || outcome != object.Unchanged)
 }
 
 func (v *Verdict) shows(ref diag.Ref) bool { return v.scope.Shows(ref) || v.Concerns(ref) }

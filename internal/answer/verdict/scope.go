@@ -13,8 +13,8 @@ import (
 type Scope struct {
 	// Namespace is the only one of the cluster's to show, or empty.
 	Namespace string
-	// written has the objects that the files name or prune.
-	written map[diag.Ref]bool
+	// outcomes has the objects that the files name or prune.
+	outcomes map[diag.Ref]object.Outcome
 	// before is the cluster without the change, or nil if nothing is applied to a cluster.
 	before *object.Set
 }
@@ -25,9 +25,12 @@ func ScopeOf(applied *apply.Result, namespace string, scaled bool) (s Scope) {
 	if !applied.After.HoldsCluster {
 		return s
 	}
-	s.Namespace, s.written = namespace, make(map[diag.Ref]bool, len(applied.After.Applied))
+	s.Namespace, s.outcomes = namespace, make(map[diag.Ref]object.Outcome, len(applied.After.Applied))
 	for _, src := range applied.After.Applied {
-		s.written[src.Ref] = true
+		s.outcomes[src.Ref] = src.Outcome
+	}
+	for _, o := range applied.After.Operated {
+		s.outcomes[o.Ref] = o.Outcome
 	}
 	if applied.IsChange() || scaled {
 		s.before = applied.Before
@@ -37,7 +40,7 @@ func ScopeOf(applied *apply.Result, namespace string, scaled bool) (s Scope) {
 
 // Shows reports whether -n lets an object through. What the files hold is always shown.
 func (s Scope) Shows(ref diag.Ref) bool {
-	return s.Namespace == "" || ref.Namespace == "" || ref.Namespace == s.Namespace || s.written[ref]
+	return s.Namespace == "" || ref.Namespace == "" || ref.Namespace == s.Namespace || s.outcomes[ref] != object.Untouched
 }
 
 // compare plans the cluster without the change. Both results are nil if there is no change.

@@ -46,9 +46,14 @@ type Verdict struct {
 	Findings []diag.Finding
 	// Change is nil unless files were applied over a cluster.
 	Change *change.Change
+	// Unchecked has, unfolded, the findings that podfit cannot tell. Any of them makes the answer no.
+	Unchecked []diag.Finding
+	// Luck is nil unless the change was tried under several orders.
+	Luck *Luck
 
-	plan  *plan.Plan
-	scope Scope
+	// before is the cluster without the change, or nil.
+	plan, before *plan.Plan
+	scope        Scope
 	// advice is what Findings were asked for with.
 	advice findings.Options
 	// affected has the workloads that the change does something to. It is made when first asked for.
@@ -81,7 +86,7 @@ func OfSizing(s *capacity.Sizing) Status { return statusOf(!s.Options[0].Works()
 func (v *Verdict) judge(problems []Problem) {
 	v.Problems = problems
 	v.blocked = slices.ContainsFunc(problems, func(p Problem) bool { return p.Kind.Fails() })
-	v.failed = v.blocked
+	v.failed = v.blocked || len(v.Unchecked) > 0
 }
 
 // FailOn makes the answer no if some finding is at least so severe.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -35,6 +36,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/storage/storageclass"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"podfit/internal/input/custom"
 	"podfit/internal/input/usage"
 )
 
@@ -66,6 +68,8 @@ const (
 	Filled
 	// Prunable kinds are those that `kubectl apply --prune` looks at.
 	Prunable
+	// Late kinds are missing from the first format of snapshots.
+	Late
 )
 
 // Kind is one row of the table, or a kind that is known only by its name.
@@ -85,6 +89,7 @@ const (
 	inTemplate    = "spec.template.spec"
 	inJobTemplate = "spec.jobTemplate.spec.template.spec"
 	workload      = Listed | Prunable
+	admission     = "admissionregistration.k8s.io/v1"
 )
 
 // All is in the order of a snapshot. The first version of a kind is the one that podfit holds.
@@ -93,6 +98,9 @@ var All = []*Kind{
 	row[schedulingv1.PriorityClass]("scheduling.k8s.io/v1", "priorityclasses", ClusterWide|Listed, priorityclass.Strategy),
 	row[nodev1.RuntimeClass]("node.k8s.io/v1", "runtimeclasses", ClusterWide|Listed, runtimeclass.Strategy),
 	row[storagev1.StorageClass]("storage.k8s.io/v1", "storageclasses", ClusterWide|Listed, storageclass.Strategy),
+	row[admissionv1.ValidatingAdmissionPolicy](admission, "validatingadmissionpolicies", ClusterWide|Listed|Late, admissionPolicies),
+	row[admissionv1.ValidatingAdmissionPolicyBinding](admission, "validatingadmissionpolicybindings", ClusterWide|Listed|Late, admissionBindings),
+	row[corev1.ServiceAccount]("v1", "serviceaccounts", Listed|Late|Filled, accounts),
 	row[corev1.LimitRange]("v1", "limitranges", Listed, limitrange.Strategy),
 	row[corev1.ResourceQuota]("v1", "resourcequotas", Listed, resourcequota.Strategy),
 	row[corev1.Node]("v1", "nodes", ClusterWide|Listed|Filled, nodes),
@@ -119,6 +127,7 @@ var All = []*Kind{
 	row[kubeletv1beta1.KubeletConfiguration]("kubelet.config.k8s.io/v1beta1", "", ClusterWide|Describes, nil),
 	row[schedulerv1.KubeSchedulerConfiguration]("kubescheduler.config.k8s.io/v1", "", ClusterWide|Describes, nil),
 	row[usage.Usage](usage.APIVersion, "", Describes, nil),
+	row[custom.CustomKind](usage.APIVersion, "", ClusterWide|Describes, nil),
 }
 
 func row[T any](apiVersion, resource string, traits Trait, s strategy) *Kind {

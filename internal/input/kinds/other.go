@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,7 +22,7 @@ func Other(apiVersion, kind string) *Kind {
 	k.Resource = plural.Resource
 	switch row := Named(kind); {
 	case row != nil && row.Group == k.Group:
-		k.traits = row.traits
+		k.traits, k.Resource = row.traits, row.Resource
 	case slices.Contains(clusterWideOthers, kind):
 		k.traits = ClusterWide
 	case kind == "Ingress" || kind == "Endpoints":
@@ -32,3 +33,8 @@ func Other(apiVersion, kind string) *Kind {
 
 // Decoded reports whether objects of the kind have a Go type of their own.
 func (k *Kind) Decoded() bool { return k.typ != nil }
+
+// BuiltIn reports whether an API group is one of Kubernetes' own.
+func BuiltIn(group string) bool {
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
+}

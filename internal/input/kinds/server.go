@@ -6,8 +6,12 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	appsv1 "k8s.io/api/apps/v1"
+
 	batchv1 "k8s.io/api/batch/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,13 +22,24 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
-	_ "k8s.io/kubernetes/pkg/apis/apps/install" // each adds its group to the Scheme
+
+	_ "k8s.io/kubernetes/pkg/apis/admissionregistration/install"
+
+	// each adds its group to the Scheme
+	_ "k8s.io/kubernetes/pkg/apis/apps/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/autoscaling/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/batch/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/node/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/policy/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
+
 	_ "k8s.io/kubernetes/pkg/apis/storage/install"
 	"k8s.io/kubernetes/pkg/capabilities"
 
@@ -170,4 +185,19 @@ func Shallow[O Object](obj O) O {
 	own := reflect.New(reflect.TypeOf(obj).Elem())
 	own.Elem().Set(reflect.ValueOf(obj).Elem())
 	return own.Interface().(O)
+}
+
+// Selector returns the selector of a Deployment, StatefulSet, DaemonSet or Job, or nil.
+func Selector(obj Object) *metav1.LabelSelector {
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		return o.Spec.Selector
+	case *appsv1.StatefulSet:
+		return o.Spec.Selector
+	case *appsv1.DaemonSet:
+		return o.Spec.Selector
+	case *batchv1.Job:
+		return o.Spec.Selector
+	}
+	return nil
 }

@@ -131,3 +131,8 @@ func keepAllocated(svc, old *core.Service) {
 		}
 	}
 }
+
+// Upstream: pkg/registry/core/serviceaccount.
+var accounts = stepsOf(namespaced, nil, func(account, _ *core.ServiceAccount) field.ErrorList {
+	return validation.ValidateServiceAccount(account)
+})

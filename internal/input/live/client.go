@@ -1,5 +1,5 @@
 // Package live reads a cluster through its API server. It sends only GETs, asks
-// only for the kinds in one table, which has no Secrets, and cuts each object
+// only for the kinds in one table, which has no Secrets, and for custom resources that lead to pods, and cuts each object
 // down before it reads the next. What it may not list it records,
 // and its errors are one line with no credential in it.
 package live
@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -34,7 +35,11 @@ type Client struct {
 	Namespace string
 	// Cut returns what to keep of an object, and is called side by side for several kinds. It starts as snapshot.Cut.
 	Cut func(snapshot.Object) (snapshot.Object, error)
+	// PodMakers are the custom kinds to list besides those that podfit knows.
+	PodMakers []metav1.TypeMeta
 
+	// kinds is what to list. Read adds the custom ones.
+	kinds   []kind
 	http    *http.Client
 	base    *url.URL
 	timeout time.Duration
@@ -43,11 +48,11 @@ type Client struct {
 }
 
 func newClient(config *rest.Config, namespace string) (*Client, error) {
-	c := &Client{Namespace: namespace, timeout: config.Timeout, pause: 250 * time.Millisecond}
+	c := &Client{Namespace: namespace, kinds: listedKinds, timeout: config.Timeout, pause: 250 * time.Millisecond}
 	c.Cut = func(whole snapshot.Object) (snapshot.Object, error) { return snapshot.Cut(whole), nil }
 	// The guard keeps the time, so that a slow login in a credential plugin does not count.
 	config.Timeout, config.UserAgent = 0, "podfit"
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{next, c.timeout} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{next, c.timeout, c.mayRead} })
 	var err error
 	if c.base, _, err = rest.DefaultServerUrlFor(config); err != nil {
 		return nil, err
@@ -63,10 +68,11 @@ func newClient(config *rest.Config, namespace string) (*Client, error) {
 type guard struct {
 	next    http.RoundTripper
 	timeout time.Duration
+	mayRead func(urlPath string) bool
 }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method != http.MethodGet || !listed(request.URL.Path) {
+	if request.Method != http.MethodGet || !g.mayRead(request.URL.Path) {
 		return nil, fmt.Errorf("podfit does not send %s %s", request.Method, request.URL.Path)
 	}
 	if g.timeout == 0 {
@@ -174,6 +180,9 @@ func (c *Client) getOnce(ctx context.Context, target string, body *bytes.Buffer)
 		return reply{}, err
 	}
 	request.Header.Set("Accept", runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON)
+	if c.isDiscovery(path.Join("/", request.URL.Path)) {
+		request.Header.Set("Accept", discoveryType)
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return reply{}, err

@@ -19,7 +19,7 @@ type item interface {
 	Unmarshal(protobuf []byte) error
 }
 
-// listedKinds is all that podfit asks a cluster for, in the order of a snapshot.
+// listedKinds is all that podfit asks a cluster for, custom resources aside, in the order of a snapshot.
 var listedKinds = func() (all []kind) {
 	for _, k := range kinds.All {
 		if k.Is(kinds.Listed) {
@@ -30,7 +30,7 @@ var listedKinds = func() (all []kind) {
 }()
 
 // optional kinds come from an add-on, which may be absent or down.
-func (k kind) optional() bool { return k.Group == metricsv1beta1.GroupName }
+func (k kind) optional() bool { return k.Group == metricsv1beta1.GroupName || !k.Decoded() }
 
 // path is where to list the kind, in one namespace or in all.
 func (k kind) path(namespace string) string {
@@ -46,13 +46,17 @@ func (k kind) path(namespace string) string {
 
 const versionPath = "/version"
 
-// listed reports whether a URL path asks for the version or for a list of one
-// of the kinds. A proxy's prefix may come first.
-func listed(urlPath string) bool {
+// mayRead reports whether a URL path asks for the version, for the served kinds, or for a list of one
+// of the client's kinds. A proxy's prefix may come first.
+func (c *Client) mayRead(urlPath string) bool {
 	var namespace string
 	if dir := path.Dir(urlPath); path.Base(path.Dir(dir)) == "namespaces" {
 		namespace = path.Base(dir)
 	}
-	return strings.HasSuffix(urlPath, versionPath) ||
-		slices.ContainsFunc(listedKinds, func(k kind) bool { return strings.HasSuffix(urlPath, k.path(namespace)) })
+	return strings.HasSuffix(urlPath, versionPath) || c.isDiscovery(urlPath) ||
+		slices.ContainsFunc(c.kinds, func(k kind) bool { return strings.HasSuffix(urlPath, k.path(namespace)) })
+}
+
+func (c *Client) isDiscovery(urlPath string) bool {
+	return slices.ContainsFunc(discoveryPaths, func(p string) bool { return urlPath == path.Join("/", c.base.Path, p) })
 }

@@ -26,7 +26,7 @@ func (c *Client) decodePage(k kind, r reply) (p page, err error) {
 		if err := decode(whole); err != nil {
 			return errNotKubernetes // the decoder's error may quote the body
 		}
-		cut, err := c.Cut(whole)
+		cut, err := c.cut(whole)
 		if err != nil {
 			return fmt.Errorf("%s/%s: %w", whole.GetNamespace(), whole.GetName(), err)
 		}

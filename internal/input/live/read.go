@@ -32,14 +32,16 @@ func (c *Client) Read(ctx context.Context, add func(snapshot.Object)) (*object.R
 	if reading.ServerVersion, err = c.version(ctx); err != nil {
 		return nil, c.explain("its version", err)
 	}
-	reading.Unread, err = c.listAll(ctx, listedKinds, "", add)
+	reading.Served = c.served(ctx)
+	c.kinds = slices.Concat(listedKinds, c.customKinds(reading.Served))
+	reading.Unread, err = c.listAll(ctx, c.kinds, "", add)
 	return reading, err
 }
 
 // Narrow lists the kinds that were forbidden cluster-wide in the context's
 // namespace and in the given ones. It fails if no pod or node could be listed at all.
 func (c *Client) Narrow(ctx context.Context, reading *object.Reading, namespaces []string, add func(snapshot.Object)) error {
-	forbidden := slices.DeleteFunc(slices.Clone(listedKinds), func(k kind) bool {
+	forbidden := slices.DeleteFunc(slices.Clone(c.kinds), func(k kind) bool {
 		gap := reading.Gap(k.Plural())
 		return k.Is(kinds.ClusterWide) || gap == nil || gap.Reason != object.Forbidden
 	})

@@ -30,6 +30,9 @@ var podMakers = map[string][]string{
 	"jaegertracing.io":             {"Jaeger"},
 	"grafana.integreatly.org":      {"Grafana"},
 	"operator.victoriametrics.com": {"VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager"},
+	"template.openshift.io":        {"Template", "TemplateInstance"},
+	"apps.openshift.io":            {"DeploymentConfig"},
+	"keda.sh":                      {"ScaledJob"},
 	"install.istio.io":             {"IstioOperator"},
 
 	"postgres-operator.crunchydata.com": {"PostgresCluster"},

@@ -77,15 +77,10 @@ func (l *loader) keepOther(p *piece, e *envelope) {
 	if !e.fromCluster() {
 		o.Namespace = cmp.Or(o.Namespace, l.opts.Namespace)
 	}
-	if !e.fromCluster() || o.MakesPods || !builtIn(e.group()) {
+	if !e.fromCluster() || o.MakesPods || !kinds.BuiltIn(e.group()) {
 		o.JSON = bytes.Clone(p.json)
 	}
 	l.b.Take(o, object.Source{Pos: l.pos(p.line)}, nil)
-}
-
-// builtIn reports whether an API group is one of Kubernetes' own.
-func builtIn(group string) bool {
-	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
 }
 
 func (t typeMeta) noSuchType() string {

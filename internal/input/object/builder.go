@@ -3,11 +3,14 @@ package object
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/custom"
 	"podfit/internal/input/kinds"
 )
 
@@ -157,4 +160,20 @@ func (b *Builder) generateName(prefix string) string {
 		n /= uint64(len(letters))
 	}
 	return string(name)
+}
+
+// PodMakers lists the custom kinds so far that lead to pods, or that a CustomKind describes.
+func (b *Builder) PodMakers() (types []metav1.TypeMeta) {
+	described := map[schema.GroupKind]bool{}
+	for _, e := range b.entries {
+		if k, ok := e.Obj.(*custom.CustomKind); ok {
+			described[k.Spec.GroupKind()] = true
+		}
+	}
+	for _, e := range b.entries {
+		if o, ok := e.Obj.(*Other); ok && (o.MakesPods || described[e.Kind.GroupKind()]) && !slices.Contains(types, o.TypeMeta) {
+			types = append(types, o.TypeMeta)
+		}
+	}
+	return types
 }

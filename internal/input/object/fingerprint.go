@@ -22,8 +22,8 @@ const (
 )
 
 // formatOf returns the format that a template was cut down for.
-func formatOf(t *corev1.PodTemplateSpec) Format {
-	switch text := t.Annotations[DigestAnnotation]; {
+func formatOf(annotations map[string]string) Format {
+	switch text := annotations[DigestAnnotation]; {
 	case text == "":
 		return Whole
 	case strings.HasPrefix(text, currentPrefix):
@@ -45,7 +45,7 @@ func digests(t *corev1.PodTemplateSpec, format Format) (whole, applied string) {
 // SameTemplate reports whether a controller takes two pod templates for one revision. Either may be cut down.
 // Upstream: EqualIgnoreHash in the Deployment controller.
 func SameTemplate(a, b *corev1.PodTemplateSpec) bool {
-	format := max(formatOf(a), formatOf(b))
+	format := max(formatOf(a.Annotations), formatOf(b.Annotations))
 	x, _ := digests(a, format)
 	y, _ := digests(b, format)
 	return x == y
@@ -53,8 +53,8 @@ func SameTemplate(a, b *corev1.PodTemplateSpec) bool {
 
 // LastApplied reports whether a file's template is the one that was last applied to make a cut-down one.
 func LastApplied(cut, written *corev1.PodTemplateSpec) bool {
-	_, applied := digests(cut, formatOf(cut))
-	return applied == templateDigest(written, formatOf(cut))
+	_, applied := digests(cut, formatOf(cut.Annotations))
+	return applied == templateDigest(written, formatOf(cut.Annotations))
 }
 
 // KeepDigests notes on a cut-down template what the whole one was. applied may be nil.

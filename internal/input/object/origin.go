@@ -100,7 +100,7 @@ func (b *Builder) formatOf(e *Entry) Format {
 		return r.Cut()
 	}
 	if t := kinds.Template(e.Obj); t != nil {
-		return formatOf(t) // a piece of a snapshot
+		return formatOf(t.Annotations) // a piece of a snapshot
 	}
 	return Whole
 }

@@ -3,6 +3,8 @@ package object
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"podfit/internal/input/kinds"
 )
 
 // Other is an object of a kind that podfit has no Go type for.
@@ -21,3 +23,17 @@ func (o *Other) DeepCopyObject() runtime.Object {
 	own.ObjectMeta = *o.ObjectMeta.DeepCopy()
 	return &own
 }
+
+// Operated is a workload that stands for what an operator runs. Its Source is the custom resource's.
+// If that has several, the name in the Ref ends in PartMark and the part.
+type Operated struct {
+	Source
+	// Obj is a Deployment, StatefulSet, DaemonSet or Job, named as the pods begin.
+	Obj kinds.APIObject
+}
+
+// PartMark can be in no custom resource's name.
+const PartMark = ":"
+
+// UnknownImage stands for an image that the operator chooses.
+const UnknownImage = "unknown"

@@ -73,3 +73,19 @@ func (t *Template) Pod(name string) *corev1.Pod {
 		Spec:       *t.Spec,
 	}
 }
+
+// SketchAnnotation marks the template of an operator's pods, of which podfit knows only the size and the placement.
+const SketchAnnotation = "podfit/sketch"
+
+// Whole reports whether the template has every field that its pods will have.
+func (t *Template) Whole() bool {
+	return formatOf(t.Annotations) == Whole && t.Annotations[SketchAnnotation] == ""
+}
+
+// ShowsSecurity reports whether it has at least their account and their security settings.
+func (t *Template) ShowsSecurity() bool {
+	return formatOf(t.Annotations) != FirstFormat && t.Annotations[SketchAnnotation] == ""
+}
+
+// KeptClaimLabel marks an ephemeral volume that stands for one of a StatefulSet's claim templates.
+const KeptClaimLabel = "podfit/kept"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
@@ -21,6 +22,17 @@ type Reading struct {
 	Unread        []Gap  `json:"unread,omitempty"`
 	// Format says how the objects were cut down. The first format did not say.
 	Format Format `json:"format,omitempty"`
+	// Served has the kinds that the API server knows. It is empty if the server did not say.
+	Served []Served `json:"served,omitempty"`
+}
+
+// Served is a kind in one version of its group.
+type Served struct {
+	APIVersion string `json:"apiVersion"`
+	// Kind is empty for a version whose own server is down, and which may have any.
+	Kind        string `json:"kind,omitempty"`
+	Resource    string `json:"resource,omitempty"`
+	ClusterWide bool   `json:"clusterWide,omitempty"`
 }
 
 // ReadingKind is the kind of a Reading.
@@ -45,7 +57,7 @@ func (r *Reading) Cut() Format { return max(r.Format, FirstFormat) }
 
 // Whole reports whether every object of a kind was listed. A nil Reading listed none.
 func (r *Reading) Whole(k *kinds.Kind) bool {
-	return r != nil && k.Is(kinds.Listed) && r.Gap(k.Plural()) == nil
+	return r != nil && k.Is(kinds.Listed) && (r.Cut() > FirstFormat || !k.Is(kinds.Late)) && r.Gap(k.Plural()) == nil
 }
 
 // Gap is a kind of object that could not be listed across the whole cluster.
@@ -93,9 +105,9 @@ const (
 // Partial reports whether anything is missing that a plan depends on.
 func (r *Reading) Partial() bool { return r != nil && slices.ContainsFunc(r.Unread, Gap.matters) }
 
-// matters is false for metrics, which many clusters lack and no plan needs.
+// matters is false for metrics, which no plan needs, and for custom kinds, which bear only on files that have them.
 func (g Gap) matters() bool {
-	return g.Resource != NodeMetricsResource && g.Resource != PodMetricsResource
+	return g.Resource != NodeMetricsResource && g.Resource != PodMetricsResource && kinds.BuiltIn(schema.ParseGroupResource(g.Resource).Group)
 }
 
 // Where reads "could not be listed outside shop (forbidden)".
@@ -124,7 +136,7 @@ func (r *Reading) Findings() []diag.Finding {
 			sentences = append(sentences, g.Where())
 		}
 		if g.Reason == Forbidden {
-			f.Fix = "ask for list rights on them; podfit's deploy/clusterrole.yaml has all it needs"
+			f.Fix = "add list rights on them to your role; podfit's deploy/clusterrole.yaml has all it needs"
 		}
 	}
 	for i, where := range sentences {

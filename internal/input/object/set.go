@@ -6,6 +6,7 @@ package object
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -19,6 +20,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/custom"
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/usage"
 	"podfit/internal/kubeversion"
@@ -56,6 +58,9 @@ type Set struct {
 	Claims          List[corev1.PersistentVolumeClaim]
 	Volumes         List[corev1.PersistentVolume]
 	StorageClasses  List[storagev1.StorageClass]
+	Accounts        List[corev1.ServiceAccount]
+	Policies        List[admissionv1.ValidatingAdmissionPolicy]
+	PolicyBindings  List[admissionv1.ValidatingAdmissionPolicyBinding]
 
 	// Kubelet and Scheduler are nil when the input has none.
 	Kubelet   *Item[kubeletv1beta1.KubeletConfiguration]
@@ -75,6 +80,9 @@ type Set struct {
 
 	// Others has the objects of every other kind, custom resources among them.
 	Others List[Other]
+	// Operated has the workloads that operators run for some of those, and CustomKinds the rules that the input adds for that.
+	Operated    []Operated
+	CustomKinds List[custom.CustomKind]
 
 	// Applied has the objects that the files name or prune, in input order, refused ones too.
 	Applied []*Source
@@ -82,6 +90,8 @@ type Set struct {
 	Superseded map[diag.Ref]Revision
 	// NewTaints has, by node, the taints that the files add.
 	NewTaints map[string][]corev1.Taint
+	// Counted has, for each namespace with a quota, what its objects other than pods use of it.
+	Counted map[string]corev1.ResourceList
 	// Release is the server's, or else the newest kubelet's, or 0.
 	Release kubeversion.Minor
 	// HoldsCluster is set if the input has a cluster in it: a live one, a snapshot, or a dump with its pods.

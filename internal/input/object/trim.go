@@ -21,6 +21,29 @@ const (
 	HelmPolicy    = "helm.sh/resource-policy"
 )
 
+// NodeSelectorAnnotation on a Namespace is added to the selector of each of its pods.
+const NodeSelectorAnnotation = "scheduler.alpha.kubernetes.io/node-selector"
+
+// What Istio and Linkerd read of a pod.
+const (
+	IstioInject   = "sidecar.istio.io/inject"
+	LinkerdInject = "linkerd.io/inject"
+)
+
+// ProxyAmounts names the annotations that size a mesh's proxy.
+type ProxyAmounts struct{ CPU, Memory, CPULimit, MemoryLimit string }
+
+// The meshes' annotations.
+var (
+	IstioAmounts = ProxyAmounts{
+		"sidecar.istio.io/proxyCPU", "sidecar.istio.io/proxyMemory", "sidecar.istio.io/proxyCPULimit", "sidecar.istio.io/proxyMemoryLimit",
+	}
+	LinkerdAmounts = ProxyAmounts{
+		"config.linkerd.io/proxy-cpu-request", "config.linkerd.io/proxy-memory-request",
+		"config.linkerd.io/proxy-cpu-limit", "config.linkerd.io/proxy-memory-limit",
+	}
+)
+
 // readAnnotations are those that podfit reads beside its own, with the format of the first snapshots that
 // kept them. Others can be large, and last-applied-configuration can hold secrets.
 var readAnnotations = map[string]Format{
@@ -31,6 +54,17 @@ var readAnnotations = map[string]Format{
 	HelmRelease:                       CurrentFormat,
 	HelmNamespace:                     CurrentFormat,
 	HelmPolicy:                        CurrentFormat,
+	NodeSelectorAnnotation:            CurrentFormat,
+	IstioInject:                       CurrentFormat,
+	LinkerdInject:                     CurrentFormat,
+	IstioAmounts.CPU:                  CurrentFormat,
+	IstioAmounts.Memory:               CurrentFormat,
+	IstioAmounts.CPULimit:             CurrentFormat,
+	IstioAmounts.MemoryLimit:          CurrentFormat,
+	LinkerdAmounts.CPU:                CurrentFormat,
+	LinkerdAmounts.Memory:             CurrentFormat,
+	LinkerdAmounts.CPULimit:           CurrentFormat,
+	LinkerdAmounts.MemoryLimit:        CurrentFormat,
 }
 
 // KeptAnnotations returns the annotations that podfit reads. A snapshot holds these, so none may be free text.

@@ -6,6 +6,7 @@ package snapshot
 import (
 	"fmt"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -51,6 +52,15 @@ func Cut(whole Object) Object {
 		return cutAutoscaler(m, o)
 	case *corev1.Namespace:
 		return &corev1.Namespace{ObjectMeta: m, Status: corev1.NamespaceStatus{Phase: o.Status.Phase}}
+	case *object.Other:
+		metav1.SetMetaDataAnnotation(&m, managed.DigestAnnotation, managed.Digest(o))
+		return &object.Other{TypeMeta: o.TypeMeta, ObjectMeta: m, MakesPods: o.MakesPods}
+	case *corev1.ServiceAccount:
+		return &corev1.ServiceAccount{ObjectMeta: m}
+	case *admissionv1.ValidatingAdmissionPolicy:
+		return &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: m, Spec: o.Spec}
+	case *admissionv1.ValidatingAdmissionPolicyBinding:
+		return &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: m, Spec: o.Spec}
 	case *corev1.LimitRange:
 		return &corev1.LimitRange{ObjectMeta: m, Spec: o.Spec}
 	case *corev1.ResourceQuota:

@@ -14,7 +14,7 @@ import (
 func Keep(whole Object) (Object, error) {
 	cut, k, record := Cut(whole), kinds.Of(whole), managed.RecordOf(whole)
 	// Kubelets and provisioners make most nodes and volumes, and nobody applies those.
-	if record.Method == managed.Unrecorded && k.Is(kinds.Filled) || !k.Validates() || metav1.GetControllerOfNoCopy(whole) != nil {
+	if k == nil || record.Method == managed.Unrecorded && k.Is(kinds.Filled) || !k.Validates() || metav1.GetControllerOfNoCopy(whole) != nil {
 		return cut, nil
 	}
 	entries, err := managed.Narrow(k, whole.GetManagedFields(), cut)

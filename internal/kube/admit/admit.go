@@ -1,9 +1,11 @@
 // Package admit does to a pod what the API server does when it is created:
-// defaults, LimitRange, priority, overhead, validation and quota, in that order
-// and with the same messages. It does no I/O.
+// defaults, LimitRange, priority, overhead, validation, Pod Security, policies and quota, in that
+// order and with the same messages. A Gate does the like to other objects. It does no I/O.
 package admit
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -12,6 +14,8 @@ import (
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/mesh"
+	"podfit/internal/kube/policy"
 	"podfit/internal/kubeversion"
 )
 
@@ -26,6 +30,17 @@ type Server struct {
 	runtimes        map[string]*nodev1.RuntimeClass
 	verdicts        map[specKey]verdict
 	charges         map[chargeKey][]charge
+
+	cluster    *cluster.Cluster
+	namespaces namespaces
+	accounts   map[diag.Ref]*object.Source
+	meshes     *mesh.Meshes
+	policies   policy.Policies
+	platform   platform
+	// doubts says, of some templates, why podfit cannot tell whether a policy refuses their pods.
+	doubts map[*object.Template]string
+	// claims has the claims that exist, or that a StatefulSet has made, in the namespaces with a quota.
+	claims map[diag.Ref]bool
 }
 
 // specKey identifies a spec that is admitted once, however many pods have it.
@@ -48,7 +63,10 @@ func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) *Server
 		set: set, version: version,
 		verdicts: map[specKey]verdict{},
 		charges:  map[chargeKey][]charge{},
+		cluster:  c, meshes: mesh.Read(set), doubts: map[*object.Template]string{},
 	}
+	s.readNamespaces()
+	s.readPolicies()
 	s.readClasses()
 	s.readLimitRanges()
 	s.readQuotas()
@@ -58,28 +76,34 @@ func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) *Server
 	return s
 }
 
-// Admit runs everything but quota on a new pod. A refused pod has a shape too,
-// as far as admission got with it.
-func (s *Server) Admit(t *object.Template) (*cluster.Shape, *diag.Refusal) {
-	key := specKey{namespace: t.Namespace, spec: t.Spec}
-	if readsOwnLabels(t.Spec) {
+// Admit runs everything but quota on a new pod, which is made at some step of a release.
+// A refused pod has a shape too, as far as admission got with it.
+func (s *Server) Admit(t *object.Template, step object.Step) (*cluster.Shape, *diag.Refusal) {
+	key, injected := specKey{namespace: t.Namespace, spec: t.Spec}, s.meshes.Inject(t)
+	if readsOwnLabels(t.Spec) || injected != t.Spec {
 		key.template = t
 	}
 	v, ok := s.verdicts[key]
 	if !ok {
-		v = s.admit(t)
+		v = s.admit(t, injected)
 		s.verdicts[key] = v
 	}
-	return newShape(t, v.admitted), v.refusal
+	shape := newShape(t, v.admitted)
+	refusal := cmp.Or(s.checkAccount(t, step), v.refusal)
+	if refusal == nil {
+		refusal = cmp.Or(s.checkPodSecurity(t), s.checkPolicies(shape), s.checkClaims(shape), s.checkCriticalQuota(shape))
+	}
+	return shape, refusal
 }
 
-func (s *Server) admit(t *object.Template) verdict {
+func (s *Server) admit(t *object.Template, spec *corev1.PodSpec) verdict {
 	defer kinds.Emulate(s.version)()
-	d, namespace := newDraft(t.Spec), t.Namespace
+	d, namespace := newDraft(spec), t.Namespace
 	d.applyDefaults()
 	d.applyLimitRanges(s.limitRanges[namespace])
 	d.addDefaultTolerations()
-	refusal := s.applyPriority(d)
+	s.tolerateExtendedResources(d)
+	refusal := cmp.Or(s.applyNodeSelector(d, namespace), s.applyPriority(d))
 	if refusal == nil {
 		refusal = s.applyRuntimeClass(d)
 	}

@@ -12,6 +12,7 @@ import (
 	schedulingdefaults "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/kube/cluster"
 )
 
 func (s *Server) readClasses() {
@@ -123,9 +124,13 @@ func (d *draft) mergeScheduling(selector map[string]string, tolerations []corev1
 	return nil
 }
 
-// Assumed returns the classes that a new pod names and the input lacks. Offline
+// Assumed returns the classes and the account that a new pod names and the input lacks. Offline
 // they are taken to exist, with priority 0 and no overhead.
-func (s *Server) Assumed(spec *corev1.PodSpec) (missing []diag.Ref) {
+func (s *Server) Assumed(shape *cluster.Shape) (missing []diag.Ref) {
+	spec := shape.Spec
+	if ref, needed := accountOf(shape.Written); needed && s.accounts[ref] == nil && !s.set.Whole("ServiceAccount") {
+		missing = append(missing, ref)
+	}
 	if name := spec.PriorityClassName; name != "" && s.priorities[name] == nil && !s.set.Whole("PriorityClass") {
 		missing = append(missing, diag.Ref{Kind: "PriorityClass", Name: name})
 	}

@@ -1,8 +1,6 @@
 package admit
 
 import (
-	"fmt"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -38,27 +36,4 @@ func (r *limitRange) defaultFor(def cluster.Default) (q resource.Quantity, ok bo
 		}
 	}
 	return q, ok
-}
-
-// ClaimBreach says how a claim that is to be made for a pod breaks a LimitRange, or is empty.
-func (s *Server) ClaimBreach(shape *cluster.Shape) string {
-	for _, r := range s.limitRanges[shape.Namespace] {
-		for _, item := range r.items {
-			for i := range shape.Spec.Volumes {
-				e := shape.Spec.Volumes[i].Ephemeral
-				if item.Type != corev1.LimitTypePersistentVolumeClaim || e == nil || e.VolumeClaimTemplate == nil {
-					continue
-				}
-				const breach = "%s storage usage per PersistentVolumeClaim is %s, but request is %s"
-				size := e.VolumeClaimTemplate.Spec.Resources.Requests.Storage()
-				if least := item.Min.Storage(); size.Cmp(*least) < 0 {
-					return fmt.Sprintf(breach, "minimum", least, size)
-				}
-				if most := item.Max.Storage(); !most.IsZero() && size.Cmp(*most) > 0 {
-					return fmt.Sprintf(breach, "maximum", most, size)
-				}
-			}
-		}
-	}
-	return ""
 }

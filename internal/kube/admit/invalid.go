@@ -104,7 +104,7 @@ func (d *draft) validate(t *object.Template) *diag.Refusal {
 	}
 	kinds.Scheme.Default(pod)
 	stored, errs := kinds.Pod.Write(pod, nil)
-	if t.Annotations[object.DigestAnnotation] != "" {
+	if !t.Whole() {
 		// A snapshot leaves out fields that the rest needs. The API server took the whole, and admission has only added resources.
 		errs = slices.DeleteFunc(errs, func(e *field.Error) bool { return !strings.Contains(e.Field, ".resources") })
 	}

@@ -11,6 +11,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/quantity"
@@ -21,9 +22,9 @@ type Quota struct {
 	object.Source
 	// Meters are the keys that count pods, sorted.
 	Meters []Meter
-	// Unchecked are the other keys, such as services or requests.storage.
-	Unchecked []corev1.ResourceName
 
+	// objects are the other keys, such as services or requests.storage.
+	objects  []Meter
 	scopes   []corev1.ScopedResourceSelectorRequirement
 	reported corev1.ResourceList
 }
@@ -56,23 +57,65 @@ func meterFor(key corev1.ResourceName) (Meter, bool) {
 }
 
 func (s *Server) readQuotas() {
-	s.quotas = map[string][]*Quota{}
+	s.quotas, s.claims = map[string][]*Quota{}, map[diag.Ref]bool{}
 	for _, item := range s.set.Quotas {
-		q := &Quota{Source: item.Source, scopes: scopesOf(&item.Obj.Spec)}
-		if item.Stored {
-			q.reported = item.Obj.Status.Used
-		}
-		hard := rounded(item.Obj.Spec.Hard)
-		for _, key := range quantity.SortedNames(hard) {
-			if m, tracked := meterFor(key); tracked {
-				m.Hard = hard[key]
-				q.Meters = append(q.Meters, m)
-			} else {
-				q.Unchecked = append(q.Unchecked, key)
-			}
-		}
-		s.quotas[item.Obj.Namespace] = append(s.quotas[item.Obj.Namespace], q)
+		s.quotas[item.Obj.Namespace] = append(s.quotas[item.Obj.Namespace], newQuota(item))
 	}
+}
+
+func newQuota(item object.Item[corev1.ResourceQuota]) *Quota {
+	q := &Quota{Source: item.Source, scopes: scopesOf(&item.Obj.Spec)}
+	if item.Stored {
+		q.reported = item.Obj.Status.Used
+	}
+	hard := rounded(item.Obj.Spec.Hard)
+	for _, key := range quantity.SortedNames(hard) {
+		if m, tracked := meterFor(key); tracked {
+			m.Hard = hard[key]
+			q.Meters = append(q.Meters, m)
+		} else if len(q.scopes) == 0 {
+			q.objects = append(q.objects, Meter{Key: key, Hard: hard[key]})
+		}
+	}
+	return q
+}
+
+// raiseTo sets the meters of objects to what is counted, where that is more.
+func (q *Quota) raiseTo(counted corev1.ResourceList) {
+	for i := range q.objects {
+		if m := &q.objects[i]; m.Used.Cmp(counted[m.Key]) < 0 {
+			m.Used = counted[m.Key].DeepCopy()
+		}
+	}
+}
+
+// chargesFor lists what an object's usage adds to the quota.
+func (q *Quota) chargesFor(usage corev1.ResourceList) (charges []charge) {
+	for i := range q.objects {
+		if amount := usage[q.objects[i].Key]; amount.Sign() > 0 {
+			charges = append(charges, charge{quota: q, meter: &q.objects[i], amount: amount})
+		}
+	}
+	return charges
+}
+
+// CreateReplicaSet counts a Deployment's new ReplicaSet against the quotas, or returns why it is refused.
+func (s *Server) CreateReplicaSet(namespace, name string) *diag.Refusal {
+	k := kinds.Named("ReplicaSet")
+	var all []charge
+	for _, q := range s.quotas[namespace] {
+		charges := q.chargesFor(countOf(k))
+		if r := exceeded("the Deployment's new ReplicaSet", charges); r != nil {
+			r.Fix = "raise " + q.Ref.String() + ", or lower revisionHistoryLimit so that old ReplicaSets go"
+			return r.Of(k.Plural(), name)
+		}
+		all = append(all, charges...)
+	}
+	for _, c := range all {
+		c.meter.Used.Add(c.amount)
+		s.cluster.OnUndo(func() { c.meter.Used.Sub(c.amount) })
+	}
+	return nil
 }
 
 // Quotas returns every quota, by namespace and then in input order.
@@ -90,6 +133,7 @@ func (s *Server) Quotas() (all []*Quota) {
 // counts the pods that the input lacks. Call it once the cluster's pods are in.
 func (s *Server) TrustReportedUsage() {
 	for _, q := range s.Quotas() {
+		q.raiseTo(s.set.Counted[q.Ref.Namespace])
 		for i := range q.Meters {
 			if m := &q.Meters[i]; m.Used.Cmp(q.reported[m.Key]) < 0 {
 				m.Used = q.reported[m.Key].DeepCopy()
@@ -103,6 +147,8 @@ type charge struct {
 	quota  *Quota
 	meter  *Meter
 	amount resource.Quantity
+	// claim is set if it is a claim of the pod's that is counted.
+	claim *newClaim
 }
 
 type chargeKey struct {
@@ -122,6 +168,9 @@ func (s *Server) chargesFor(shape *cluster.Shape) []charge {
 		return charges
 	}
 	for _, q := range quotas {
+		charges = append(charges, s.claimCharges(q, shape)...)
+	}
+	for _, q := range quotas {
 		if !inScope(q.scopes, shape.Admitted) {
 			continue
 		}
@@ -129,7 +178,7 @@ func (s *Server) chargesFor(shape *cluster.Shape) []charge {
 			c := charge{quota: q, meter: &q.Meters[i]}
 			switch {
 			case c.meter.resource == corev1.ResourcePods:
-				c.amount = *resource.NewQuantity(1, resource.DecimalSI)
+				c.amount = units(1)
 			case c.meter.limit:
 				c.amount = shape.Limits[c.meter.resource]
 			default:
@@ -144,11 +193,16 @@ func (s *Server) chargesFor(shape *cluster.Shape) []charge {
 
 // follow keeps the meters in step with a pod.
 func (s *Server) follow(p *cluster.Pod, before cluster.State) {
-	if p.Unmade {
+	if p.Unmade || len(s.quotas[p.Shape.Namespace]) == 0 {
 		return
 	}
-	for _, c := range s.chargesFor(p.Shape) {
+	charges := s.chargesFor(p.Shape)
+	if before.Status == cluster.Absent && p.Status.Active() {
+		s.noteClaims(p, charges)
+	}
+	for _, c := range charges {
 		switch was, is := c.meter.counts(before.Status), c.meter.counts(p.Status); {
+		case c.claim != nil && c.claim.kept:
 		case is && !was:
 			c.meter.Used.Add(c.amount)
 		case was && !is:
@@ -163,9 +217,33 @@ func (m *Meter) counts(status cluster.Status) bool {
 }
 
 // CheckQuota returns why one more pod of this shape would be refused, or nil.
-func (s *Server) CheckQuota(shape *cluster.Shape) *diag.Refusal {
+func (s *Server) CheckQuota(shape *cluster.Shape) *diag.Refusal { return s.CheckQuotaFor(shape, "") }
+
+// CheckQuotaFor is CheckQuota for a pod whose name is known, so that a claim of that name is not counted twice.
+func (s *Server) CheckQuotaFor(shape *cluster.Shape, name string) *diag.Refusal {
 	charges := s.chargesFor(shape)
-	for _, check := range []func(*cluster.Shape, []charge) *diag.Refusal{unspecified, exceeded} {
+	var earlier []charge
+	for ; len(charges) > 0 && charges[0].claim != nil; charges = charges[1:] {
+		c := charges[0]
+		claim := c.claim.nameFor(cmp.Or(name, "pod"))
+		if s.claims[claimRef(shape.Namespace, claim)] {
+			continue
+		}
+		meter := *c.meter
+		meter.Used = meter.Used.DeepCopy()
+		for _, e := range earlier {
+			if e.meter == c.meter {
+				meter.Used.Add(e.amount)
+			}
+		}
+		if r := exceeded("the pod's claim", []charge{{quota: c.quota, meter: &meter, amount: c.amount}}); r != nil {
+			r.Field = "spec.volumes"
+			return r.Of(claimsResource, claim)
+		}
+		earlier = append(earlier, c)
+	}
+	tooMuch := func(_ *cluster.Shape, charges []charge) *diag.Refusal { return exceeded("the pod", charges) }
+	for _, check := range []func(*cluster.Shape, []charge) *diag.Refusal{unspecified, tooMuch} {
 		for rest := charges; len(rest) > 0; {
 			n := 1
 			for n < len(rest) && rest[n].quota == rest[0].quota {
@@ -215,7 +293,9 @@ func unspecified(shape *cluster.Shape, charges []charge) *diag.Refusal {
 	}
 }
 
-func exceeded(_ *cluster.Shape, charges []charge) *diag.Refusal {
+// exceeded checks the charges of one quota. who is their subject in the cause.
+// Upstream: CheckRequest in the ResourceQuota plugin.
+func exceeded(who string, charges []charge) *diag.Refusal {
 	var requested, used, limited, left []string
 	for _, c := range charges {
 		total := c.meter.Used.DeepCopy()
@@ -237,8 +317,8 @@ func exceeded(_ *cluster.Shape, charges []charge) *diag.Refusal {
 	return &diag.Refusal{
 		Text: fmt.Sprintf("exceeded quota: %s, requested: %s, used: %s, limited: %s", q.Ref.Name,
 			strings.Join(requested, ","), strings.Join(used, ","), strings.Join(limited, ",")),
-		Exceeds: true,
-		Cause:   "the pod " + strings.Join(left, "; "),
-		Fix:     "ask for less, run fewer pods in the namespace, or raise " + q.Ref.String(),
+		By: diag.ByQuota, Rule: q.Ref, Exceeds: true,
+		Cause: who + " " + strings.Join(left, "; "),
+		Fix:   "ask for less, run fewer pods in the namespace, or raise " + q.Ref.String(),
 	}
 }

@@ -6,14 +6,17 @@ package apply
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
+	"podfit/internal/kube/admit"
 	"podfit/internal/kubeversion"
 )
 
@@ -63,6 +66,13 @@ type applier struct {
 	after   *object.Set
 	// failed is set once an object is refused. Helm and kubectl then prune nothing, and run no later hook.
 	failed bool
+
+	gate    *admit.Gate
+	served  map[metav1.TypeMeta]object.Served
+	upgrade func() bool
+	// listed has the kinds that a dump holds, and inUse what the cluster's workloads mount. Each is nil until it is needed.
+	listed map[schema.GroupKind]bool
+	inUse  map[diag.Ref]bool
 }
 
 // Run applies the input's files to its cluster, which may be empty. It uses the input up.
@@ -79,13 +89,18 @@ func Run(in *object.Input, opts Options) *Result {
 
 	defer kinds.Emulate(cmp.Or(opts.Version, before.Release))()
 	files := a.selected()
+	a.readServed(files)
 	a.readCluster(files)
+	a.gate, a.upgrade = admit.NewGate(in), sync.OnceValue(func() bool { return a.isUpgrade(files) })
+	before.Counted = a.gate.Counted()
 	a.createNamespace()
-	a.applyAll(a.inSteps(files))
+	a.recordRelease()
+	a.applyAll(groundworkFirst(a.inSteps(files)))
+	after.Counted = a.gate.Counted()
 
 	r := &Result{Before: &before, After: &after, files: len(in.Files)}
 	a.fill(r)
-	a.noteUncounted()
+	a.operate(r)
 	return r
 }
 
@@ -167,12 +182,15 @@ func (a *applier) apply(e *object.Entry) {
 // fill puts the objects into the two sets. An updated one keeps its place, so that nodes tie as they did.
 func (a *applier) fill(r *Result) {
 	put := func(e *object.Entry) {
-		if r.After.Put(e); !e.Kind.Decoded() {
+		if r.After.Put(e); !e.Kind.Decoded() && (e.Written() || a.in.Reading == nil) {
 			r.After.Skipped[e.Ref.Kind]++
 		}
 	}
 	for _, e := range a.in.Cluster {
 		next, changes := a.next[e]
+		if changes && e.Pod == nil {
+			e.Outcome = object.Unchanged // so that both states have their findings about the same objects
+		}
 		if r.Before.Put(e); !changes {
 			put(e)
 		} else if next != nil {

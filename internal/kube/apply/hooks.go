@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"podfit/internal/input/object"
 )
@@ -62,12 +61,11 @@ func turnsOf(e *object.Entry, marks map[string]string, upgrade bool) (turns []tu
 // Upstream: execHook in Helm, which sorts by weight and then by name.
 func (a *applier) inSteps(files []*object.Entry) (ordered []*object.Entry) {
 	var turns []turn
-	upgrade := sync.OnceValue(func() bool { return a.isUpgrade(files) })
 	for _, e := range files {
 		marks := e.Annotations()
 		if e.Hook = marks[helmHook]+marks[argoHook] != ""; !e.Hook {
 			ordered = append(ordered, e)
-		} else if own := turnsOf(e, marks, upgrade()); len(own) > 0 {
+		} else if own := turnsOf(e, marks, a.upgrade()); len(own) > 0 {
 			ordered, turns = append(ordered, e), append(turns, own...)
 		} else {
 			a.after.Skipped["idle hook"]++
@@ -104,6 +102,7 @@ func runsAnew(e *object.Entry) bool {
 // removeHook deletes the last run of a hook. Its pods stay in the set, marked, since a quota's usage still counts them.
 func (a *applier) removeHook(old *object.Entry) {
 	a.next[old] = nil
+	a.gate.Store(nil, old)
 	for _, e := range a.in.Cluster {
 		if p := e.Pod; p != nil && (e == old || p.Ref.Namespace == old.Ref.Namespace && p.Controller != nil &&
 			*p.Controller == object.Controller{Kind: old.Ref.Kind, Name: old.Ref.Name}) {

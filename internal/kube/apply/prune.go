@@ -72,6 +72,7 @@ func (a *applier) remove(e *object.Entry) {
 	src := *e.Source
 	src.Outcome = object.Pruned
 	going := e.As(src)
+	a.gate.Store(nil, e)
 	a.after.Applied, a.next[e] = append(a.after.Applied, going.Source), nil
 	if claim, ok := e.Obj.(*corev1.PersistentVolumeClaim); ok {
 		claim = kinds.Shallow(claim)

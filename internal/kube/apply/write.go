@@ -23,7 +23,7 @@ import (
 
 // create returns what the API server makes of a new object.
 func (a *applier) create(e *object.Entry) *object.Entry {
-	e.Outcome, e.Refusal = object.Created, a.unknownField(e, nil)
+	e.Outcome, e.Refusal = object.Created, cmp.Or(a.unserved(e), a.unknownField(e, nil))
 	result := e
 	// A new pod is validated when it is admitted, after its LimitRange has had its say.
 	if e.Pod == nil && e.Kind.Validates() {
@@ -43,6 +43,9 @@ func (a *applier) create(e *object.Entry) *object.Entry {
 		}
 		e.Refusal = cmp.Or(e.Refusal, admit.Invalid(errs, stored))
 		result = a.in.With(e, stored, *e.Source)
+	}
+	if result.Refusal == nil {
+		result.Refusal = a.admitNew(result)
 	}
 	if result.Refusal != nil {
 		result.Outcome = object.Refused
@@ -72,7 +75,7 @@ func (a *applier) update(e, old *object.Entry) *object.Entry {
 // change returns the object that a file turns the cluster's into, or nil if that stays as it is.
 func (a *applier) change(e, old *object.Entry) (kinds.APIObject, *diag.Refusal) {
 	if !e.Kind.Validates() {
-		return mergeOther(e, old), nil
+		return a.changeOther(e, old)
 	}
 	m, refusal := a.merge(e, old)
 	if refusal != nil {
@@ -83,14 +86,20 @@ func (a *applier) change(e, old *object.Entry) (kinds.APIObject, *diag.Refusal) 
 	if len(errs) > 0 && old.Cut == object.Whole {
 		errs = notInherited(errs, e.Kind, m.old)
 	}
-	if refusal := admit.Invalid(errs, stored); refusal != nil {
-		return nil, refusal
+	if stored == nil {
+		return nil, admit.Invalid(errs, stored)
 	}
 	was, _ := e.Kind.Held().From(m.old)
 	kinds.CopyStatus(stored, old.Whole())
-	described := describeNode(stored, e.Whole())
-	if !described && (same || sameObject(stored, was)) {
-		return nil, nil
+	same = !describeNode(stored, e.Whole()) && (same || sameObject(stored, was))
+	// Only a server-side apply sends an object that it does not change.
+	if len(errs) == 0 && (!same || a.recordFor(old.Whole()).Method == managed.ServerSide) {
+		next := &object.Entry{Source: new(*e.Source), Kind: e.Kind.Held(), Obj: stored, Pod: e.Pod}
+		next.Stored, next.Outcome = true, object.Updated
+		refusal = a.admit(admit.Write{Entry: next, Old: old, Sent: stored, Was: was})
+	}
+	if refusal = cmp.Or(admit.Invalid(errs, stored), refusal); refusal != nil || same {
+		return nil, refusal
 	}
 	if m.keepsTemplate {
 		*kinds.Template(stored) = *kinds.Template(old.Whole())
@@ -101,6 +110,21 @@ func (a *applier) change(e, old *object.Entry) (kinds.APIObject, *diag.Refusal) 
 		a.assume(e.Source, diag.Info, m.guessed, "read the cluster with --live or a new snapshot, or dump it with --show-managed-fields")
 	}
 	return stored, nil
+}
+
+// changeOther is change for a kind whose rules podfit does not have.
+func (a *applier) changeOther(e, old *object.Entry) (kinds.APIObject, *diag.Refusal) {
+	obj, was := e.Whole(), old.Whole()
+	if file, ok := obj.(*object.Other); ok {
+		merged := managed.MergeOther(file, was.(*object.Other))
+		if obj = merged; merged == nil {
+			return nil, nil
+		}
+		if !isWhole(old) {
+			was = obj
+		}
+	}
+	return obj, a.admit(admit.Write{Entry: e, Old: old, Sent: obj, Was: was})
 }
 
 // notInherited drops the errors that the cluster's object has itself. Only one from a dump that was written or trimmed by hand has any.

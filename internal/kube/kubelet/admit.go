@@ -45,9 +45,12 @@ func static(p *cluster.Pod) bool {
 }
 
 // Admit checks a pod that is not yet among n's pods, in the kubelet's order:
-// pressure, devices, resources, then placement rules.
+// pressure, operating system, devices, resources, then placement rules.
 func Admit(p *cluster.Pod, n *cluster.Node) Verdict {
 	if v := AdmitUnderPressure(p, n); !v.Admitted() {
+		return v
+	}
+	if v := AdmitOS(p, n); !v.Admitted() {
 		return v
 	}
 	if v := admitDevices(p, n); !v.Admitted() {
@@ -65,7 +68,7 @@ func Admit(p *cluster.Pod, n *cluster.Node) Verdict {
 	return misplaced
 }
 
-// AdmitUnderPressure is the first of those checks, and the one that the scheduler does not make too.
+// AdmitUnderPressure is the first of those checks, and one of two that the scheduler does not make too.
 func AdmitUnderPressure(p *cluster.Pod, n *cluster.Node) Verdict {
 	var conditions []string
 	for _, pressure := range []Pressure{MemoryPressure, DiskPressure, PIDPressure} {
@@ -81,6 +84,23 @@ func AdmitUnderPressure(p *cluster.Pod, n *cluster.Node) Verdict {
 		return Verdict{}
 	}
 	return reject("Evicted", "The node had condition: %v. ", conditions)
+}
+
+// AdmitOS is the other. A node with no label for its operating system takes any pod.
+// Upstream: rejectPodAdmissionBasedOnOSSelector and rejectPodAdmissionBasedOnOSField.
+func AdmitOS(p *cluster.Pod, n *cluster.Node) Verdict {
+	label, labelled := p.Shape.Labels[corev1.LabelOSStable]
+	if !labelled && p.Shape.Spec.OS == nil {
+		return Verdict{}
+	}
+	switch os := cmp.Or(n.Object.Status.NodeInfo.OperatingSystem, n.Object.Labels[corev1.LabelOSStable]); {
+	case os == "":
+	case labelled && label != os:
+		return reject("PodOSSelectorNodeLabelDoesNotMatch", "Failed to admit pod as the `kubernetes.io/os` label doesn't match node label")
+	case p.Shape.Spec.OS != nil && string(p.Shape.Spec.OS.Name) != os:
+		return reject("PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS")
+	}
+	return Verdict{}
 }
 
 func tolerates(p *cluster.Pod, taint corev1.Taint) bool {

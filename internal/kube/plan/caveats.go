@@ -17,7 +17,7 @@ import (
 
 // Caveats lists what reading noticed, what the plan had to assume, and what it leaves out.
 func (p *Plan) Caveats() []diag.Finding {
-	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}, labelsOf: map[string]map[string]string{}}
+	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings), seen: map[diag.Ref]bool{}}
 	c.version()
 	c.namespaces()
 	c.pods()
@@ -25,6 +25,7 @@ func (p *Plan) Caveats() []diag.Finding {
 	c.attachments()
 	c.autoscalers()
 	c.reservations()
+	c.nothingRead()
 	return c.found
 }
 
@@ -32,8 +33,6 @@ type caveats struct {
 	*Plan
 	found []diag.Finding
 	seen  map[diag.Ref]bool
-	// labelsOf has the labels of each Namespace in the input.
-	labelsOf map[string]map[string]string
 }
 
 func (c *caveats) add(id string, severity diag.Severity, source object.Source, field, fix, format string, args ...any) {
@@ -63,7 +62,6 @@ func (c *caveats) namespaces() {
 	}
 	for _, item := range c.Set.Namespaces {
 		c.first(item.Ref)
-		c.labelsOf[item.Ref.Name] = item.Obj.Labels
 	}
 	for _, in := range c.Set.Pods {
 		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.Stored && !c.seen[ref] {
@@ -77,10 +75,7 @@ func (c *caveats) namespaces() {
 			if last = name; !c.first(diag.Ref{Kind: "Namespace", Name: name}) {
 				continue
 			}
-			if c.Set.Whole("Namespace") {
-				c.add(diag.Assumed, diag.Warning, source, "metadata.namespace", "create it before applying, or add it to the files",
-					"Namespace %s is not in the cluster; assumed to be created first, with no LimitRange or quota", name)
-			} else {
+			if !c.Set.Whole("Namespace") {
 				c.add(diag.Assumed, diag.Info, source, "metadata.namespace", "add its LimitRange and ResourceQuota to the input, if it has any",
 					"Namespace %s is not in the input; assumed to exist, with only the policies given here", name)
 			}
@@ -117,18 +112,24 @@ func (c *caveats) pods() {
 func (c *caveats) pod(pod *cluster.Pod) {
 	source, path := pod.Source()
 	spec := pod.Shape.Spec
-	if w := c.WorkloadOf(pod); w != nil && len(w.Injected) > 0 && c.first(diag.Ref{Kind: "webhook for", Name: w.Ref.String()}) {
+	if w := c.WorkloadOf(pod); w != nil && !pod.Shape.Written.Whole() && w.Operated() && c.first(diag.Ref{Kind: "operator of", Name: w.Ref.Kind}) {
+		c.add(diag.Assumed, diag.Info, source, "", "",
+			"its pods are worked out from its operator's rules, as far as size and placement; Pod Security and policies are not applied to them")
+	} else if w != nil && !w.Operated() && len(w.Injected) > 0 && c.first(diag.Ref{Kind: "webhook for", Name: w.Ref.String()}) {
 		c.add(diag.Assumed, diag.Info, source, path+".containers", "",
 			"its pods have containers that its template lacks (%s); assumed to be injected into new pods too", strings.Join(w.Injected, ", "))
 	}
-	for _, ref := range c.Admission.Assumed(spec) {
-		field, taken := ".priorityClassName", "priority 0"
-		if ref.Kind == "RuntimeClass" {
-			field, taken = ".runtimeClassName", "no overhead"
+	for _, ref := range c.Admission.Assumed(pod.Shape) {
+		severity, field, taken := diag.Warning, ".priorityClassName", ", with priority 0"
+		switch ref.Kind {
+		case "RuntimeClass":
+			field, taken = ".runtimeClassName", ", with no overhead"
+		case "ServiceAccount":
+			severity, field, taken = diag.Info, ".serviceAccountName", ""
 		}
-		if c.first(ref) {
-			c.add(diag.Assumed, diag.Warning, source, path+field, "add it to the input; if it does not exist, Kubernetes refuses the pods",
-				"%s is not in the input; assumed to exist, with %s", ref, taken)
+		if (severity > diag.Info || source.Written()) && c.first(ref) {
+			c.add(diag.Assumed, severity, source, path+field, "add it to the input; if it does not exist, Kubernetes refuses the pods",
+				"%s is not in the input; assumed to exist%s", ref, taken)
 		}
 	}
 	for _, gap := range c.Scheduler.Assumptions(pod.Shape) {
@@ -152,5 +153,15 @@ func (c *caveats) pod(pod *cluster.Pod) {
 		}
 		c.add(diag.NotModelled, diag.Warning, source, path+".schedulerName", "if it is kube-scheduler, add a KubeSchedulerConfiguration with that profile",
 			"scheduler %q is not modelled: %s", cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName), outcome)
+	}
+}
+
+// nothingRead keeps input that was all skipped from passing for input with no pods.
+func (c *caveats) nothingRead() {
+	skipped := len(c.Set.Skipped) > 0 || slices.ContainsFunc(c.found, func(f diag.Finding) bool { return f.ID == "not-read" })
+	said := slices.ContainsFunc(c.found, func(f diag.Finding) bool { return f.ID == diag.Unchecked })
+	if skipped && !said && !c.Set.HoldsCluster && len(c.Set.Pods)+len(c.Workloads.All) == 0 {
+		c.add(diag.Unchecked, diag.Critical, object.Source{Ref: diag.Ref{Kind: "Input"}}, "", "check that these are the right files, and that they are rendered",
+			"some of it was skipped, and the rest has no pod and no workload")
 	}
 }

@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +10,7 @@ import (
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/kubelet"
+	"podfit/internal/kube/mesh"
 	"podfit/internal/phrase"
 )
 
@@ -25,22 +23,13 @@ func (c *caveats) policies() {
 			c.add(diag.NotModelled, diag.Warning, k.Source, gap.Field, "", "%s is not modelled: %s", gap.Field, gap.Effect)
 		}
 	}
-	for _, q := range c.Admission.Quotas() {
-		if len(q.Unchecked) > 0 && q.Written() {
-			c.add(diag.NotModelled, diag.Info, q.Source, "spec.hard", "", "only pods are counted against quota; not checked: %s", strings.Trim(fmt.Sprint(q.Unchecked), "[]"))
-		}
-	}
 }
 
-// autoscalers mentions the kinds that are left out, and those in files whose target is missing, as after a slip in its name.
+// autoscalers mentions the kind that is left out, and those in files whose target is missing, as after a slip in its name.
 func (c *caveats) autoscalers() {
-	for _, other := range []struct{ kind, message, fix string }{
-		{"ScaledObject", "KEDA is not modelled: a workload has the replicas of its own manifest, or of its HorizontalPodAutoscaler", "try other counts with --scale"},
-		{"VerticalPodAutoscaler", "VerticalPodAutoscalers are not modelled: new pods get the requests of their template", "write its recommendation into the template"},
-	} {
-		if c.Set.Skipped[other.kind] > 0 {
-			c.add(diag.NotModelled, diag.Warning, object.Source{Ref: diag.Ref{Kind: other.kind}}, "", other.fix, "%s", other.message)
-		}
+	if kind := "VerticalPodAutoscaler"; c.Set.Skipped[kind] > 0 {
+		c.add(diag.NotModelled, diag.Warning, object.Source{Ref: diag.Ref{Kind: kind}}, "", "write its recommendation into the template",
+			"VerticalPodAutoscalers are not modelled: new pods get the requests of their template")
 	}
 	for _, item := range c.Set.Autoscalers {
 		target := item.Obj.Spec.ScaleTargetRef
@@ -65,30 +54,13 @@ func (c *caveats) admission(pod *cluster.Pod) {
 		c.add(diag.Assumed, diag.Warning, source, path+".containers", "keep the defaults in one LimitRange",
 			"LimitRanges %s give different defaults; the first is assumed, but Kubernetes picks one at random for each pod", phrase.List(rivals))
 	}
-	if breach := c.Admission.ClaimBreach(shape); breach != "" && once("claims of "+source.Ref.String()) {
-		c.add(diag.NotModelled, diag.Critical, source, path+".volumes", "change the claim's size, or the LimitRange",
-			"its pods are counted, but will not start, since their claims are refused: %s", breach)
+	if doubt := c.Admission.Doubt(shape); doubt != "" && once("doubt about "+source.Ref.String()) {
+		c.add(diag.Unchecked, diag.Critical, source, path, "check one of its pods with kubectl apply --dry-run=server", "%s", doubt)
 	}
-	labels := c.labelsOf[shape.Namespace]
-	if level := labels["pod-security.kubernetes.io/enforce"]; level != "" && level != "privileged" && once("pod security") {
-		c.add(diag.NotModelled, diag.Info, source, "metadata.namespace", "check with kubectl apply --dry-run=server",
-			"Namespace %s enforces the %s Pod Security level, which podfit does not check", shape.Namespace, level)
+	if name := mesh.Of(shape.Spec); name != "" && mesh.Of(shape.Written.Spec) == "" && once("mesh") {
+		c.add(diag.Assumed, diag.Info, source, path+".containers", "",
+			"%s adds a proxy to new pods in Namespace %s; it is sized by their annotations, the namespace's other pods or the mesh's defaults", name, shape.Namespace)
 	}
-	if w := c.WorkloadOf(pod); meshed(shape, labels) && (w == nil || len(w.Injected) == 0) && once("mesh") {
-		c.add(diag.NotModelled, diag.Warning, source, path+".containers", "add its container to the template, as istioctl kube-inject and linkerd inject --manual do",
-			"a service mesh adds a proxy to new pods in Namespace %s, and its requests are not counted", shape.Namespace)
-	}
-}
-
-// meshed reports whether Istio or Linkerd is asked to add a proxy that the pod does not have yet.
-func meshed(shape *cluster.Shape, namespace map[string]string) bool {
-	const istio = "sidecar.istio.io/inject"
-	choice := cmp.Or(shape.Labels[istio], shape.Written.Annotations[istio])
-	asked := choice == "true" || shape.Written.Annotations["linkerd.io/inject"] == "enabled" ||
-		choice != "false" && (namespace["istio-injection"] == "enabled" || namespace["istio-injection"] == "" && namespace["istio.io/rev"] != "")
-	return asked && !slices.ContainsFunc(object.Containers(shape.Spec), func(c *corev1.Container) bool {
-		return c.Name == "istio-proxy" || c.Name == "linkerd-proxy"
-	})
 }
 
 // reservations mentions a KubeletConfiguration that leaves some node nothing.

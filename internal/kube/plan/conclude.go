@@ -36,11 +36,11 @@ func (p *Plan) listUnmade(w *workload.Workload) {
 		add(workload.Slot{Name: w.Ref.Name}, func(name string) cluster.State { return rejected(w.Refusal, w.GroupKind(), name) })
 	}
 	refusal := p.queue.blocked[w].refusal
-	if refusal == nil && w.Ref.Kind != workload.StatefulSet {
+	if refusal == nil && w.Kind != workload.StatefulSet {
 		return
 	}
 	slots, blocker := w.Missing(p.Cluster)
-	if refusal != nil && len(slots) == 0 && w.Ref.Kind == workload.DaemonSet && w.Outdated() > 0 {
+	if refusal != nil && len(slots) == 0 && w.Kind == workload.DaemonSet && w.Outdated() > 0 {
 		slots = []workload.Slot{{}} // a rollout's surge pod
 	}
 	for _, slot := range slots {

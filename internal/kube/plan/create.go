@@ -20,6 +20,8 @@ type shapeKey struct {
 	existing bool
 	// made is set for the pods that podfit's controllers create.
 	made bool
+	// step is when the pod is created.
+	step object.Step
 }
 
 type admitted struct {
@@ -37,7 +39,7 @@ func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus, siblings *metav1.
 	if key.existing {
 		a.shape = p.Admission.Existing(key.template, status)
 	} else {
-		a.shape, a.refusal = p.Admission.Admit(key.template)
+		a.shape, a.refusal = p.Admission.Admit(key.template, key.step)
 		if resizing {
 			a.shape = p.Admission.Resized(a.shape, status)
 		}
@@ -64,14 +66,14 @@ func (p *Plan) ShapeOf(w *workload.Workload) (*cluster.Shape, *diag.Refusal) {
 
 func (p *Plan) slotShape(w *workload.Workload, slot workload.Slot) admitted {
 	r := w.RevisionFor(slot)
-	return p.shapeOf(shapeKey{template: cmp.Or(slot.Template, r.Template), owner: w, existing: r.Admitted, made: true}, nil, r.Siblings)
+	return p.shapeOf(shapeKey{template: cmp.Or(slot.Template, r.Template), owner: w, existing: r.Admitted, made: true, step: w.Step}, nil, r.Siblings)
 }
 
 // Create admits one of a workload's pods and adds it as Pending. If it is refused, nothing is added.
 func (p *Plan) Create(w *workload.Workload, slot workload.Slot) (*cluster.Pod, *diag.Refusal) {
 	a := p.slotShape(w, slot)
 	if a.refusal == nil {
-		a.refusal = p.Admission.CheckQuota(a.shape)
+		a.refusal = p.Admission.CheckQuotaFor(a.shape, slot.Name)
 	}
 	if a.refusal != nil {
 		return nil, a.refusal
@@ -88,10 +90,10 @@ func (p *Plan) newPod(w *workload.Workload, slot workload.Slot, shape *cluster.S
 // CreateWritten admits a Pod from a file and adds it, as Rejected if it is refused.
 func (p *Plan) CreateWritten(in *object.Pod) *cluster.Pod {
 	w := p.Workloads.OwnerOf(in)
-	a, state := p.shapeOf(shapeKey{template: in.Template, owner: w}, in.Status, nil), stateOf(in, p.Cluster)
+	a, state := p.shapeOf(shapeKey{template: in.Template, owner: w, step: in.Step}, in.Status, nil), stateOf(in, p.Cluster)
 	a.refusal = cmp.Or(in.Refusal, a.refusal, admit.CheckName(in.Ref.Name))
 	if a.refusal == nil && state.Status.Active() {
-		a.refusal = p.Admission.CheckQuota(a.shape)
+		a.refusal = p.Admission.CheckQuotaFor(a.shape, in.Ref.Name)
 	}
 	if a.refusal != nil {
 		state = rejected(a.refusal, "Pod", in.Ref.Name)

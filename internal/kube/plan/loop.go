@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/workload"
@@ -73,10 +75,11 @@ func (p *Plan) reconcile(w *workload.Workload) {
 	delete(q.blocked, w)
 	q.busy = w
 	refusal := q.driver.Reconcile(w)
+	refusal = cmp.Or(refusal, w.SetRefusal)
 	if q.busy = nil; refusal != nil {
 		q.blocked[w] = refused{refusal, q.now}
 	}
-	q.steady[w] = refusal == nil && w.Ref.Kind != workload.StatefulSet && w.Ref.Kind != workload.DaemonSet && w.Outdated() == 0
+	q.steady[w] = refusal == nil && w.Kind != workload.StatefulSet && w.Kind != workload.DaemonSet && w.Outdated() == 0
 }
 
 // Try schedules a pod if it is Pending, and notes when it failed. Only a Driver calls it, during Run.

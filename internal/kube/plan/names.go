@@ -30,7 +30,7 @@ func (p *Plan) nameFor(w *workload.Workload, slot workload.Slot) string {
 			n.given[podName{in.Ref.Namespace, in.Ref.Name}] = true
 		}
 	}
-	stem := podName{w.Ref.Namespace, cmp.Or(slot.Prefix, w.Ref.Name)}
+	stem := podName{w.Ref.Namespace, cmp.Or(slot.Prefix, w.Stem)}
 	if n.next[stem] == nil {
 		// A StatefulSet of the same name has first call on the numbers.
 		if p.Workloads.Find(diag.Ref{Kind: workload.StatefulSet, Namespace: stem.namespace, Name: stem.name}) != nil {

@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/kubelet"
@@ -20,6 +22,13 @@ func (p *Plan) Place(pod *cluster.Pod, preempt bool) bool {
 	}
 	d := p.Scheduler.Place(pod, preempt)
 	if d.Node == nil {
+		return false
+	}
+	if verdict := kubelet.AdmitOS(pod, d.Node); !verdict.Admitted() {
+		p.turnAway(pod, d.Node, &diag.Refusal{
+			Text: verdict.Message, Field: "spec.os", Cause: "the scheduler does not read a pod's operating system, and chose " + d.Node.Name,
+			Fix: "add a nodeSelector on " + corev1.LabelOSStable,
+		})
 		return false
 	}
 	if pod.Seq == p.trace {
@@ -53,14 +62,20 @@ func (p *Plan) placeDirect(pod *cluster.Pod) bool {
 		p.bind(pod, schedule.Decision{Node: n, Victims: verdict.Victims}, kubelet.PreemptedMessage)
 		return true
 	}
-	state := rejected(&diag.Refusal{
-		By: diag.ByKubelet, Text: verdict.Message, Field: "spec.nodeName", Rule: n.Source.Ref,
+	p.turnAway(pod, n, &diag.Refusal{
+		Text: verdict.Message, Field: "spec.nodeName",
 		Cause: fmt.Sprintf("nodeName skips the scheduler, so the kubelet of %s has the last word (%s)", n.Name, verdict.Reason),
 		Fix:   "remove nodeName and let the scheduler choose, or make room on that node",
-	}, "Pod", pod.Name)
+	})
+	return false
+}
+
+// turnAway has a node's kubelet reject a pod.
+func (p *Plan) turnAway(pod *cluster.Pod, n *cluster.Node, r *diag.Refusal) {
+	r.By, r.Rule = diag.ByKubelet, n.Source.Ref
+	state := rejected(r, "Pod", pod.Name)
 	state.Node = n
 	p.Cluster.Set(pod, state)
-	return false
 }
 
 // Diagnose says why a pod is Pending in the cluster as it is now.

@@ -122,6 +122,7 @@ func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 	}
 	p.evictUntolerating()
 	for _, w := range p.Workloads.All {
+		w.CreateSet = p.Admission.CreateReplicaSet
 		p.Wake(w)
 	}
 	return p, nil

@@ -140,7 +140,8 @@ func (q *queue) noteMove(pod *cluster.Pod, from cluster.Status) {
 	case from == cluster.Pending:
 		delete(q.pending, pod)
 	}
-	if from.Placed() || from.Active() && !pod.Status.Active() {
+	// A pod that a kubelet rejects gives back only what it has just taken.
+	if from.Placed() || from.Active() && !pod.Status.Active() && pod.Status != cluster.Rejected {
 		q.now.freed++
 	}
 	if pod.Status.Placed() {
@@ -154,9 +155,9 @@ func (p *Plan) workloadTask(w *workload.Workload) task {
 	switch {
 	case w.Outcome == object.Pruned:
 		t.stage = pruning
-	case w.Ref.Kind == workload.DaemonSet && w.Written():
+	case w.Kind == workload.DaemonSet && w.Written():
 		t.stage = daemonSets
-	case w.Ref.Kind == workload.DaemonSet:
+	case w.Kind == workload.DaemonSet:
 		t.stage = existingDaemonSets
 	}
 	if w.Current.Template != nil {
@@ -185,7 +186,7 @@ func (p *Plan) gather() []task {
 		q.epoch = p.Cluster.Epoch
 		q.now.freed++
 		for _, w := range p.Workloads.All {
-			if w.Ref.Kind == workload.DaemonSet {
+			if w.Kind == workload.DaemonSet {
 				p.Wake(w)
 			}
 		}
@@ -197,7 +198,7 @@ func (p *Plan) gather() []task {
 	}
 	tasks := make([]task, 0, len(q.dirty)+len(p.release.due))
 	for _, in := range slices.Backward(p.release.due) {
-		shape := p.shapeOf(shapeKey{template: in.Template}, nil, nil).shape
+		shape := p.shapeOf(shapeKey{template: in.Template, step: in.Step}, nil, nil).shape
 		tasks = append(tasks, task{stage: theRest, priority: shape.Priority, order: in.Order, written: in})
 	}
 	cluster.Assign(p.Cluster, &p.release.due, nil)

@@ -103,7 +103,7 @@ func (p *Plan) advance() bool {
 }
 
 // runsToEnd reports whether Helm and Argo CD wait for a hook. They do for a Job and a Pod.
-func runsToEnd(w *workload.Workload) bool { return w.Ref.Kind == workload.Job }
+func runsToEnd(w *workload.Workload) bool { return w.Kind == workload.Job }
 
 // endHooks reports whether some hook of a step has just ended, and whether one has yet to.
 func (p *Plan) endHooks(step object.Step) (ended, waits bool) {

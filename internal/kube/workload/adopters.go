@@ -20,9 +20,12 @@ type adopter struct {
 }
 
 func (all adopters) enlist(w *Workload, selector *metav1.LabelSelector) {
-	if selector == nil || !w.Exists() || w.Outcome == object.Pruned {
-		return
+	if selector != nil && w.Exists() && w.Outcome != object.Pruned {
+		all.add(w, selector)
 	}
+}
+
+func (all adopters) add(w *Workload, selector *metav1.LabelSelector) {
 	key := adopterKey{namespace: w.Ref.Namespace}
 	for k, v := range selector.MatchLabels {
 		other := adopterKey{w.Ref.Namespace, k, v}
@@ -32,6 +35,8 @@ func (all adopters) enlist(w *Workload, selector *metav1.LabelSelector) {
 	}
 	all[key] = append(all[key], adopter{w, selector})
 }
+
+func anyOne(*Workload) bool { return true }
 
 // find returns the first in the input of those that match and are willing, or nil.
 func (all adopters) find(namespace string, labels map[string]string, willing func(*Workload) bool) (first *Workload) {

@@ -46,6 +46,9 @@ func (f *family) save(c *cluster.Cluster) {
 		}
 		cluster.Assign(c, &w.sets, sets)
 	}
+	if w.SetRefusal != f.refusal {
+		cluster.Assign(c, &w.SetRefusal, f.refusal)
+	}
 	if w.scaledFor != w.Replicas {
 		cluster.Assign(c, &w.scaledFor, w.Replicas)
 	}
@@ -68,11 +71,18 @@ func (f *family) fresh() *member {
 	return nil
 }
 
-// ensureFresh is fresh that creates the ReplicaSet.
+// ensureFresh is fresh that creates the ReplicaSet, unless that is refused.
 // Upstream: getNewReplicaSet.
 func (f *family) ensureFresh() *member {
-	if f.fresh() == nil {
-		f.members = append(f.members, &member{replicaSet: replicaSet{Revision: new(f.w.Current)}})
+	w := f.w
+	if f.fresh() != nil {
+		return f.fresh()
+	}
+	if w.CreateSet != nil {
+		f.refusal = w.CreateSet(w.Ref.Namespace, w.Stem+"-"+w.Current.Name)
+	}
+	if f.refusal == nil {
+		f.members = append(f.members, &member{replicaSet: replicaSet{Revision: new(w.Current)}})
 	}
 	return f.fresh()
 }
@@ -81,6 +91,9 @@ func (f *family) ensureFresh() *member {
 // Upstream: reconcileNewReplicaSet and NewRSNewReplicas.
 func (f *family) rollUp() (scaled bool) {
 	fresh, want := f.ensureFresh(), f.w.Replicas
+	if fresh == nil {
+		return false
+	}
 	surge, _ := f.w.Bounds()
 	had := fresh.replicas
 	fresh.replicas = min(want, had+max(want+surge-f.replicas(), 0))
@@ -91,6 +104,9 @@ func (f *family) rollUp() (scaled bool) {
 // Upstream: reconcileOldReplicaSets.
 func (f *family) rollDown() (scaled bool) {
 	fresh, before := f.fresh(), f.replicas()
+	if fresh == nil {
+		return false
+	}
 	_, unavailable := f.w.Bounds()
 	least := f.w.Replicas - unavailable
 	spare := before - least - (fresh.replicas - fresh.ready)
@@ -126,6 +142,9 @@ func (f *family) recreate() (scaled bool) {
 		return scaled
 	}
 	fresh := f.ensureFresh()
+	if fresh == nil {
+		return false
+	}
 	scaled, fresh.replicas = fresh.replicas != w.Replicas, w.Replicas
 	return scaled
 }
@@ -194,6 +213,9 @@ func (w *Workload) missingFromSets() (slots []Slot) {
 		}
 		has := count(w.Pods, func(p *cluster.Pod) bool { return IsLive(p) && p.Revision == set.Name })
 		slots = append(slots, slices.Repeat([]Slot{slot}, max(set.replicas-has, 0))...)
+	}
+	if w.SetRefusal != nil {
+		slots = append(slots, make([]Slot, max(w.Replicas-count(w.Pods, IsLive)-len(slots), min(w.Replicas, 1)))...)
 	}
 	return slots
 }

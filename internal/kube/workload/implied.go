@@ -21,7 +21,7 @@ func (w *Workload) imply() {
 		model = newest(live)
 	}
 	w.Replicas, w.Current = len(live), Revision{Template: model.Shape.Written, Siblings: model.Shape.Siblings, Admitted: w.Stored}
-	if slices.Contains([]string{Deployment, ReplicaSet, ReplicationController}, w.Ref.Kind) {
+	if slices.Contains([]string{Deployment, ReplicaSet, ReplicationController}, w.Kind) {
 		return
 	}
 	w.copies = make([]podCopy, len(live))
@@ -36,10 +36,10 @@ func (w *Workload) reconcileCopies(c *cluster.Cluster, a Actions) {
 	for i := range w.copies {
 		s := &w.copies[i]
 		slot := Slot{Template: s.original.Shape.Written}
-		if w.Ref.Kind == StatefulSet {
+		if w.Kind == StatefulSet {
 			slot.Name = s.original.Name
 		}
-		if w.Ref.Kind == DaemonSet {
+		if w.Kind == DaemonSet {
 			if slot.Pin = daemonNode(c, s.original); slot.Pin == nil || slot.Pin.Gone {
 				continue
 			}

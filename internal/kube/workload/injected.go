@@ -12,9 +12,9 @@ import (
 
 // inheritInjected adds to the template the containers that all of the workload's
 // pods in the cluster have and none of its templates does. A webhook put them
-// there, as a service mesh does, and will put them into new pods too.
+// there, and will put them into new pods too. Admission adds the proxies of the meshes that it knows.
 func (r *Registry) inheritInjected(w *Workload) {
-	if !w.Stored {
+	if !w.Stored && !w.Operated() {
 		return
 	}
 	var pods []*cluster.Pod
@@ -26,8 +26,9 @@ func (r *Registry) inheritInjected(w *Workload) {
 	if len(pods) == 0 {
 		return
 	}
+	next := &object.Template{Namespace: w.Ref.Namespace, Labels: w.template.Labels, Annotations: w.template.Annotations, Spec: &w.template.Spec}
 	injected := func(c corev1.Container) bool {
-		return !hasContainer(&w.template.Spec, c.Name) && (w.superseded == nil || !hasContainer(&w.superseded.Spec, c.Name)) &&
+		return !hasContainer(&w.template.Spec, c.Name) && !r.meshes.Decides(next, c.Name) && (w.superseded == nil || !hasContainer(&w.superseded.Spec, c.Name)) &&
 			!slices.ContainsFunc(r.replicaSets[w], func(rs *appsv1.ReplicaSet) bool { return hasContainer(&rs.Spec.Template.Spec, c.Name) }) &&
 			!slices.ContainsFunc(pods, func(p *cluster.Pod) bool { return !hasContainer(p.Shape.Spec, c.Name) })
 	}

@@ -22,7 +22,9 @@ func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 // read turns one object, which has its defaults, into a Workload.
 func read[T any](set *object.Set, item object.Item[T], convert func(*T) *Workload) *Workload {
 	w := convert(item.Obj)
-	w.Source, w.SpecPath, w.NodeName = item.Source, kinds.Named(item.Ref.Kind).PodSpec, w.template.Spec.NodeName
+	k := kinds.Of(any(item.Obj).(kinds.Object))
+	w.Source, w.SpecPath, w.NodeName = item.Source, k.PodSpec, w.template.Spec.NodeName
+	w.Kind, w.Stem = k.Kind, any(item.Obj).(metav1.Object).GetName()
 	if replicas := kinds.Replicas(any(item.Obj).(kinds.Object)); replicas != nil && w.Exists() {
 		w.Replicas = int(ptr.Deref(*replicas, 0))
 	}

@@ -36,9 +36,9 @@ func (w *Workload) Reconcile(c *cluster.Cluster, a Actions) {
 		w.reconcileReplicas(a) // it wants none, and the garbage collector takes them all at once
 	case w.copies != nil:
 		w.reconcileCopies(c, a)
-	case w.Ref.Kind == DaemonSet:
+	case w.Kind == DaemonSet:
 		w.reconcileDaemons(c, a)
-	case w.Ref.Kind == StatefulSet:
+	case w.Kind == StatefulSet:
 		w.reconcileOrdinals(a)
 	case w.Job != nil:
 		w.reconcileJob(a)

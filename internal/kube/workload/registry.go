@@ -11,8 +11,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/mesh"
 )
 
 // Registry holds the workloads of one input, and finds each pod's owner among them.
@@ -27,20 +29,25 @@ type Registry struct {
 	replicaSets map[*Workload][]*appsv1.ReplicaSet
 	// adopters take in orphaned pods, and deployments orphaned ReplicaSets.
 	adopters, deployments adopters
-	identity              identity
+	// operators take in whatever a controller has made, if it has their labels.
+	operators adopters
+	identity  identity
+	meshes    *mesh.Meshes
 }
 
 // Read converts the workloads in set.
 func Read(set *object.Set) *Registry {
 	r := &Registry{
 		set: set, byName: map[diag.Ref]*Workload{}, folded: map[diag.Ref]*Workload{},
-		replicaSets: map[*Workload][]*appsv1.ReplicaSet{}, adopters: adopters{}, deployments: adopters{},
+		replicaSets: map[*Workload][]*appsv1.ReplicaSet{}, adopters: adopters{}, deployments: adopters{}, operators: adopters{},
+		meshes: mesh.Read(set),
 	}
+	r.readOperated()
 	readAll(r, set.Deployments, fromDeployment)
 	readAll(r, set.CronJobs, fromCronJob)
 	r.readReplicaSets()
 	for _, item := range set.Jobs {
-		if r.parent(item.Ref, item.Obj, CronJob) == nil {
+		if r.parent(item.Ref, item.Obj, CronJob) == nil && !r.isOperators(item.Obj) {
 			r.add(read(r.set, item, fromJob))
 		}
 	}
@@ -50,7 +57,7 @@ func Read(set *object.Set) *Registry {
 	slices.SortFunc(r.All, func(a, b *Workload) int { return a.Order - b.Order })
 	for _, w := range r.All {
 		// The pods of a Deployment or Job must carry a generated label, which only their ReplicaSet's selector has.
-		if w.Ref.Kind != Deployment {
+		if w.Kind != Deployment && !w.Operated() {
 			r.adopters.enlist(w, w.selector)
 		}
 	}
@@ -65,7 +72,9 @@ func Read(set *object.Set) *Registry {
 
 func readAll[T any](r *Registry, items []object.Item[T], convert func(*T) *Workload) {
 	for _, item := range items {
-		r.add(read(r.set, item, convert))
+		if !r.isOperators(any(item.Obj).(kinds.APIObject)) {
+			r.add(read(r.set, item, convert))
+		}
 	}
 }
 
@@ -94,6 +103,9 @@ func (r *Registry) OwnerOf(p *object.Pod) *Workload {
 	if p.Controller == nil {
 		return r.adopter(p)
 	}
+	if w := r.operators.find(p.Ref.Namespace, p.Template.Labels, anyOne); w != nil {
+		return w
+	}
 	ref := diag.Ref{Kind: p.Controller.Kind, Namespace: p.Ref.Namespace, Name: p.Controller.Name}
 	if w := cmp.Or(r.folded[ref], r.byName[ref]); w != nil || p.Static() {
 		return w // a static pod's mirror names its node, which will not replace it
@@ -105,7 +117,7 @@ func (r *Registry) OwnerOf(p *object.Pod) *Workload {
 		ref.Kind, ref.Name = CronJob, name
 	}
 	if r.byName[ref] == nil {
-		w := &Workload{Implied: true, Strategy: Strategy{Hold: true}}
+		w := &Workload{Kind: ref.Kind, Stem: ref.Name, Implied: true, Strategy: Strategy{Hold: true}}
 		w.Source = object.Source{Ref: ref, Pos: p.Pos, Order: p.Order, Stored: p.Stored}
 		r.add(w)
 	}
@@ -115,13 +127,16 @@ func (r *Registry) OwnerOf(p *object.Pod) *Workload {
 // adopter finds the workload that takes in a pod with no owner, or nil.
 func (r *Registry) adopter(p *object.Pod) *Workload {
 	name, _, _ := cutOrdinal(p.Ref.Name)
-	return r.adopters.find(p.Ref.Namespace, p.Template.Labels, func(w *Workload) bool { return w.Ref.Kind != StatefulSet || name == w.Ref.Name })
+	return r.adopters.find(p.Ref.Namespace, p.Template.Labels, func(w *Workload) bool { return w.Kind != StatefulSet || name == w.Ref.Name })
 }
 
 // readReplicaSets folds each ReplicaSet into the Deployment that owns it, or that adopts it by its selector.
 // Upstream: getReplicaSetsForDeployment.
 func (r *Registry) readReplicaSets() {
 	for _, item := range r.set.ReplicaSets {
+		if r.isOperators(item.Obj) {
+			continue
+		}
 		parent := r.parent(item.Ref, item.Obj, Deployment)
 		if metav1.GetControllerOfNoCopy(item.Obj) == nil && item.Refusal == nil && item.Outcome != object.Pruned {
 			parent = r.adoptReplicaSet(item)
@@ -150,7 +165,7 @@ func (r *Registry) adoptReplicaSet(item object.Item[appsv1.ReplicaSet]) *Workloa
 			}
 		}
 	}
-	w := r.deployments.find(item.Ref.Namespace, item.Obj.Labels, func(*Workload) bool { return true })
+	w := r.deployments.find(item.Ref.Namespace, item.Obj.Labels, anyOne)
 	if w != nil {
 		r.folded[item.Ref] = w
 	}
@@ -202,16 +217,16 @@ func (r *Registry) size(w *Workload, c *cluster.Cluster) (field string) {
 		}
 		w.Replicas = w.jobSize()
 		return strings.TrimSuffix(w.SpecPath, "template.spec") + "parallelism"
-	case w.Ref.Kind == DaemonSet:
+	case w.Kind == DaemonSet:
 		w.Replicas = len(w.daemonNodes(c))
 		return ""
-	case w.Ref.Kind == StatefulSet:
+	case w.Kind == StatefulSet:
 		w.stateful.identity = r.identityFor()
+		w.rankPods()
 	}
-	if w.Autoscaler != nil && w.Replicas > 0 {
-		// An autoscaler enforces its bounds even with no metrics. Only a count of 0 switches it off.
-		spec := &w.Autoscaler.Obj.Spec
-		w.Replicas = max(min(w.Replicas, int(max(spec.MaxReplicas, 1))), int(ptr.Deref(spec.MinReplicas, 1)))
+	// An autoscaler enforces its bounds even with no metrics. A count of 0 switches it off, unless it is an operator's.
+	if a := w.Autoscaler; a != nil && (w.Replicas > 0 || a.Ref.Kind != "HorizontalPodAutoscaler") {
+		w.Replicas = max(min(w.Replicas, int(a.Obj.Spec.MaxReplicas)), int(ptr.Deref(a.Obj.Spec.MinReplicas, 1)), 0)
 	}
 	return "spec.replicas"
 }

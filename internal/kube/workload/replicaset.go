@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"slices"
 
+	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 )
 
@@ -20,6 +21,8 @@ type family struct {
 	members []*member
 	// onNode counts the live pods of all the members. It is nil until one has to be chosen for deletion.
 	onNode map[*cluster.Node]int
+	// refusal is why there is no member for the current template, or nil.
+	refusal *diag.Refusal
 }
 
 // member is a ReplicaSet with its live pods.

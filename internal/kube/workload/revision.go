@@ -19,7 +19,7 @@ const oldPrefix = "old:"
 // chooseRevision names the current template, reusing the cluster's name for it if there is one, and marks each existing pod.
 func (r *Registry) chooseRevision(w *Workload) {
 	label := appsv1.ControllerRevisionHashLabelKey
-	if w.Ref.Kind == Deployment {
+	if w.Kind == Deployment {
 		label = appsv1.DefaultDeploymentUniqueLabelKey
 	}
 	name, known := r.knownRevision(w)
@@ -27,7 +27,7 @@ func (r *Registry) chooseRevision(w *Workload) {
 	w.Changed = w.Changed || !w.Stored && !known && len(r.replicaSets[w]) > 0
 	current := func(p *cluster.Pod) bool {
 		switch {
-		case w.Ref.Kind == ReplicaSet || w.Ref.Kind == ReplicationController || w.Job != nil:
+		case w.Kind == ReplicaSet || w.Kind == ReplicationController || w.Job != nil:
 			return true // these never replace a pod for its template
 		case known:
 			return p.Shape.Labels[label] == name
@@ -58,7 +58,7 @@ func (r *Registry) chooseRevision(w *Workload) {
 		p.Revision = w.Current.Name
 	}
 	switch {
-	case w.Ref.Kind == Deployment:
+	case w.Kind == Deployment:
 		r.readSets(w, name, known || len(fresh) > 0)
 	case w.stateful.partition > 0:
 		w.stateful.held = w.heldRevision()
@@ -68,7 +68,7 @@ func (r *Registry) chooseRevision(w *Workload) {
 // knownRevision finds the name that the cluster gave the current template.
 // Upstream: FindNewReplicaSet.
 func (r *Registry) knownRevision(w *Workload) (name string, known bool) {
-	if w.Ref.Kind == StatefulSet && !w.Changed {
+	if w.Kind == StatefulSet && !w.Changed {
 		return w.stateful.updateRevision, w.stateful.updateRevision != ""
 	}
 	// The newest is tried first: it is the likeliest, and the first snapshots cannot tell a restart's ReplicaSets apart.
@@ -145,7 +145,9 @@ func (w *Workload) heldRevision() *Revision {
 // madeFrom reports whether a pod has the template's images and resources.
 // Admission may have added containers and values, but not changed these.
 func madeFrom(pod, template *corev1.PodSpec) bool {
-	return hasContainers(pod, template, func(has, want *corev1.Container) bool { return has.Image == want.Image && sizedAs(has, want) })
+	return hasContainers(pod, template, func(has, want *corev1.Container) bool {
+		return (has.Image == want.Image || want.Image == object.UnknownImage) && sizedAs(has, want)
+	})
 }
 
 func sizedAs(has, want *corev1.Container) bool {
@@ -180,9 +182,9 @@ func newest(pods []*cluster.Pod) *cluster.Pod {
 func (w *Workload) SiblingsOf(t *object.Template) *metav1.LabelSelector {
 	const hashKey = appsv1.DefaultDeploymentUniqueLabelKey
 	switch hash := t.Labels[hashKey]; {
-	case w.Ref.Kind == DaemonSet:
+	case w.Kind == DaemonSet:
 		return nil
-	case w.Ref.Kind != Deployment || hash == "":
+	case w.Kind != Deployment || hash == "":
 		return w.selector
 	default:
 		return metav1.AddLabelToSelector(cmp.Or(w.selector.DeepCopy(), &metav1.LabelSelector{}), hashKey, hash)

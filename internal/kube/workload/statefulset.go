@@ -28,6 +28,10 @@ type statefulSpec struct {
 	// held is the revision of the pods below the partition, if that is not Current.
 	held     *Revision
 	identity *identity
+	// ranked are the pods that an operator has, and ranks their ordinals by name. A further pod's number is its ordinal and shift.
+	ranked []*cluster.Pod
+	ranks  map[string]int
+	shift  int
 }
 
 // cutOrdinal splits "db-2" into "db" and 2.
@@ -40,14 +44,12 @@ func cutOrdinal(name string) (stem string, ordinal int, ok bool) {
 	return name[:at], ordinal, true
 }
 
-func (w *Workload) ordinalName(ordinal int) string { return w.Ref.Name + "-" + strconv.Itoa(ordinal) }
-
 // ordinals sorts the StatefulSet's existing pods, terminating ones too. wanted has a place for each
 // replica, from the first ordinal on, and surplus has the other pods, the highest ordinal first.
 func (w *Workload) ordinals() (wanted, surplus []*cluster.Pod) {
 	wanted = make([]*cluster.Pod, w.Replicas)
 	for _, p := range w.Pods {
-		_, ordinal, ok := cutOrdinal(p.Name)
+		ordinal, ok := w.ordinalOf(p.Name)
 		switch i := ordinal - w.stateful.first; {
 		case !ok || !p.Status.Active() || p.Unmade:
 		case i >= 0 && i < len(wanted):
@@ -57,8 +59,8 @@ func (w *Workload) ordinals() (wanted, surplus []*cluster.Pod) {
 		}
 	}
 	slices.SortFunc(surplus, func(a, b *cluster.Pod) int {
-		_, x, _ := cutOrdinal(a.Name)
-		_, y, _ := cutOrdinal(b.Name)
+		x, _ := w.ordinalOf(a.Name)
+		y, _ := w.ordinalOf(b.Name)
 		return cmp.Compare(y, x)
 	})
 	return wanted, surplus
@@ -111,7 +113,7 @@ func (w *Workload) NextSlot() Slot {
 // ordered StatefulSet, blocker is the pod that they wait for, if any.
 func (w *Workload) Missing(c *cluster.Cluster) (slots []Slot, blocker *cluster.Pod) {
 	switch {
-	case w.Ref.Kind == StatefulSet && !w.Implied:
+	case w.Kind == StatefulSet && !w.Implied:
 		pods, _ := w.ordinals()
 		for i, p := range pods {
 			if p == nil {
@@ -120,7 +122,7 @@ func (w *Workload) Missing(c *cluster.Cluster) (slots []Slot, blocker *cluster.P
 				blocker = p
 			}
 		}
-	case w.Ref.Kind == DaemonSet && !w.Implied && w.Replicas > 0:
+	case w.Kind == DaemonSet && !w.Implied && w.Replicas > 0:
 		served := map[*cluster.Node]bool{}
 		for _, p := range w.Pods {
 			if p.Status.Active() && !p.Unmade {
@@ -153,6 +155,10 @@ func (w *Workload) slotFor(ordinal int) Slot {
 		t.Labels[appsv1.StatefulSetPodNameLabel], t.Labels[appsv1.PodIndexLabel] = slot.Name, strconv.Itoa(ordinal)
 		slot.Template = &t
 	}
+	if s := &w.stateful; ordinal < len(s.ranked) {
+		t.Spec, slot.Template = s.withClaimsOf(s.ranked[ordinal], t.Spec), &t
+		return slot
+	}
 	for i, template := range w.stateful.claims {
 		claim := template.Name + "-" + slot.Name
 		if !w.stateful.identity.claims[w.Ref.Namespace+"/"+claim] {
@@ -181,7 +187,8 @@ func (s *statefulSpec) withClaims(template *corev1.PodSpec) *corev1.PodSpec {
 	for _, claim := range s.claims {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
 			Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{
-				ObjectMeta: metav1.ObjectMeta{Annotations: object.KeptAnnotations(claim.Annotations)}, Spec: claim.Spec,
+				ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{object.KeptClaimLabel: "true"}, Annotations: object.KeptAnnotations(claim.Annotations)},
+				Spec:       claim.Spec,
 			}},
 		}})
 	}

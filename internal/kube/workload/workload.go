@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -35,6 +36,10 @@ const (
 // Workload is a top owner of pods. A Deployment stands for its ReplicaSets, and a CronJob for its Jobs.
 type Workload struct {
 	cluster.Owner
+	// Kind is the controller that it acts like. That differs from Ref.Kind only for a custom resource.
+	Kind string
+	// Stem begins the names of its pods.
+	Stem string
 	// Current is the revision that new pods are made from.
 	Current Revision
 	// Implied is set if the workload is not in the input, but its pods name it.
@@ -53,6 +58,10 @@ type Workload struct {
 	Succeeded  int
 	Finished   bool
 	Autoscaler *object.Item[autoscalingv2.HorizontalPodAutoscaler]
+
+	// CreateSet, if not nil, is asked before a Deployment makes a ReplicaSet, and SetRefusal is its last answer.
+	CreateSet  func(namespace, name string) *diag.Refusal
+	SetRefusal *diag.Refusal
 
 	template *corev1.PodTemplateSpec
 	selector *metav1.LabelSelector
@@ -92,7 +101,7 @@ type Strategy struct {
 func (w *Workload) Bounds() (surge, unavailable int) {
 	// Validation has refused malformed percentages.
 	surge, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxSurge, w.Replicas, true)
-	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxUnavailable, w.Replicas, w.Ref.Kind != Deployment)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.MaxUnavailable, w.Replicas, w.Kind != Deployment)
 	if surge, unavailable = max(surge, 0), max(unavailable, 0); surge == 0 && unavailable == 0 {
 		unavailable = 1
 	}
@@ -100,11 +109,14 @@ func (w *Workload) Bounds() (surge, unavailable int) {
 }
 
 // GroupKind is the kind as the API server's messages write it.
-func (w *Workload) GroupKind() string { return kinds.Named(w.Ref.Kind).GroupKind().String() }
+func (w *Workload) GroupKind() string { return kinds.Named(w.Kind).GroupKind().String() }
+
+// Operated reports whether the workload stands for a custom resource.
+func (w *Workload) Operated() bool { return w.Kind != w.Ref.Kind }
 
 // Scalable reports whether the workload has a replica count that can be set.
 func (w *Workload) Scalable() bool {
-	return w.Ref.Kind != DaemonSet && w.copies == nil
+	return w.Kind != DaemonSet && w.copies == nil
 }
 
 // Outdated counts the running or Pending pods that a rollout has yet to replace.
@@ -124,7 +136,7 @@ func (w *Workload) revision(name string, template *corev1.PodTemplateSpec) Revis
 	r := Revision{Name: name, Template: &object.Template{
 		Namespace: w.Ref.Namespace, Labels: labels, Annotations: template.Annotations, Spec: &template.Spec,
 	}}
-	switch w.Ref.Kind {
+	switch w.Kind {
 	case Deployment:
 		labels[appsv1.DefaultDeploymentUniqueLabelKey] = name
 		if w.selector != nil {
@@ -138,7 +150,7 @@ func (w *Workload) revision(name string, template *corev1.PodTemplateSpec) Revis
 	case ReplicaSet, ReplicationController:
 		r.Siblings = w.selector
 	case Job:
-		labels[batchv1.JobNameLabel], labels["job-name"] = w.Ref.Name, w.Ref.Name
+		labels[batchv1.JobNameLabel], labels["job-name"] = w.Stem, w.Stem
 	}
 	return r
 }

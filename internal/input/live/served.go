@@ -1,0 +1,94 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+
+	discoveryv2 "k8s.io/api/apidiscovery/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"podfit/internal/input/custom"
+	"podfit/internal/input/kinds"
+	"podfit/internal/input/object"
+	"podfit/internal/input/snapshot"
+)
+
+// discoveryPaths list the kinds of the core group, and of all the others. Any user may read them.
+var discoveryPaths = []string{"/api", "/apis"}
+
+const discoveryType = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+
+// served asks which kinds the server knows, each group's preferred version first. It returns nil if the server does not say.
+func (c *Client) served(ctx context.Context) (all []object.Served) {
+	for _, path := range discoveryPaths {
+		var list discoveryv2.APIGroupDiscoveryList
+		answer, err := c.get(ctx, path, nil, &bytes.Buffer{})
+		if err != nil || json.Unmarshal(answer.body, &list) != nil || list.Kind != "APIGroupDiscoveryList" {
+			return nil
+		}
+		for _, group := range list.Items {
+			for _, version := range group.Versions {
+				apiVersion := schema.GroupVersion{Group: group.Name, Version: version.Version}.String()
+				if version.Freshness == discoveryv2.DiscoveryFreshnessStale {
+					all = append(all, object.Served{APIVersion: apiVersion})
+				}
+				for _, r := range version.Resources {
+					if r.ResponseKind != nil && r.ResponseKind.Kind != "" {
+						all = append(all, object.Served{
+							APIVersion: apiVersion, Kind: r.ResponseKind.Kind, Resource: r.Resource, ClusterWide: r.Scope == discoveryv2.ScopeCluster,
+						})
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+// customKinds picks the served kinds that lead to pods: the client's PodMakers, in the version of the files, and those that podfit knows.
+func (c *Client) customKinds(served []object.Served) (wanted []kind) {
+	for _, named := range []bool{true, false} {
+		for _, s := range served {
+			t := metav1.TypeMeta{APIVersion: s.APIVersion, Kind: s.Kind}
+			groupKind := t.GroupVersionKind().GroupKind()
+			if kinds.BuiltIn(groupKind.Group) || slices.ContainsFunc(wanted, func(k kind) bool { return k.GroupKind() == groupKind }) {
+				continue
+			}
+			if named && slices.Contains(c.PodMakers, t) ||
+				!named && slices.ContainsFunc(custom.Known(), func(known custom.Spec) bool { return known.GroupKind() == groupKind }) {
+				k := kinds.Other(s.APIVersion, s.Kind)
+				k.Resource, wanted = s.Resource, append(wanted, kind{k})
+			}
+		}
+	}
+	return wanted
+}
+
+// customItem is one of a list of custom resources, which come only as JSON.
+type customItem struct{ object.Other }
+
+func (o *customItem) Unmarshal([]byte) error { return errNotKubernetes }
+
+func (o *customItem) UnmarshalJSON(text []byte) error {
+	o.JSON, o.MakesPods = bytes.Clone(text), true
+	return json.Unmarshal(text, &o.Other)
+}
+
+// New returns an empty item.
+func (k kind) New() kinds.Object {
+	if !k.Decoded() {
+		return &customItem{}
+	}
+	return k.Kind.New()
+}
+
+// cut passes an item to Client.Cut.
+func (c *Client) cut(whole item) (snapshot.Object, error) {
+	if o, ok := whole.(*customItem); ok {
+		return c.Cut(&o.Other)
+	}
+	return c.Cut(whole)
+}

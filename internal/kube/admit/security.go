@@ -1,0 +1,89 @@
+package admit
+
+import (
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	psapi "k8s.io/pod-security-admission/api"
+	pspolicy "k8s.io/pod-security-admission/policy"
+
+	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/policy"
+	"podfit/internal/kubeversion"
+)
+
+// securityChecks has an evaluator for each release, to which "latest" means itself.
+var securityChecks sync.Map
+
+func securityChecksOf(release kubeversion.Minor) pspolicy.Evaluator {
+	if known, ok := securityChecks.Load(release); ok {
+		return known.(pspolicy.Evaluator)
+	}
+	// This fails only for checks that are malformed, and these are the library's own.
+	checks, _ := pspolicy.NewEvaluator(pspolicy.DefaultChecks(), new(psapi.MajorMinorVersion(1, int(release))))
+	securityChecks.Store(release, checks)
+	return checks
+}
+
+// checkPodSecurity looks at the pod as it is written: a mesh's own containers depend on how that is installed.
+// Upstream: Admission.ValidatePod in k8s.io/pod-security-admission.
+func (s *Server) checkPodSecurity(t *object.Template) *diag.Refusal {
+	namespace, ok := s.namespaces[t.Namespace]
+	if !ok || namespace.Obj.Labels[psapi.EnforceLevelLabel] == "" || !t.ShowsSecurity() {
+		return nil
+	}
+	open := psapi.LevelVersion{Level: psapi.LevelPrivileged, Version: psapi.LatestVersion()}
+	levels, _ := psapi.PolicyToEvaluate(namespace.Obj.Labels, psapi.Policy{Enforce: open, Audit: open, Warn: open}) // a bad label is the strictest level
+	spec := t.Spec
+	if spec.HostNetwork {
+		d := newDraft(spec)
+		done := kinds.Emulate(s.version)
+		d.applyDefaults() // every port is a host port
+		done()
+		spec = d.spec
+	}
+	meta := &metav1.ObjectMeta{Annotations: t.Annotations}
+	result := pspolicy.AggregateCheckResults(securityChecksOf(s.version).EvaluatePod(levels.Enforce, meta, spec))
+	if result.Allowed {
+		return nil
+	}
+	r := forbidden("spec.securityContext", fmt.Sprintf("change those settings, or lower the label %s of %s", psapi.EnforceLevelLabel, namespace.Ref),
+		"violates PodSecurity %q: %s", levels.Enforce.String(), result.ForbiddenDetail())
+	r.Rule = namespace.Ref
+	return r
+}
+
+func (s *Server) readPolicies() {
+	if len(s.set.PolicyBindings) == 0 {
+		return
+	}
+	s.set.Each(func(_ *object.Source, obj metav1.Object) { s.policies.Put(obj.(object.Object)) })
+}
+
+// checkPolicies leaves out a template that is known only in part. A snapshot's has passed them before.
+func (s *Server) checkPolicies(shape *cluster.Shape) *diag.Refusal {
+	t := shape.Written
+	if s.policies.Empty() || !t.Whole() {
+		return nil
+	}
+	pod := &corev1.Pod{ObjectMeta: t.Pod("pod").ObjectMeta, Spec: *shape.Spec.DeepCopy()}
+	done := kinds.Emulate(s.version)
+	kinds.Scheme.Default(pod)
+	done()
+	if pod.Spec.ServiceAccountName == "" {
+		pod.Spec.ServiceAccountName = "default"
+	}
+	refusal, doubt := s.policies.Check(policy.Request{Kind: kinds.Pod, Object: pod, Namespace: s.namespaces.find(t.Namespace)})
+	if doubt != "" {
+		s.doubts[t] = doubt
+	}
+	return refusal
+}
+
+// Doubt says why podfit cannot tell whether a policy refuses the pods of an admitted shape, or is empty.
+func (s *Server) Doubt(shape *cluster.Shape) string { return s.doubts[shape.Written] }
