@@ -20,6 +20,8 @@ const (
 	expiries = 5
 )
 
+var errGoesRound = errors.New("it gave the same continue token twice, so the list would never end; check any proxy or cache in between")
+
 // cutShortError marks a failure after some of a list was handed on, which can
 // never be passed off as a gap.
 type cutShortError struct{ error }
@@ -30,6 +32,7 @@ func (e cutShortError) Unwrap() error { return e.error }
 func (c *Client) list(ctx context.Context, k kind, namespace string, send func([]snapshot.Object)) error {
 	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
 	seen := map[types.NamespacedName]bool{}
+	tokens := map[string]bool{}
 	var buffer bytes.Buffer
 	for expired := 0; ; {
 		var p page
@@ -41,8 +44,12 @@ func (c *Client) list(ctx context.Context, k kind, namespace string, send func([
 			// The server offers a token that goes on from the same place in
 			// newer data. Without one, the list starts again.
 			expired++
+			clear(tokens)
 			query.Set("continue", r.Continue)
 			continue
+		}
+		if err == nil && tokens[p.next] {
+			err = errGoesRound
 		}
 		if err != nil && len(seen) > 0 {
 			return cutShortError{err}
@@ -58,6 +65,7 @@ func (c *Client) list(ctx context.Context, k kind, namespace string, send func([
 		if p.next == "" {
 			return nil
 		}
+		tokens[p.next] = true
 		query.Set("continue", p.next)
 	}
 }

@@ -3,10 +3,13 @@ package live
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"podfit/internal/input/snapshot"
 )
@@ -45,6 +48,8 @@ func (c *Client) decodePage(k kind, r reply) (p page, err error) {
 		})
 	} else if json.Unmarshal(r.body, &list) != nil || list.Kind == "" { // any JSON object would pass for an empty list
 		err = errNotKubernetes
+	} else {
+		err = checkKind(list.Kind)
 	}
 	for i := 0; i < len(list.Items) && err == nil; i++ {
 		err = add(func(whole item) error { return json.Unmarshal(list.Items[i], whole) })
@@ -53,12 +58,29 @@ func (c *Client) decodePage(k kind, r reply) (p page, err error) {
 	return p, err
 }
 
-// eachItem walks a protobuf list. After a magic number comes a runtime.Unknown
-// whose field 2 is the list, in which field 1 is the metadata and field 2 each item.
+var errNotList = errors.New("it answered 200 OK with a Status or the like, and not with the list; check any proxy in between")
+
+// checkKind keeps another answer from passing for an empty last page. Protobuf may leave the kind out.
+func checkKind(kind string) error {
+	if kind != "" && !strings.HasSuffix(kind, "List") {
+		return errNotList
+	}
+	return nil
+}
+
+// eachItem walks a protobuf list. After a magic number comes a runtime.Unknown whose field 1 is
+// the type and field 2 the list, in which field 1 is the metadata and field 2 each item.
 func eachItem(body []byte, metadata *metav1.ListMeta, visit func([]byte) error) error {
 	envelope, ok := bytes.CutPrefix(body, []byte("k8s\x00"))
 	if !ok {
 		return errNotKubernetes
+	}
+	var typ runtime.TypeMeta
+	if err := eachField(envelope, 1, typ.Unmarshal); err != nil {
+		return err
+	}
+	if err := checkKind(typ.Kind); err != nil {
+		return err
 	}
 	return eachField(envelope, 2, func(list []byte) error {
 		if err := eachField(list, 1, metadata.Unmarshal); err != nil {
