@@ -75,6 +75,7 @@ func flagCompleters() map[string]cobra.CompletionFunc {
 	}
 	completers := map[string]cobra.CompletionFunc{
 		"filename":     cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
+		"kustomize":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"nodes":        unfinishedWords(nodeGroups),
 		"node-type":    unfinishedWords(func(typed string) []string { return nodeTypes("", typed) }),
 		"scale":        completeScale,
@@ -165,8 +166,11 @@ func namesInFiles(cmd *cobra.Command) (names []string) {
 	recursive, _ := cmd.Flags().GetBool("recursive")
 	// cobra parses the flags twice when it completes, so each file is there twice.
 	files = slices.Compact(slices.Sorted(slices.Values(files)))
-	builder := object.NewBuilder()
-	_ = manifest.Load(builder, files, manifest.Options{Recursive: recursive, Namespace: "default", Stdin: strings.NewReader("")})
+	builder, opts := object.NewBuilder(), manifest.Options{Recursive: recursive, Namespace: "default", Stdin: strings.NewReader("")}
+	if k, ok := cmd.Flag("kustomize").Value.(kustomizeFlag); ok {
+		opts.Kustomized = *k.dirs
+	}
+	_ = manifest.Load(builder, files, opts)
 	read, _ := builder.Input()
 	if read == nil {
 		return nil

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -25,7 +27,9 @@ import (
 
 // input holds the flags that say what to read, which are the same for every command.
 type input struct {
-	files       []string
+	files []string
+	// kustomized are those of the files that came with -k.
+	kustomized  []string
 	recursive   bool
 	namespace   string
 	nodes       []string
@@ -46,6 +50,7 @@ func (in *input) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&in.files, "filename", "f", nil, "read a `file`, a folder, or - for stdin (repeatable)")
+	flags.VarP(kustomizeFlag{flags, &in.kustomized}, "kustomize", "k", "build the kustomization in this `folder`, from local files only (repeatable)")
 	flags.BoolVarP(&in.recursive, "recursive", "R", false, "also read the folders inside a folder")
 	flags.StringVarP(&in.namespace, "namespace", "n", "", "the `namespace` of objects that name none; of a cluster, show only this one")
 	flags.StringArrayVar(&in.nodes, "nodes", nil, nodespec.Help)
@@ -57,6 +62,20 @@ func (in *input) register(cmd *cobra.Command) {
 	in.live.register(cmd)
 }
 
+// kustomizeFlag adds a folder to the paths of -f, so that all input is in one list and in the order given.
+type kustomizeFlag struct {
+	flags *pflag.FlagSet
+	dirs  *[]string
+}
+
+func (k kustomizeFlag) Set(dir string) error {
+	*k.dirs = append(*k.dirs, dir)
+	return k.flags.Set("filename", dir)
+}
+
+func (k kustomizeFlag) String() string { return strings.Join(*k.dirs, ",") }
+func (kustomizeFlag) Type() string     { return "string" }
+
 // defaultNamespace is where objects and arguments go that name no namespace.
 func (in *input) defaultNamespace() string {
 	return cmp.Or(in.namespace, in.live.namespace(), corev1.NamespaceDefault)
@@ -65,7 +84,7 @@ func (in *input) defaultNamespace() string {
 // load reads the files and the cluster, applies the one to the other, and adds the nodes of --nodes. There may be no nodes.
 func (in *input) load(cmd *cobra.Command) (*object.Set, error) {
 	if len(in.files)+len(in.nodes) == 0 && !in.live.enabled {
-		return nil, fmt.Errorf("there is no input; give manifests with -f PATH, or read a cluster with --live. See `%s --help`", cmd.CommandPath())
+		return nil, fmt.Errorf("there is no input; give manifests with -f PATH or -k DIR, or read a cluster with --live. See `%s --help`", cmd.CommandPath())
 	}
 	version, err := in.version()
 	if err = cmp.Or(err, in.live.check(), in.apply.check(len(in.files) > 0)); err != nil {
@@ -105,7 +124,7 @@ func (in *input) read(cmd *cobra.Command, errs diag.Errors) (_ *object.Input, _ 
 	}
 	builder, progress := object.NewBuilder(), startProgress(cmd, "Reading")
 	errs = errs.With(manifest.Load(builder, in.files, manifest.Options{
-		Recursive: in.recursive, Namespace: in.defaultNamespace(), Stdin: cmd.InOrStdin(), KeepConfig: in.keepConfig,
+		Recursive: in.recursive, Kustomized: in.kustomized, Namespace: in.defaultNamespace(), Stdin: cmd.InOrStdin(), KeepConfig: in.keepConfig,
 	}))
 	if progress.stop(); in.live.enabled && len(errs) == 0 {
 		if err := in.live.readInto(cmd, builder, in.namespace); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kustomize"
 )
 
 const (
@@ -24,10 +25,7 @@ func (l *loader) readFolder(dir string) {
 	}
 	fix := "podfit reads the files that end in .yaml, .yml or .json"
 	entries, _ := os.ReadDir(dir) // walk has reported any error
-	switch {
-	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isKustomization(e.Name()) }):
-		fix = kustomizeFix(dir)
-	case !l.opts.Recursive && slices.ContainsFunc(entries, fs.DirEntry.IsDir):
+	if !l.opts.Recursive && slices.ContainsFunc(entries, fs.DirEntry.IsDir) {
 		fix = "add -R to read the folders within it"
 	}
 	l.failFile(dir, "holds no Kubernetes objects", fix)
@@ -41,6 +39,10 @@ func (l *loader) walk(dir string) {
 	}
 	if isChart(entries) {
 		l.failFile(dir, "is an unrendered Helm chart", strings.Replace(helmFix, "CHART", dir, 1))
+		return
+	}
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return kustomize.IsFileName(e.Name()) }); i >= 0 {
+		l.failFile(filepath.Join(dir, entries[i].Name()), "the folder is a kustomization, and -f would read its files unpatched", kustomizeFix(dir))
 		return
 	}
 	for _, entry := range entries {
@@ -72,13 +74,7 @@ func isChart(entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "Chart.yaml" })
 }
 
-func isKustomization(name string) bool {
-	return name == "kustomization.yaml" || name == "kustomization.yml"
-}
-
-func kustomizeFix(dir string) string {
-	return "build it first: kubectl kustomize " + dir + " | podfit plan -f -"
-}
+func kustomizeFix(dir string) string { return "build it with -k " + dir }
 
 func (l *loader) noteUnreadFolder(dir string) {
 	entries, _ := os.ReadDir(dir) // it was not asked for, so it need not be readable
@@ -90,18 +86,13 @@ func (l *loader) noteUnreadFolder(dir string) {
 	}
 }
 
-// kustomization handles a file that tells kustomize what to build.
+// kustomization refuses a document that tells kustomize what to build.
 func (l *loader) kustomization(line int) {
-	fix := kustomizeFix(filepath.Dir(l.file.name))
-	if !l.file.inFolder {
-		l.fail(line, "this is a kustomization, not a manifest", fix)
-		return
+	dir := filepath.Dir(l.file.name)
+	if l.file.piped {
+		dir = "DIR"
 	}
-	l.note(diag.Finding{
-		ID: "not-read", Severity: diag.Warning, Pos: l.pos(line),
-		Message: l.file.name + " is not applied: its bases, patches, namespace and replica counts are left out",
-		Fix:     fix,
-	})
+	l.fail(line, "this is a kustomization, not a manifest", kustomizeFix(dir))
 }
 
 // notManifest handles a document with no trace of a Kubernetes object. Folders

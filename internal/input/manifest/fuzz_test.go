@@ -48,7 +48,7 @@ func FuzzLoad(f *testing.F) {
 		set, err := load(text, Options{KeepConfig: true})
 		if err == nil {
 			for _, p := range set.Pods {
-				if p.At("spec.containers[0].resources").Line < 1 {
+				if p.At("spec.containers[0].resources").Line < 1 && p.Pos.File == stdinName {
 					t.Errorf("%s has no line", p.Ref)
 				}
 			}
@@ -59,7 +59,7 @@ func FuzzLoad(f *testing.F) {
 			t.Fatalf("%T is not diag.Errors", err)
 		}
 		for _, e := range errs {
-			if e.Pos.File != stdinName || e.Pos.Line < 0 || e.Problem == "" || strings.ContainsFunc(e.Error(), isControl) {
+			if !strings.Contains(text+stdinName, e.Pos.File) || e.Pos.File == "" || e.Pos.Line < 0 || e.Problem == "" || strings.ContainsFunc(e.Error(), isControl) {
 				t.Errorf("malformed error %q", e)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"podfit/internal/diag"
 )
 
 // streamJSONAbove is the size past which a JSON document is read item by item.
@@ -34,7 +36,7 @@ func (l *loader) document(w *window) {
 
 // bracedDocument reads JSON or, as kubectl does when that fails, YAML.
 func (l *loader) bracedDocument(w *window) {
-	f := &feed{w: w, limit: streamJSONAbove}
+	f := &feed{w: w, limit: int64(l.streamJSONAbove)}
 	l.json.Reset(f, likeKubectl)
 	value, err := l.json.ReadValue()
 	switch {
@@ -84,6 +86,10 @@ func (l *loader) streamMembers(f *feed, items *list) (raw, error) {
 			return nil, err
 		}
 		name := token.String()
+		if name == "items" && (items.open || raw(append(rest, '}')).get("items") != nil) {
+			l.abandon(items.line, itemsTwiceProblem, itemsTwiceFix)
+			return nil, nil
+		}
 		if name == "items" && dec.PeekKind() == '[' {
 			items.begin(append(rest, '}'))
 			if err := l.streamItems(f, items); err != nil {
@@ -132,7 +138,7 @@ type syntaxProblem struct {
 func (l *loader) failSyntax(w *window, p *syntaxProblem) {
 	// Text that a failed read has cut short is not the writer's fault.
 	if !w.failed() {
-		l.fail(p.line, p.problem, p.fix)
+		l.report(&diag.Error{Pos: diag.Pos{File: l.file.name, Line: p.line}, Problem: p.problem, Fix: p.fix})
 	}
 	l.file.abandoned = l.file.abandoned || p.fatal
 }

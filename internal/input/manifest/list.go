@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"podfit/internal/diag"
@@ -13,6 +14,23 @@ const (
 	// maxHeldBytes bounds the items that wait for their list's kind.
 	maxHeldBytes = 512 << 20
 )
+
+const (
+	itemsTwiceProblem = "the List has items twice, and kubectl would keep only the last"
+	itemsTwiceFix     = "make them two Lists, or join their items"
+	appendedProblem   = "a --- is missing before this line, so one document has a List and more; kubectl would lose all but the last"
+	appendedFix       = "put a line with --- between them, or get all kinds at once, as in kubectl get nodes,pods,deploy -A -o yaml"
+)
+
+// appended refuses a List that shares its document with another or with an object, as `>>` leaves them.
+func (l *loader) appended(p *piece) bool {
+	outer := slices.DeleteFunc(slices.Clone(p.duplicates), func(d duplicate) bool { return !d.outermost })
+	if p.json.get("items") == nil || !slices.ContainsFunc(outer, func(d duplicate) bool { return d.key == "items" || d.key == "kind" }) {
+		return false
+	}
+	l.fail(outer[0].line, appendedProblem, appendedFix)
+	return true
+}
 
 // list is a List being read. The items of a typed list, such as PodList, may
 // have no kind of their own, and sorted keys put the list's kind after them.
@@ -51,9 +69,13 @@ func (l *loader) listItems(p piece, items *list) {
 	items.begin(p.json)
 	var array member
 	for m := range p.json.members() {
-		if string(m.name) == "items" {
-			array = m
+		if string(m.name) != "items" {
+			continue
 		}
+		if array.value != nil {
+			l.fail(p.line, itemsTwiceProblem, itemsTwiceFix)
+		}
+		array = m
 	}
 	if kind := array.value.kind(); kind != '[' && kind != 'n' {
 		l.report(l.source(&p, diag.Ref{Kind: "List"}).Error("items", "must be a list", `start each item with "- "`))
@@ -61,7 +83,7 @@ func (l *loader) listItems(p piece, items *list) {
 	line, counted := p.line, 0
 	for i, element := range array.value.elements() {
 		item := piece{json: element.value, line: p.line}
-		if p.yaml != nil {
+		if p.yaml != nil && p.text != nil {
 			item.text, item.yaml = p.text, p.yaml
 			item.path = strings.TrimPrefix(fmt.Sprintf("%s.items[%d]", p.path, i), ".")
 			item.line = max(item.locator().Line(""), p.line)
@@ -82,7 +104,7 @@ func (l *loader) hold(p piece, items *list) {
 	switch {
 	case p.yaml == nil && p.text != nil:
 		held.text = held.json
-	case p.yaml != nil && items.heldBytes < sourceShare:
+	case p.yaml != nil && p.text != nil && items.heldBytes < sourceShare:
 		p.locator() // copies the text
 		held.text, held.yaml, held.path = p.yaml.text, p.yaml, p.path
 	}
@@ -100,6 +122,11 @@ func (l *loader) closeList(items *list, members raw) {
 		// kubectl prints the kind last, so this is how a dump that was cut short looks.
 		l.fail(items.line, "a list of items needs an apiVersion and a kind",
 			"check that the file was written whole, or add apiVersion: v1 and kind: List")
+		return
+	}
+	if !strings.HasSuffix(items.kind, "List") {
+		l.fail(items.line, "kubectl takes whatever has items for a List, and would not apply this "+printable(items.kind),
+			"write kind: List, or indent items under the field that it belongs to")
 		return
 	}
 	for i := 0; i < len(items.held) && !l.done(); i++ {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -43,6 +44,8 @@ const stdinName = "stdin"
 type Options struct {
 	// Recursive also reads the folders within a folder.
 	Recursive bool
+	// Kustomized are those of the paths that kustomize builds.
+	Kustomized []string
 	// Namespace is for objects that name none. Empty means "default".
 	Namespace string
 	// Stdin is read for the path "-".
@@ -66,6 +69,9 @@ type loader struct {
 	// stopped is set once a limit on the whole input is passed.
 	stopped bool
 
+	// Past these sizes, a List is read item by item.
+	streamYAMLAbove, streamJSONAbove int
+
 	sources  sourceBudget
 	decoder  decoder
 	pods     podReader
@@ -79,6 +85,10 @@ type file struct {
 	name string
 	// inFolder is set for a file that was not asked for by name, and so may be no manifest.
 	inFolder bool
+	// piped is set for what cannot be opened again, so that its lines are of no use to anyone.
+	piped bool
+	// template is the file that Helm says the current document came from.
+	template string
 	// abandoned is set when reading on would only add noise.
 	abandoned bool
 }
@@ -86,7 +96,7 @@ type file struct {
 func newLoader(b *object.Builder, opts Options) *loader {
 	opts.Namespace = cmp.Or(opts.Namespace, metav1.NamespaceDefault)
 	d := newDecoder()
-	return &loader{b: b, opts: opts, decoder: d, pods: podReader{decoder: d}}
+	return &loader{b: b, opts: opts, decoder: d, pods: podReader{decoder: d}, streamYAMLAbove: streamYAMLAbove, streamJSONAbove: streamJSONAbove}
 }
 
 // Load reads files, folders and "-" into b. The error is a diag.Errors. It
@@ -94,9 +104,12 @@ func newLoader(b *object.Builder, opts Options) *loader {
 func Load(b *object.Builder, paths []string, opts Options) error {
 	l := newLoader(b, opts)
 	for _, path := range paths {
-		if path == "-" {
+		switch {
+		case slices.Contains(opts.Kustomized, path):
+			l.readKustomized(path)
+		case path == "-":
 			l.readStdin()
-		} else {
+		default:
 			l.readPath(path)
 		}
 	}
@@ -112,7 +125,7 @@ func (l *loader) readStdin() {
 		return
 	}
 	objects, errs := l.objects, len(l.errs)
-	l.read(file{name: stdinName}, l.opts.Stdin)
+	l.read(file{name: stdinName, piped: true}, l.opts.Stdin)
 	l.opts.Stdin = nil
 	// Otherwise a failed `helm template` upstream would pass a CI gate.
 	if l.objects == objects && len(l.errs) == errs {
@@ -131,7 +144,7 @@ func (l *loader) readPath(path string) {
 	case info.IsDir():
 		l.readFolder(path)
 	default:
-		l.readFile(file{name: path})
+		l.readFile(file{name: path, piped: !info.Mode().IsRegular()})
 	}
 }
 
@@ -166,7 +179,13 @@ func (l *loader) read(f file, r io.Reader) {
 // done reports that the current file should not be read further.
 func (l *loader) done() bool { return l.stopped || l.file.abandoned || l.b.Full() }
 
-func (l *loader) pos(line int) diag.Pos { return diag.Pos{File: l.file.name, Line: line} }
+// pos places a line of the current document. The lines of a rendered template are not those of its file.
+func (l *loader) pos(line int) diag.Pos {
+	if l.file.template != "" {
+		return diag.Pos{File: l.file.template}
+	}
+	return diag.Pos{File: l.file.name, Line: line}
+}
 
 func (l *loader) report(e *diag.Error) {
 	if l.stopped {

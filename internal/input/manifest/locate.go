@@ -23,6 +23,8 @@ type piece struct {
 	yaml       *yamlText
 	path       string
 	duplicates []duplicate
+	// built is set for an object of kustomize's, which has no text of its own.
+	built *builtObject
 }
 
 // yamlText finds lines in YAML, which it parses when first asked. The items of
@@ -41,6 +43,8 @@ type yamlText struct {
 // every field is on one line.
 func (p *piece) locator() object.Locator {
 	switch {
+	case p.built != nil:
+		return p.built
 	case p.text == nil:
 		return nil
 	case p.yaml != nil:
@@ -72,7 +76,7 @@ func (b *sourceBudget) locator(p *piece, dumped bool) object.Locator {
 		return nil
 	}
 	locator := p.locator()
-	if p.yaml != nil {
+	if locator != nil && p.yaml != nil {
 		if p.yaml.kept == nil {
 			p.yaml.kept = &yamlText{line: p.yaml.line, text: p.yaml.text}
 			*used += len(p.text)

@@ -12,6 +12,7 @@ import (
 
 	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
+	"podfit/internal/input/kustomize"
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 )
@@ -85,6 +86,9 @@ func printable(name string) string {
 
 // object reads a document or, with items set, one of that list's items.
 func (l *loader) object(p piece, items *list) {
+	if l.file.template != "" {
+		p.text = nil // no line of it is in a file
+	}
 	e := l.open(p.json)
 	if len(p.duplicates) > 0 {
 		l.noteDuplicates(&p, &e)
@@ -97,9 +101,11 @@ func (l *loader) object(p piece, items *list) {
 		e.typeMeta = typeMeta{items.apiVersion, strings.TrimSuffix(items.kind, "List")}
 	}
 	switch {
-	case e.kind == "List" || e.items != nil && (e.kind == "" || strings.HasSuffix(e.kind, "List")):
+	case e.unusual && encryptedWhole(p.json):
+		l.encrypted(p.line)
+	case e.kind == "List" || e.items.kind() == '[' || e.items != nil && (e.kind == "" || strings.HasSuffix(e.kind, "List")):
 		l.wholeList(p, items)
-	case e.isKustomization() || e.kind == "" && isKustomization(filepath.Base(l.file.name)):
+	case e.isKustomization() || e.kind == "" && kustomize.IsFileName(filepath.Base(l.file.name)):
 		l.kustomization(p.line)
 	case e.kind == "" && p.json.get("kubeletconfig").kind() == '{': // a kubelet's /configz
 		l.objects++

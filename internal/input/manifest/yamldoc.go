@@ -2,7 +2,9 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"strconv"
 )
 
 // streamYAMLAbove is the size past which a YAML List is read item by item.
@@ -31,6 +33,9 @@ func (l *loader) skipToContent(w *window) int {
 			if hasBareReturn(line) {
 				return i // the parser knows these line ends
 			}
+			if i == 0 && l.file.piped {
+				l.file.template = cmp.Or(l.file.template, helmSource(line))
+			}
 			w.skip(i + len(line))
 		case i == 0 && c == bom[0] && w.has(2) && bytes.HasPrefix(w.bytes(), bom):
 			w.skip(len(bom))
@@ -54,6 +59,7 @@ func hasBareReturn(line []byte) bool {
 }
 
 func (l *loader) skipSeparator(w *window) {
+	l.file.template = ""
 	line := w.lineAt(0)
 	switch {
 	case hasBareReturn(line):
@@ -81,11 +87,15 @@ func (l *loader) yamlDocument(w *window, asJSON *syntaxProblem) {
 		if endsDocument(line) {
 			break
 		}
+		if bytes.HasPrefix(line, logsStart) {
+			l.abandon(w.line+countLines(w.bytes()[:end]), logsProblem, logsFix)
+			return
+		}
 		end += len(line)
 		if rest, ok := bytes.CutPrefix(line, []byte("items:")); ok && isBlank(rest) && itemsAt == 0 {
 			itemsAt = end
 		}
-		if itemsAt > 0 && end > streamYAMLAbove && !tried {
+		if itemsAt > 0 && end > l.streamYAMLAbove && !tried {
 			if tried = true; l.streamYAML(w, itemsAt) {
 				return
 			}
@@ -94,7 +104,7 @@ func (l *loader) yamlDocument(w *window, asJSON *syntaxProblem) {
 	text := w.bytes()[:end]
 	switch {
 	case end <= maxObjectBytes:
-		if p, ok := l.convert(w, text, w.line, asJSON); ok && !p.json.isNull() {
+		if p, ok := l.convert(w, text, w.line, asJSON); ok && !p.json.isNull() && !l.appended(&p) {
 			l.object(p, nil)
 		}
 	case asJSON != nil:
@@ -105,14 +115,20 @@ func (l *loader) yamlDocument(w *window, asJSON *syntaxProblem) {
 	w.skip(end)
 }
 
-// convert turns YAML text, which starts on the given line, into a piece, or reports why not.
-func (l *loader) convert(w *window, text []byte, line int, asJSON *syntaxProblem) (piece, bool) {
+// parse turns YAML text, which starts on the given line, into a piece, or says why not.
+func (l *loader) parse(text []byte, line int) (piece, *syntaxProblem) {
 	p := piece{text: text, line: line, yaml: &yamlText{line: line}}
 	var ok bool
 	if p.json, ok = l.block.convert(text); ok {
-		return p, true
+		return p, nil
 	}
 	problem := l.convertInFull(&p)
+	return p, problem
+}
+
+// convert is parse, and reports the problem.
+func (l *loader) convert(w *window, text []byte, line int, asJSON *syntaxProblem) (piece, bool) {
+	p, problem := l.parse(text, line)
 	switch {
 	case problem == nil:
 		return p, true
@@ -155,44 +171,74 @@ func (l *loader) streamYAML(w *window, itemsAt int) bool {
 	return true
 }
 
-// yamlItem reads one item, unless it defines an anchor that later ones may need.
+// yamlItem reads one item. It reports false, having consumed nothing, if the rest of the List must be read as one:
+// the item defines an anchor that later ones may need, or only the parser can tell where it ends.
 func (l *loader) yamlItem(w *window, indent int, items *list) bool {
-	end := len(w.lineAt(0))
-	for line := w.lineAt(end); end <= maxObjectBytes && continuesItem(line, indent); line = w.lineAt(end) {
-		end += len(line)
-	}
+	end := endOfLines(w, len(w.lineAt(0)), func(line []byte) bool { return continuesItem(line, indent) })
 	if end > maxObjectBytes {
 		l.tooLarge(w.line)
 		return false
 	}
-	text := w.bytes()[:end]
-	if definesAnchor(text) {
+	p, problem := l.parse(w.bytes()[:end], w.line)
+	if problem != nil {
+		// Brackets and quotes may go on in any column.
+		end = endOfLines(w, end, func(line []byte) bool { return !startsItem(line, indent) && !mayEndDocument(line) })
+		p, problem = l.parse(w.bytes()[:end], w.line)
+	}
+	if problem != nil && endOfLines(w, end, anyLine) > maxObjectBytes {
+		problem.fatal = true
+		l.failSyntax(w, problem)
+	}
+	if problem != nil || definesAnchor(p.text) {
 		return false
 	}
-	if p, ok := l.convert(w, text, w.line, nil); ok {
-		for _, item := range p.json.elements() {
-			p.json, p.path = item.value, "[0]"
-			l.object(p, items)
-		}
+	for i, item := range p.json.elements() {
+		p.json, p.path = item.value, "["+strconv.Itoa(i)+"]"
+		l.object(p, items)
 	}
 	w.skip(end)
 	return true
 }
 
+// endOfLines returns where the lines from an offset on stop being wanted, or the document ends, or an object must.
+func endOfLines(w *window, end int, wanted func(line []byte) bool) int {
+	for line := w.lineAt(end); end <= maxObjectBytes && !endsDocument(line) && wanted(line); line = w.lineAt(end) {
+		end += len(line)
+	}
+	return end
+}
+
+// mayEndDocument reports an end marker or a directive, after which the parser reads no further.
+func mayEndDocument(line []byte) bool { return line[0] == '%' || bytes.HasPrefix(line, []byte("...")) }
+
+func anyLine([]byte) bool { return true }
+
 // yamlListEnd reads what follows the streamed items, joined to what preceded them.
 func (l *loader) yamlListEnd(w *window, head []byte, items *list) {
-	end := 0
-	for line := w.lineAt(0); !endsDocument(line); line = w.lineAt(end) {
-		if end += len(line); end > maxObjectBytes {
-			l.tooLarge(w.line)
-			return
-		}
+	end := endOfLines(w, 0, func(line []byte) bool { return !bytes.HasPrefix(line, logsStart) })
+	rest := w.bytes()[:end]
+	if end > maxObjectBytes {
+		l.failLongEnd(w, rest)
+		return
 	}
-	if p, ok := l.convert(w, append(head, w.bytes()[:end]...), w.line-countLines(head), nil); ok {
+	if p, ok := l.convert(w, append(head, rest...), w.line-countLines(head), nil); ok && !l.appended(&p) {
 		l.listItems(p, items)
 		l.closeList(items, p.json)
 	}
 	w.skip(end)
+}
+
+// failLongEnd explains more text after a List's items than an object may have.
+func (l *loader) failLongEnd(w *window, rest []byte) {
+	at := bytes.Index(rest, []byte("\nitems:"))
+	if at < 0 {
+		l.tooLarge(w.line)
+		return
+	}
+	if start := bytes.LastIndex(rest[:at], []byte("\napiVersion:")); start >= 0 {
+		at = start
+	}
+	l.abandon(w.line+countLines(rest[:at+1]), appendedProblem, appendedFix)
 }
 
 func indentOf(line []byte) int {

@@ -121,7 +121,7 @@ func describeYAMLError(text []byte, phrase string, err error) (problem, fix stri
 		return "the document ends here, and kubectl would ignore the text after it",
 			"put --- before the next object, or indent all top-level keys alike"
 	case text[0] == '%':
-		return "kubectl does not take YAML directives", "remove the line"
+		return "kubectl does not take a YAML directive that follows no object", "remove the line"
 	case strings.Contains(message, "excessive aliasing"):
 		return "YAML aliases expand to far more than kubectl allows", "look for an alias that is nested many times"
 	case strings.Contains(message, "unsupported value"):

@@ -41,7 +41,7 @@ func (l *loader) convertInFull(p *piece) *syntaxProblem {
 		return yamlProblem(text, p.line, err)
 	}
 	if parseErr == nil {
-		p.duplicates = duplicateKeys(root, p.line, nil)
+		p.duplicates = duplicateKeys(root, p.line, false, nil)
 	}
 	return nil
 }
@@ -50,7 +50,7 @@ var errTrailing = errors.New("text after the end of the document")
 
 // parseYAML returns the document as nodes, which know their lines.
 func parseYAML(text []byte) (*yamlv3.Node, error) {
-	dec := yamlv3.NewDecoder(bytes.NewReader(text))
+	dec := yamlv3.NewDecoder(bytes.NewReader(withoutDirectives(text)))
 	var root, next yamlv3.Node
 	if err := dec.Decode(&root); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -59,6 +59,19 @@ func parseYAML(text []byte) (*yamlv3.Node, error) {
 		return nil, fmt.Errorf("line %d: %w", lastLine(&root), errTrailing)
 	}
 	return &root, nil
+}
+
+var lastDirectives = lazyRegexp(`\n%(YAML|TAG) .*(\n(%(YAML|TAG) .*|[ \t]*(#.*|\r)?))*$`)
+
+// withoutDirectives cuts off the directives of the next document, which stand before its separator. kubectl ignores them.
+func withoutDirectives(text []byte) []byte {
+	if !bytes.Contains(text, []byte("\n%")) {
+		return text
+	}
+	if at := lastDirectives().FindIndex(text); at != nil {
+		return text[:at[0]+1]
+	}
+	return text
 }
 
 func lastLine(n *yamlv3.Node) int {
@@ -109,6 +122,11 @@ func (l *loader) inspect(text []byte, line int) *syntaxProblem {
 	if err != nil {
 		return yamlProblem(text, line, err)
 	}
+	return l.countAliases(root, line)
+}
+
+// countAliases charges what a document's aliases stand for to the input's limit.
+func (l *loader) countAliases(root *yamlv3.Node, line int) *syntaxProblem {
 	e := expansion{sizes: map[*yamlv3.Node]int{}, left: maxAliasBytes - l.aliasBytes}
 	if e.size(root); e.over != nil {
 		return &syntaxProblem{
@@ -156,21 +174,23 @@ func (e *expansion) size(n *yamlv3.Node) int {
 type duplicate struct {
 	key  string
 	line int
+	// outermost is set for a key of the document itself.
+	outermost bool
 }
 
-func duplicateKeys(n *yamlv3.Node, firstLine int, found []duplicate) []duplicate {
+func duplicateKeys(n *yamlv3.Node, firstLine int, outermost bool, found []duplicate) []duplicate {
 	if n.Kind == yamlv3.MappingNode {
 		seen := map[string]bool{}
 		for i := 0; i < len(n.Content); i += 2 {
 			key := n.Content[i]
 			if seen[key.Value] && key.Value != "<<" {
-				found = append(found, duplicate{key.Value, firstLine + key.Line - 1})
+				found = append(found, duplicate{key.Value, firstLine + key.Line - 1, outermost})
 			}
 			seen[key.Value] = true
 		}
 	}
 	for _, child := range n.Content {
-		found = duplicateKeys(child, firstLine, found)
+		found = duplicateKeys(child, firstLine, n.Kind == yamlv3.DocumentNode, found)
 	}
 	return found
 }
