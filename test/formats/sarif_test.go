@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"podfit/internal/diag"
 	"podfit/internal/report/sarif"
@@ -136,5 +137,38 @@ func TestSARIFKeepsTheWorstOfTooMany(t *testing.T) {
 	run, results := readSARIF(t, out.Bytes())
 	if len(results) != sarif.MaxResults || !strings.Contains(results[0], "pod-pending") || len(run.Invocations[0].ToolExecutionNotifications) != 1 {
 		t.Errorf("%d results, starting with %s; invocations: %s", len(results), results[0], run.Invocations)
+	}
+}
+
+func TestSARIFLocationsAreFiles(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, fstest.MapFS{
+		"deploy/chart/Chart.yaml":         {Data: []byte("name: shop")},
+		"deploy/chart/templates/web.yaml": {},
+		"k8s/README.md":                   {},
+		"k8s/more/web.yaml":               {},
+	}))
+	const template = "shop/templates/web.yaml"
+	for _, c := range []struct {
+		inputs, files []string
+		want          string
+	}{
+		{[]string{"-"}, []string{template}, "deploy/chart/templates/web.yaml"},
+		{[]string{"-"}, []string{"shop/charts/redis/templates/set.yaml"}, "deploy/chart/Chart.yaml"},
+		{[]string{"-"}, []string{"fetched/templates/web.yaml"}, "fetched/templates/web.yaml"},
+		{[]string{"-"}, []string{"--nodes", template}, "deploy/chart/templates/web.yaml"},
+		{[]string{"k8s"}, []string{"--nodes"}, "k8s/more/web.yaml"},
+		{[]string{"k8s"}, []string{"k8s/more"}, "k8s/more/web.yaml"},
+		{[]string{"-", "k8s/more/web.yaml"}, []string{""}, "k8s/more/web.yaml"},
+	} {
+		run := sarif.Run{Version: "v1", Dir: dir, Inputs: c.inputs}
+		for _, file := range c.files {
+			run.Alerts = append(run.Alerts, diag.Finding{ID: "pod-pending", Pos: diag.Pos{File: file}, Message: "m"})
+		}
+		var out bytes.Buffer
+		check(t, sarif.Write(&out, run))
+		if _, results := readSARIF(t, out.Bytes()); results[0] != "note pod-pending "+c.want+":1" {
+			t.Errorf("%v with -f %v: got %s, want %s", c.files, c.inputs, results[0], c.want)
+		}
 	}
 }

@@ -6,10 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
@@ -46,40 +45,12 @@ func Write(w io.Writer, r Run) error {
 		alerts = alerts[:MaxResults]
 		out.Invocations[0].Notifications = []notification{{"warning", plain(fmt.Sprintf("Left out %s; -o json --all has them.", phrase.Count(over, "more result")))}}
 	}
-	home := r.home()
+	found := &files{Run: r}
+	home := sync.OnceValue(found.home)
 	for _, a := range alerts {
-		place := physicalLocation{artifact{r.uri(cmp.Or(a.Pos.File, home))}, region{max(a.Pos.Line, 1)}}
-		out.Results = append(out.Results, result{RuleID: a.ID, Level: levels[a.Severity], Message: plain(textOf(a)), Locations: []location{{place}}})
+		out.Results = append(out.Results, result{RuleID: a.ID, Level: levels[a.Severity], Message: plain(textOf(a)), Locations: []location{found.location(a.Pos, home)}})
 	}
 	return report.WriteJSON(w, log{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []run{out}})
-}
-
-// home is where the alerts go that are about no file, such as a node of --nodes.
-func (r Run) home() string {
-	switch {
-	case len(r.Inputs) == 0:
-		return "cluster"
-	case r.Inputs[0] == "-":
-		return "stdin"
-	}
-	// The first input may be a folder, where no alert can be shown.
-	for _, a := range r.Alerts {
-		if a.Pos.Line > 0 && strings.HasPrefix(filepath.Clean(a.Pos.File), filepath.Clean(r.Inputs[0])) {
-			return a.Pos.File
-		}
-	}
-	return r.Inputs[0]
-}
-
-// uri is relative for a file beneath Dir, which is how code scanning finds it in the repository.
-func (r Run) uri(file string) string {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(r.Dir, file)
-	}
-	if relative, err := filepath.Rel(r.Dir, file); err == nil && filepath.IsLocal(relative) {
-		return (&url.URL{Path: filepath.ToSlash(relative)}).String()
-	}
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}).String()
 }
 
 func textOf(a diag.Finding) string {
