@@ -44,7 +44,18 @@ type Pod struct {
 
 // Plan is the output of `plan -o json`.
 type Plan struct {
-	Pods []Pod `json:"pods"`
+	Pods    []Pod `json:"pods"`
+	Refused []struct {
+		Object  string `json:"object"`
+		Message string `json:"message"`
+	} `json:"refused"`
+	Change struct {
+		Replaced int `json:"replaced"`
+		Objects  []struct {
+			Object  string `json:"object"`
+			Outcome string `json:"outcome"`
+		} `json:"objects"`
+	} `json:"change"`
 }
 
 // Scores maps a plugin to its weighted score.

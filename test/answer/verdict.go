@@ -21,6 +21,7 @@ type Case struct {
 	Objects   []json.RawMessage `json:"objects"`
 	Probes    []Probe           `json:"probes,omitempty"`
 	Workloads []Workload        `json:"workloads,omitempty"`
+	Edits     []Edit            `json:"edits,omitempty"`
 	// Allocated holds, by node, the rows under "Allocated resources" in
 	// `kubectl describe node`, with runs of spaces folded.
 	Allocated map[string][]string `json:"allocated,omitempty"`

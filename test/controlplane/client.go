@@ -86,7 +86,7 @@ func (c *Client) Create(ctx context.Context, objects ...Object) error {
 		if err := c.Do(ctx, http.MethodPost, Collection(object), object, nil); err != nil {
 			return err
 		}
-		if KindOf(object).Kind == "Node" || !hasStatus(object) { // a node keeps its status
+		if KindOf(object).Kind == "Node" || !HasStatus(object) { // a node keeps its status
 			continue
 		}
 		if err := c.SetStatus(ctx, object); err != nil {
@@ -207,7 +207,8 @@ func collection(kind schema.GroupVersionKind, namespace string) string {
 	return root + "/" + plural.Resource
 }
 
-func hasStatus(object Object) bool {
+// HasStatus reports whether the object carries a status.
+func HasStatus(object Object) bool {
 	status := reflect.ValueOf(object).Elem().FieldByName("Status")
 	return status.IsValid() && !status.IsZero()
 }

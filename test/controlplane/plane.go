@@ -142,7 +142,7 @@ func (p *Plane) startAPIServer(ctx context.Context, etcd string, port int, opts 
 		"--token-auth-file=" + p.path(tokenFile), "--authorization-mode=RBAC",
 		"--service-account-issuer=podfit-test", "--service-account-key-file=" + p.path(keyFile),
 		"--service-account-signing-key-file=" + p.path(keyFile),
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged",
 		// Each of these waits for a controller or kubelet that does not run here.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
 	}

@@ -61,7 +61,7 @@ func (p *Process) Err() error {
 	}
 }
 
-// Kubectl runs kubectl as the administrator and returns its standard output.
+// Kubectl runs kubectl as the administrator and returns its standard output, also if it fails.
 func (p *Plane) Kubectl(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, "kubectl"),
 		append([]string{"--kubeconfig=" + p.Kubeconfig, "--cache-dir=" + p.path("kubectl-cache")}, args...)...)
@@ -69,7 +69,7 @@ func (p *Plane) Kubectl(ctx context.Context, args ...string) (string, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("kubectl %v: %w: %s", args, err, &stderr)
+		return string(out), fmt.Errorf("kubectl %v: %w: %s", args, err, &stderr)
 	}
 	return string(out), nil
 }

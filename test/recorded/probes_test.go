@@ -46,6 +46,11 @@ func TestProbes(t *testing.T) {
 						t.Errorf("workload %d: %v", i, err)
 					}
 				}
+				for _, edit := range c.Edits {
+					if err := edit.Try(t.Context(), c.Objects); err != nil {
+						t.Error(err)
+					}
+				}
 				for node, rows := range c.Allocated {
 					checkAllocated(t, c.Objects, node, rows)
 				}

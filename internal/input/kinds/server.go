@@ -3,6 +3,8 @@ package kinds
 import (
 	"context"
 	"reflect"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -105,10 +107,24 @@ func (k *Kind) Write(obj, old APIObject) (stored APIObject, errs field.ErrorList
 		k.strategy.PrepareForUpdate(ctx, internal, before)
 		errs = rest.ValidateUpdate(ctx, internal, before, k.strategy)
 	}
+	for _, e := range errs {
+		withholdAnnotation(e)
+	}
 	if stored, err = k.Held().From(internal); err != nil {
 		errs = append(errs, field.InternalError(nil, err))
 	}
 	return stored, errs
+}
+
+// withholdAnnotation takes an annotation's value out of an error about it. Kubernetes quotes the value, or a part of it, in both places.
+func withholdAnnotation(e *field.Error) {
+	if !strings.Contains(e.Field, "annotations[") && !strings.Contains(e.Field, "annotations.") {
+		return
+	}
+	if value, ok := e.BadValue.(string); ok && value != "" {
+		e.Detail = strings.ReplaceAll(e.Detail, strconv.Quote(value), "the value")
+	}
+	e.BadValue = field.OmitValueType{}
 }
 
 // Template returns a workload's pod template, or nil for any other object.

@@ -1,17 +1,13 @@
 package kinds
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	volumeutil "k8s.io/kubernetes/pkg/api/persistentvolume"
 	claimutil "k8s.io/kubernetes/pkg/api/persistentvolumeclaim"
-	serviceutil "k8s.io/kubernetes/pkg/api/service"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/apis/core/validation"
 	"k8s.io/kubernetes/pkg/features"
 	volumevalidation "k8s.io/kubernetes/pkg/volume/validation"
-	"k8s.io/utils/ptr"
 )
 
 // Upstream: pkg/registry/core/namespace.
@@ -28,7 +24,11 @@ var namespaces = stepsOf(clusterWide, func(ns, old *core.Namespace) {
 })
 
 // Upstream: pkg/registry/core/node.
-var nodes = stepsOf(clusterWide, nil, func(node, old *core.Node) field.ErrorList {
+var nodes = stepsOf(clusterWide, func(node, old *core.Node) {
+	if old == nil || old.Spec.ConfigSource == nil {
+		node.Spec.ConfigSource = nil
+	}
+}, func(node, old *core.Node) field.ErrorList {
 	errs := validation.ValidateNode(node)
 	if old != nil {
 		errs = append(errs, validation.ValidateNodeUpdate(node, old)...)
@@ -69,65 +69,3 @@ var claims = stepsOf(namespaced, func(claim, old *core.PersistentVolumeClaim) {
 	}
 	return validation.ValidatePersistentVolumeClaimUpdate(claim, old, opts)
 })
-
-const firstNodePort = 30000
-
-// Upstream: pkg/registry/core/service. Addresses and node ports are not allocated.
-var services = stepsOf(namespaced, func(svc, old *core.Service) {
-	spec := &svc.Spec
-	if old != nil {
-		keepAllocated(svc, old)
-	}
-	if serviceutil.NeedsHealthCheck(svc) && spec.HealthCheckNodePort == 0 {
-		spec.HealthCheckNodePort = firstNodePort // validation wants the one that the server would have picked
-	}
-	// Upstream: normalizeClusterIPs.
-	if spec.ClusterIP != "" && (len(spec.ClusterIPs) == 0 || old != nil && spec.ClusterIP != old.Spec.ClusterIP) {
-		spec.ClusterIPs = []string{spec.ClusterIP}
-	}
-}, func(svc, old *core.Service) field.ErrorList {
-	if old == nil {
-		return validation.ValidateServiceCreate(svc)
-	}
-	return validation.ValidateServiceUpdate(svc, old)
-})
-
-// keepAllocated leaves a Service what the server gave it, less what its new type has no use for.
-// Upstream: patchAllocatedValues and dropTypeDependentFields.
-func keepAllocated(svc, old *core.Service) {
-	spec, was := &svc.Spec, &old.Spec
-	if len(was.ClusterIPs) == 0 && was.ClusterIP != "" {
-		was.ClusterIPs = []string{was.ClusterIP}
-	}
-	switch {
-	case spec.Type != core.ServiceTypeExternalName && spec.ClusterIP == "":
-		spec.ClusterIP, spec.ClusterIPs = was.ClusterIP, was.ClusterIPs
-	case spec.Type == core.ServiceTypeExternalName && spec.ClusterIP == was.ClusterIP:
-		spec.ClusterIP, spec.ClusterIPs, spec.IPFamilies, spec.IPFamilyPolicy = "", nil, nil, nil
-	}
-	if serviceutil.NeedsHealthCheck(svc) && spec.HealthCheckNodePort == 0 {
-		spec.HealthCheckNodePort = was.HealthCheckNodePort
-	}
-	if !serviceutil.NeedsHealthCheck(svc) && spec.HealthCheckNodePort == was.HealthCheckNodePort {
-		spec.HealthCheckNodePort = 0
-	}
-	if !serviceutil.ExternallyAccessible(svc) && spec.ExternalTrafficPolicy == was.ExternalTrafficPolicy {
-		spec.ExternalTrafficPolicy = ""
-	}
-	if spec.Type == core.ServiceTypeLoadBalancer {
-		return
-	}
-	svc.Status = core.ServiceStatus{}
-	if ptr.Equal(spec.AllocateLoadBalancerNodePorts, was.AllocateLoadBalancerNodePorts) {
-		spec.AllocateLoadBalancerNodePorts = nil
-	}
-	if ptr.Equal(spec.LoadBalancerClass, was.LoadBalancerClass) {
-		spec.LoadBalancerClass = nil
-	}
-	for i := range spec.Ports {
-		port := &spec.Ports[i]
-		if spec.Type != core.ServiceTypeNodePort && slices.ContainsFunc(was.Ports, func(p core.ServicePort) bool { return p.NodePort == port.NodePort }) {
-			port.NodePort = 0
-		}
-	}
-}

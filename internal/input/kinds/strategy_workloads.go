@@ -22,9 +22,13 @@ import (
 
 // Upstream: pkg/registry/core/pod.
 var pods = stepsOf(namespaced, func(pod, old *core.Pod) {
+	if old != nil && pod.Spec.Resources == nil && feature.DefaultFeatureGate.Enabled(features.PodLevelResourcesFixDefaulting) {
+		pod.Spec.Resources = old.Spec.Resources
+	}
 	podutil.DropDisabledPodFields(pod, old)
 	if old == nil {
 		joinOwnLabels(pod)
+		podutil.DefaultPodLevelResources(pod)
 	}
 }, func(pod, old *core.Pod) field.ErrorList {
 	if old == nil {
