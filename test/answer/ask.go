@@ -91,14 +91,20 @@ func List(objects ...json.RawMessage) []byte {
 // Text runs podfit and returns its output. If there is input, podfit reads it
 // with `-f -`. Exit status 1, a pod that does not run, is an answer like any other.
 func Text(ctx context.Context, input []byte, args ...string) (string, error) {
+	text, _, err := Run(ctx, input, args...)
+	return text, err
+}
+
+// Run is Text, and also returns the exit status.
+func Run(ctx context.Context, input []byte, args ...string) (text string, status int, err error) {
 	if input != nil {
 		args = append([]string{args[0], "-f", "-"}, args[1:]...)
 	}
 	var stdout, stderr strings.Builder
-	if status := cli.Main(ctx, args, bytes.NewReader(input), &stdout, &stderr); status > 1 {
-		return "", &BadInput{Stderr: stderr.String()}
+	if status = cli.Main(ctx, args, bytes.NewReader(input), &stdout, &stderr); status > 1 {
+		return "", status, &BadInput{Stderr: stderr.String()}
 	}
-	return stdout.String(), nil
+	return stdout.String(), status, nil
 }
 
 // JSON runs podfit as Text does, with `-o json`, and decodes its output.

@@ -38,6 +38,9 @@ type Options struct {
 	// Users may log in beside the administrator. They have no rights until a
 	// role is bound to them; see Plane.KubeconfigFor.
 	Users []string
+	// ServiceAccounts refuses a pod whose account is missing, as a real cluster
+	// does. The serviceaccount controller then has to run.
+	ServiceAccounts bool
 	// AuditLog records every request's metadata in Plane.AuditLogPath.
 	AuditLog bool
 	// Scheduler starts kube-scheduler with its default profile. For any other,
@@ -144,7 +147,10 @@ func (p *Plane) startAPIServer(ctx context.Context, etcd string, port int, opts 
 		"--service-account-signing-key-file=" + p.path(keyFile),
 		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged",
 		// Each of these waits for a controller or kubelet that does not run here.
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
+		"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection",
+	}
+	if !opts.ServiceAccounts {
+		flags = append(flags, "--disable-admission-plugins=ServiceAccount")
 	}
 	if opts.AuditLog {
 		policy := p.path("audit-policy.json")

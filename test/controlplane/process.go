@@ -63,15 +63,25 @@ func (p *Process) Err() error {
 
 // Kubectl runs kubectl as the administrator and returns its standard output, also if it fails.
 func (p *Plane) Kubectl(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, "kubectl"),
-		append([]string{"--kubeconfig=" + p.Kubeconfig, "--cache-dir=" + p.path("kubectl-cache")}, args...)...)
+	return p.client(ctx, "kubectl", args)
+}
+
+// Helm is Kubectl for helm.
+func (p *Plane) Helm(ctx context.Context, args ...string) (string, error) {
+	return p.client(ctx, "helm", args)
+}
+
+// client runs a program that sees none of the user's own settings, plugins or caches.
+func (p *Plane) client(ctx context.Context, name string, args []string) (string, error) {
+	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, name), args...)
+	cmd.Env = []string{"KUBECONFIG=" + p.Kubeconfig, "HOME=" + p.dir}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return string(out), fmt.Errorf("kubectl %v: %w: %s", args, err, &stderr)
+		err = fmt.Errorf("%s %v: %w: %s", name, args, err, &stderr)
 	}
-	return string(out), nil
+	return string(out), err
 }
 
 // freePorts holds all its listeners until the last is open, so that the ports differ.
