@@ -1,6 +1,10 @@
 package report
 
-import "podfit/internal/diag"
+import (
+	"strings"
+
+	"podfit/internal/diag"
+)
 
 // Finding is something to know about input that Kubernetes accepts.
 type Finding struct {
@@ -53,9 +57,9 @@ func (p *Printer) Findings(findings []diag.Finding) {
 	p.More(len(findings)-shown, "finding")
 }
 
-// at reads " (app.yaml:21)", or "" if there is no line to point to.
+// at reads " (app.yaml:21)", or "" if there is no file to point to.
 func at(pos diag.Pos) string {
-	if pos.Line == 0 {
+	if pos.File == "" || strings.HasPrefix(pos.File, "--") {
 		return ""
 	}
 	return " (" + pos.String() + ")"

@@ -59,7 +59,8 @@ func TestCutKeepsNoFreeText(t *testing.T) {
 			t.Errorf("%s lost its name: %s", k.Kind.Kind, text)
 		}
 		for _, path := range kept {
-			if freeText.MatchString(path) {
+			// A policy shows its message to anyone whom it refuses.
+			if freeText.MatchString(path) && path != "@ValidatingAdmissionPolicy.spec.validations.message" {
 				t.Errorf("a snapshot would hold %s", path[1:])
 			}
 		}

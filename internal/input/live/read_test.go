@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"podfit/internal/input/custom"
 	"podfit/internal/input/object"
 	"podfit/internal/input/snapshot"
 	"podfit/test/livetest"
@@ -236,6 +237,9 @@ func TestShippedRoleGrantsExactlyWhatIsRead(t *testing.T) {
 	}
 	for _, k := range listedKinds {
 		needed = append(needed, "[list]"+k.Plural())
+	}
+	for _, k := range custom.Known() {
+		needed = append(needed, "[list]"+k.Resource+"."+k.Group)
 	}
 	slices.Sort(granted)
 	slices.Sort(needed)

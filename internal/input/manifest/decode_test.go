@@ -17,8 +17,8 @@ import (
 // loader's decoder and its checker must each read them as that does.
 func TestEveryFieldDecodes(t *testing.T) {
 	for typ, k := range readKinds {
-		if typ == usageType {
-			continue // random values make no valid Usage
+		if typ == usageType || typ.kind == "CustomKind" {
+			continue // random values make no valid Usage, and no JSON
 		}
 		filled, want := k.New(), k.New()
 		randfill.NewWithSeed(1).NilChance(0).NumElements(1, 1).Funcs(

@@ -70,7 +70,8 @@ func (b *Builder) Take(obj Object, src Source, text *Text) {
 		b.reading, b.parts[b.parts[b.part].file].reading = o, o
 		return
 	case *corev1.Pod:
-		if e = b.AddPod(&o.ObjectMeta, b.ShareSpec(&o.Spec, o.UID != ""), o.Spec.NodeName, &o.Status, src); e != nil && NeedsWhole(&o.ObjectMeta) {
+		if e = b.AddPod(&o.ObjectMeta, b.ShareSpec(&o.Spec, o.UID != ""), o.Spec.NodeName, &o.Status, src); e != nil &&
+			(NeedsWhole(&o.ObjectMeta) || text != nil && len(text.Unknown) > 0) {
 			e.Obj, e.Text = o, text
 		}
 		return

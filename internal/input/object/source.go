@@ -59,8 +59,16 @@ type Locator interface {
 	Line(field string) int
 }
 
+// Placer is a Locator for an object that is put together from several files, as kustomize does.
+type Placer interface {
+	Place(field string) diag.Pos
+}
+
 // At returns the position of one of the object's fields.
 func (s Source) At(field string) diag.Pos {
+	if placer, ok := s.Fields.(Placer); ok {
+		return placer.Place(field)
+	}
 	if s.Fields != nil {
 		if line := s.Fields.Line(field); line > 0 {
 			return diag.Pos{File: s.Pos.File, Line: line}

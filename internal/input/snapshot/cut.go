@@ -150,15 +150,16 @@ func cutVolume(m metav1.ObjectMeta, o *corev1.PersistentVolume) Object {
 	return v
 }
 
-// cutService keeps what spreads pods, and what a quota counts.
+// cutService keeps what spreads pods, what a quota counts, and whether it is headless, which cannot change.
 func cutService(m metav1.ObjectMeta, o *corev1.Service) Object {
 	s := &corev1.Service{ObjectMeta: m, Spec: corev1.ServiceSpec{
 		Selector: o.Spec.Selector, Type: o.Spec.Type, AllocateLoadBalancerNodePorts: o.Spec.AllocateLoadBalancerNodePorts,
 	}}
-	if s.Spec.Type == corev1.ServiceTypeNodePort || s.Spec.Type == corev1.ServiceTypeLoadBalancer {
-		for _, p := range o.Spec.Ports {
-			s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{Name: p.Name, Protocol: p.Protocol, Port: p.Port, NodePort: p.NodePort})
-		}
+	if o.Spec.ClusterIP == corev1.ClusterIPNone {
+		s.Spec.ClusterIP = corev1.ClusterIPNone
+	}
+	for _, p := range o.Spec.Ports {
+		s.Spec.Ports = append(s.Spec.Ports, corev1.ServicePort{Name: p.Name, Protocol: p.Protocol, Port: p.Port, TargetPort: p.TargetPort, NodePort: p.NodePort})
 	}
 	return s
 }

@@ -43,7 +43,10 @@ func cutText(k *kinds.Kind, text string) (string, error) {
 	file = Cut(file)
 	hideUnlike(file, nil)
 	if t := kinds.Template(file); t != nil {
-		delete(t.Annotations, object.DigestAnnotation)
+		// Empty metadata that the file did not have would read as metadata that the next one removes.
+		if delete(t.Annotations, object.DigestAnnotation); len(t.Annotations) == 0 {
+			t.Annotations = nil
+		}
 	}
 	cut, err := encode(file)
 	return string(cut), err

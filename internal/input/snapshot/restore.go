@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -43,6 +44,11 @@ func Restore(k *kinds.Kind, cut, file Object, format object.Format) (Object, err
 // hideUnlike removes the stand-ins that Cut writes, which are no part of the object: rewritten variables, probes
 // with no request, and volumes with only a type. A container that the file lacks keeps its variables.
 func hideUnlike(cut Object, file *corev1.PodSpec) {
+	if set, ok := cut.(*appsv1.StatefulSet); ok {
+		for i := range set.Spec.VolumeClaimTemplates {
+			set.Spec.VolumeClaimTemplates[i].Status = corev1.PersistentVolumeClaimStatus{} // only a default
+		}
+	}
 	spec := kinds.PodSpec(cut)
 	if spec == nil {
 		return

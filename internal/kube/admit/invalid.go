@@ -148,3 +148,18 @@ func CheckName(name string) *diag.Refusal {
 	}
 	return Invalid(errs, &corev1.Pod{})
 }
+
+// CheckOwnFields validates what a new pod does not share with its twins, and Admit so never sees.
+func CheckOwnFields(e *object.Entry) *diag.Refusal {
+	var errs field.ErrorList
+	if e.Obj != nil {
+		errs = apivalidation.ValidateFinalizers(e.Whole().GetFinalizers(), field.NewPath("metadata", "finalizers"))
+	}
+	if e.Pod.NodeName != "" && len(e.Pod.Template.Spec.SchedulingGates) > 0 {
+		errs = append(errs, field.Forbidden(field.NewPath("spec", "nodeName"), "cannot be set until all schedulingGates have been cleared"))
+	}
+	if len(errs) == 0 {
+		return nil
+	}
+	return Invalid(errs, &corev1.Pod{})
+}

@@ -67,12 +67,16 @@ type applier struct {
 	// failed is set once an object is refused. Helm and kubectl then prune nothing, and run no later hook.
 	failed bool
 
+	release kubeversion.Minor
+	later   map[*corev1.PodSpec][]kinds.LaterField
 	gate    *admit.Gate
 	served  map[metav1.TypeMeta]object.Served
 	upgrade func() bool
 	// listed has the kinds that a dump holds, and inUse what the cluster's workloads mount. Each is nil until it is needed.
 	listed map[schema.GroupKind]bool
 	inUse  map[diag.Ref]bool
+	// peopled has the namespaces in which a dump has pods.
+	peopled map[string]bool
 }
 
 // Run applies the input's files to its cluster, which may be empty. It uses the input up.
@@ -86,8 +90,9 @@ func Run(in *object.Input, opts Options) *Result {
 	after.Findings, after.Skipped = in.Findings, map[string]int{}
 	after.Superseded, after.NewTaints = map[diag.Ref]object.Revision{}, map[string][]corev1.Taint{}
 	a := &applier{in: in, opts: opts, after: &after, next: map[*object.Entry]*object.Entry{}}
+	a.release, a.later = cmp.Or(opts.Version, before.Release).Nearest(), map[*corev1.PodSpec][]kinds.LaterField{}
 
-	defer kinds.Emulate(cmp.Or(opts.Version, before.Release))()
+	defer kinds.Emulate(a.release)()
 	files := a.selected()
 	a.readServed(files)
 	a.readCluster(files)

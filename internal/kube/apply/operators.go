@@ -27,7 +27,7 @@ func isWhole(e *object.Entry) bool {
 }
 
 // operate does what operators would with the custom resources that the files change. Those that
-// stay as they are need nothing, since the cluster has their pods, unless the input has no pods at all.
+// stay as they are need nothing, since the cluster has their pods, unless the input leaves those out.
 func (a *applier) operate(r *Result) {
 	each := func(old, now *object.Entry) {
 		if _, ok := cmp.Or(now, old).Obj.(*object.Other); ok && !kinds.BuiltIn(cmp.Or(now, old).Kind.Group) {
@@ -44,6 +44,19 @@ func (a *applier) operate(r *Result) {
 	for _, e := range a.created {
 		each(nil, e)
 	}
+}
+
+// showsPodsIn reports whether the input has the cluster's pods of a namespace, or of any for "".
+func (a *applier) showsPodsIn(namespace string) bool {
+	if a.peopled == nil {
+		a.peopled = map[string]bool{}
+		for _, p := range a.after.Pods {
+			if p.Stored {
+				a.peopled[p.Ref.Namespace], a.peopled[""] = true, true
+			}
+		}
+	}
+	return a.in.Reading != nil || a.peopled[namespace]
 }
 
 // specFor finds what a kind makes, or returns nil. The input's word comes before podfit's.
@@ -64,8 +77,11 @@ func (a *applier) specFor(kind schema.GroupKind) *custom.Spec {
 func (a *applier) operateOne(r *Result, old, now *object.Entry) {
 	e := cmp.Or(now, old)
 	changes := now == nil || now.Outcome == object.Created || now.Outcome == object.Updated
+	if !changes && a.showsPodsIn(e.Ref.Namespace) {
+		return
+	}
 	spec := a.specFor(e.Kind.GroupKind())
-	if !changes && a.after.HoldsCluster || spec == nil && !e.Obj.(*object.Other).MakesPods {
+	if spec == nil && !e.Obj.(*object.Other).MakesPods {
 		return
 	}
 	var before, after []object.Operated

@@ -44,6 +44,9 @@ func (a *applier) create(e *object.Entry) *object.Entry {
 		e.Refusal = cmp.Or(e.Refusal, admit.Invalid(errs, stored))
 		result = a.in.With(e, stored, *e.Source)
 	}
+	if result.Refusal == nil && e.Pod != nil {
+		result.Refusal = admit.CheckOwnFields(e)
+	}
 	if result.Refusal == nil {
 		result.Refusal = a.admitNew(result)
 	}
@@ -184,19 +187,42 @@ func (a *applier) remember(src *object.Source, old, now kinds.APIObject) {
 
 // unknownField refuses an object with a field that its kind lacks. Only Helm 3 lets that through, without the field.
 func (a *applier) unknownField(e, old *object.Entry) *diag.Refusal {
-	if e.Text == nil || len(e.Text.Unknown) == 0 {
+	var unknown []object.UnknownField
+	if e.Text != nil {
+		unknown = slices.Clip(e.Text.Unknown)
+	}
+	for _, f := range a.laterFields(e) {
+		unknown = append(unknown, object.UnknownField{Field: f.Path, Fix: fmt.Sprintf("remove it: it came with Kubernetes %s (--kube-version sets the release)", f.Since)})
+	}
+	if len(unknown) == 0 {
 		return nil
 	}
 	if old != nil && !a.opts.ServerSide && managed.RecordOf(old.Whole()).Method == managed.HelmClientSide {
 		return nil
 	}
 	var quoted []string
-	for _, u := range e.Text.Unknown {
+	for _, u := range unknown {
 		quoted = append(quoted, fmt.Sprintf("unknown field %q", u.Field))
 	}
-	first := e.Text.Unknown[0]
+	first := unknown[0]
 	return &diag.Refusal{
 		By: diag.ByApply, Field: first.Field, Fix: first.Fix,
 		Text: fmt.Sprintf("%s in version %q cannot be handled as a %[1]s: strict decoding error: %[3]s", e.Ref.Kind, e.Kind.Version, strings.Join(quoted, ", ")),
 	}
+}
+
+// laterFields lists the fields of an object that the cluster's release does not have yet. Pods of one spec share the search.
+func (a *applier) laterFields(e *object.Entry) []kinds.LaterField {
+	if !e.Kind.Validates() {
+		return nil
+	}
+	if e.Pod == nil {
+		return kinds.LaterFields(e.Whole(), a.release)
+	}
+	later, known := a.later[e.Pod.Template.Spec]
+	if !known {
+		later = kinds.LaterFields(e.Whole(), a.release)
+		a.later[e.Pod.Template.Spec] = later
+	}
+	return later
 }
