@@ -43,6 +43,34 @@ type Made struct {
 	Usual []corev1.Container
 }
 
+// Check finds the first field of a CustomKind that no object could be expanded by. Both results are empty if there is none.
+func (s *Spec) Check() (field, problem string) {
+	switch {
+	case s.Kind == "":
+		return "spec.kind", "is missing"
+	case !strings.Contains(s.Group, ".") || strings.Contains(s.Group, "/"):
+		return "spec.group", "is not the group of a custom resource, such as example.com"
+	}
+	for i, rule := range s.Workloads {
+		at := fmt.Sprintf("spec.workloads[%d].", i)
+		if models[rule.Like] == nil {
+			return at + "like", "must be Deployment, StatefulSet, DaemonSet, Job or HorizontalPodAutoscaler"
+		}
+		var whole any
+		text, _ := json.Marshal(rule) // it was read as JSON
+		_ = json.Unmarshal(text, &whole)
+		if _, err := walk(whole, func(text string) (_ any, err error) {
+			if inner, ok := expressionIn(text); ok {
+				_, err = compile(inner)
+			}
+			return text, err
+		}); err != nil {
+			return at + "spec", err.Error()
+		}
+	}
+	return "", ""
+}
+
 // Expand returns the workloads of a custom resource, which is given as JSON.
 func (s *Spec) Expand(text []byte) (all []Made, err error) {
 	var object tree
@@ -87,9 +115,6 @@ func wholeNumbers(value any) (same any) {
 
 func (r *Rule) make(scope tree) (made Made, err error) {
 	model := models[r.Like]
-	if model == nil {
-		return made, fmt.Errorf("its CustomKind says like: %q, and not Deployment, StatefulSet, DaemonSet, Job or HorizontalPodAutoscaler", r.Like)
-	}
 	merged := tree{}
 	for _, text := range r.Spec {
 		var template any

@@ -75,11 +75,17 @@ func withoutNulls(value any) any {
 // fill returns a template with each expression replaced by its value, and without the fields and items that have none.
 func fill(template any, scope tree) (any, error) {
 	return walk(template, func(text string) (any, error) {
-		if inner, ok := strings.CutPrefix(text, "${"); ok && strings.HasSuffix(inner, "}") {
-			return evaluate(strings.TrimSuffix(inner, "}"), scope)
+		if inner, ok := expressionIn(text); ok {
+			return evaluate(inner, scope)
 		}
 		return text, nil
 	})
+}
+
+func expressionIn(text string) (inner string, ok bool) {
+	inner, opened := strings.CutPrefix(strings.TrimSpace(text), "${")
+	inner, closed := strings.CutSuffix(inner, "}")
+	return inner, opened && closed
 }
 
 func walk(value any, replace func(string) (any, error)) (any, error) {

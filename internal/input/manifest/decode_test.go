@@ -17,7 +17,7 @@ import (
 // loader's decoder and its checker must each read them as that does.
 func TestEveryFieldDecodes(t *testing.T) {
 	for typ, k := range readKinds {
-		if typ == usageType || typ.kind == "CustomKind" {
+		if typ == usageType || typ == customKindType {
 			continue // random values make no valid Usage, and no JSON
 		}
 		filled, want := k.New(), k.New()

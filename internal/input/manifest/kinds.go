@@ -31,11 +31,12 @@ func (t typeMeta) group() string {
 func (t typeMeta) isKustomization() bool { return t.group() == "kustomize.config.k8s.io" }
 
 var (
-	podType       = typeMeta{"v1", "Pod"}
-	usageType     = typeMeta{usage.APIVersion, usage.Kind}
-	readingType   = typeMeta{usage.APIVersion, "Reading"}
-	kubeletType   = typeMeta{"kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"}
-	schedulerType = typeMeta{"kubescheduler.config.k8s.io/v1", "KubeSchedulerConfiguration"}
+	podType        = typeMeta{"v1", "Pod"}
+	usageType      = typeMeta{usage.APIVersion, usage.Kind}
+	customKindType = typeMeta{usage.APIVersion, "CustomKind"}
+	readingType    = typeMeta{usage.APIVersion, "Reading"}
+	kubeletType    = typeMeta{"kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"}
+	schedulerType  = typeMeta{"kubescheduler.config.k8s.io/v1", "KubeSchedulerConfiguration"}
 )
 
 // readKinds are the types that podfit decodes.

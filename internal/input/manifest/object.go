@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/custom"
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/kustomize"
 	"podfit/internal/input/object"
@@ -213,6 +214,11 @@ func (l *loader) add(p *piece, e *envelope, k *kinds.Kind) {
 	if u, ok := obj.(*usage.Usage); ok && len(l.errs) == errs {
 		for _, problem := range u.Validate() {
 			l.report(l.source(p, l.ref(e)).Error(problem.Field, problem.Problem, problem.Fix))
+		}
+	}
+	if k, ok := obj.(*custom.CustomKind); ok && len(l.errs) == errs {
+		if field, problem := k.Spec.Check(); problem != "" {
+			l.report(l.source(p, l.ref(e)).Error(field, problem, "see the examples in podfit's docs/custom.md"))
 		}
 	}
 	if len(l.errs) == errs {

@@ -35,8 +35,8 @@ func (c *checker) unknown(t reflect.Type, parent, name string, value raw) {
 		fix = "did you mean " + near + "?"
 	}
 	switch c.typeMeta {
-	case usageType:
-		c.fail(field, "is not a field of a Usage", fix)
+	case usageType, customKindType:
+		c.fail(field, "is not a field of a "+c.kind, fix)
 	case kubeletType, schedulerType:
 		c.remark(remark{unknownField, field, "is not a field of a " + c.kind + ", and is ignored", fix})
 	default:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/custom"
 	"podfit/internal/input/kinds"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/workload"
@@ -39,8 +40,19 @@ func kindOf(word string) string {
 	if k := kinds.OfPods(word); k != nil {
 		return k.Kind
 	}
+	for _, known := range custom.Known() {
+		if strings.EqualFold(word, known.Kind) || word == known.Resource {
+			return known.Kind
+		}
+	}
+	// A CustomKind can describe any other, which is then written as it is.
+	if word[0] >= 'A' && word[0] <= 'Z' && len(diag.Near(word, podKinds, 1)) == 0 {
+		return word
+	}
 	return ""
 }
+
+var podKinds = []string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Node"}
 
 // Find resolves a name that a user typed to a workload or a pod. With no
 // namespace in ref, the one in preferred wins, and any other must be the only match.
