@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -20,6 +19,10 @@ func Restore(k *kinds.Kind, cut, file Object, format object.Format) (Object, err
 	cut, fileCut := cut.DeepCopyObject().(Object), Cut(file.DeepCopyObject().(Object))
 	if format == object.FirstFormat {
 		toFirstFormat(fileCut)
+	}
+	// The cluster's has been given defaults in place of what was cut, and those are no difference.
+	if _, isNode := cut.(*corev1.Node); !isNode && k != kinds.Pod {
+		Default(fileCut)
 	}
 	hideUnlike(fileCut, nil)
 	hideUnlike(cut, kinds.PodSpec(file))
@@ -41,14 +44,19 @@ func Restore(k *kinds.Kind, cut, file Object, format object.Format) (Object, err
 	return restored, err
 }
 
+// Default gives an object its defaults. A cut-down template had them already, and must stay as its digest knows it.
+func Default(obj Object) {
+	if t := kinds.Template(obj); t != nil && t.Annotations[object.DigestAnnotation] != "" {
+		cut := t.Spec
+		t.Spec = corev1.PodSpec{}
+		defer func() { t.Spec = cut }()
+	}
+	kinds.Scheme.Default(obj)
+}
+
 // hideUnlike removes the stand-ins that Cut writes, which are no part of the object: rewritten variables, probes
 // with no request, and volumes with only a type. A container that the file lacks keeps its variables.
 func hideUnlike(cut Object, file *corev1.PodSpec) {
-	if set, ok := cut.(*appsv1.StatefulSet); ok {
-		for i := range set.Spec.VolumeClaimTemplates {
-			set.Spec.VolumeClaimTemplates[i].Status = corev1.PersistentVolumeClaimStatus{} // only a default
-		}
-	}
 	spec := kinds.PodSpec(cut)
 	if spec == nil {
 		return

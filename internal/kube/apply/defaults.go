@@ -8,6 +8,7 @@ import (
 
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
+	"podfit/internal/input/snapshot"
 )
 
 // defaultStored gives a cluster's object the defaults that the API server gives whatever it reads.
@@ -17,13 +18,7 @@ func defaultStored(e *object.Entry) {
 	if _, isNode := obj.(*corev1.Node); isNode {
 		return
 	}
-	// A cut-down template had its defaults, and must stay as its digest knows it.
-	if t := kinds.Template(obj); t != nil && t.Annotations[object.DigestAnnotation] != "" {
-		cut := t.Spec
-		t.Spec = corev1.PodSpec{}
-		defer func() { t.Spec = cut }()
-	}
-	kinds.Scheme.Default(obj)
+	snapshot.Default(obj)
 	if held, err := e.Kind.Held().From(obj); err == nil {
 		e.Obj, e.Kind = held, e.Kind.Held()
 	}

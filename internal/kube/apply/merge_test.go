@@ -68,6 +68,7 @@ func TestWhatASnapshotLeavesOutStillCounts(t *testing.T) {
 		db  = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: default}, spec: {replicas: %d, selector: {matchLabels: {app: db}},
 			template: {metadata: {labels: {app: db}}, spec: {containers: [{name: a, image: a}]}}, volumeClaimTemplates: [{metadata: {name: data,
 			annotations: {backup: daily}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}]}}`
+		kept    = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: c}, provisioner: p, reclaimPolicy: Retain, parameters: {a: b}}`
 		service = `{apiVersion: v1, kind: Service, metadata: {name: s, namespace: default}, spec: {%s ports: [{port: 80, targetPort: http}]}}`
 	)
 	ran := clientSide(job("j", "", secret)).edit(`{spec: {selector: {matchLabels: {batch.kubernetes.io/controller-uid: uid-j}}, template: {metadata: {labels: ` + uid + `}}}}`)
@@ -75,6 +76,9 @@ func TestWhatASnapshotLeavesOutStillCounts(t *testing.T) {
 		cluster    stored
 		file, want string
 	}{
+		"the same class":        {clientSide(kept), kept, "c unchanged"},
+		"the same history":      {serverSide("helm", web("revisionHistoryLimit: 5,", one)), web("revisionHistoryLimit: 5,", one), "web unchanged"},
+		"the same claims":       {serverSide("helm", fmt.Sprintf(db, 1, "1Gi")), fmt.Sprintf(db, 1, "1Gi"), "db unchanged"},
 		"the same Job":          {ran, job("j", "", secret), "j unchanged"},
 		"another variable":      {ran, job("j", "", "other"), "j refused: spec.template: …field is immutable"},
 		"more replicas":         {clientSide(fmt.Sprintf(db, 1, "1Gi")), fmt.Sprintf(db, 2, "1Gi"), "db updated"},

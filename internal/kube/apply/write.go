@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -159,7 +161,15 @@ func sameObject(a, b kinds.APIObject) bool {
 		annotations := maps.Clone(obj.GetAnnotations())
 		delete(annotations, corev1.LastAppliedConfigAnnotation)
 		delete(annotations, managed.AppliedAnnotation)
+		delete(annotations, appsv1.DeprecatedTemplateGeneration)
 		obj.SetAnnotations(annotations)
+		// Only JSON gives a claim template a type.
+		if set, ok := obj.(*appsv1.StatefulSet); ok {
+			set.Spec.VolumeClaimTemplates = slices.Clone(set.Spec.VolumeClaimTemplates)
+			for i := range set.Spec.VolumeClaimTemplates {
+				set.Spec.VolumeClaimTemplates[i].TypeMeta = metav1.TypeMeta{}
+			}
+		}
 		obj.SetManagedFields(nil)
 		obj.SetGeneration(0)
 		obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
