@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
@@ -60,8 +61,9 @@ func created(file string) stored {
 
 // clientSide is what `kubectl apply` leaves.
 func clientSide(file string) stored {
-	s := created(file)
-	annotations := map[string]string{corev1.LastAppliedConfigAnnotation: string(must(parse(file).MarshalJSON()))}
+	s, last := created(file), parse(file)
+	last.SetAnnotations(labels.Merge(last.GetAnnotations(), nil))
+	annotations := map[string]string{corev1.LastAppliedConfigAnnotation: string(must(last.MarshalJSON())), "deployment.kubernetes.io/revision": "1"}
 	maps.Copy(annotations, s.GetAnnotations())
 	s.SetAnnotations(annotations)
 	return s

@@ -137,6 +137,10 @@ func (a *applier) mergeBy(h how, k *kinds.Kind, file *unstructured.Unstructured,
 		}
 		h.Record, guessed = managed.RecordOf(live), "the cluster's object has no managed fields, so conflicts cannot be seen; it is merged client-side"
 	}
+	// kubectl's own annotation is always there, so a file with none does not take away other people's.
+	if len(file.GetAnnotations()) == 0 {
+		file.SetAnnotations(map[string]string{})
+	}
 	text, err := json.Marshal(file.Object)
 	if err != nil {
 		return nil, "", err
