@@ -8,13 +8,10 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	appsv1 "k8s.io/api/apps/v1"
-
 	batchv1 "k8s.io/api/batch/v1"
-
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -24,24 +21,14 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
-
-	_ "k8s.io/kubernetes/pkg/apis/admissionregistration/install"
-
-	// each adds its group to the Scheme
+	_ "k8s.io/kubernetes/pkg/apis/admissionregistration/install" // each adds its group to the Scheme
 	_ "k8s.io/kubernetes/pkg/apis/apps/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/autoscaling/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/batch/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/node/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/policy/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
-
 	_ "k8s.io/kubernetes/pkg/apis/storage/install"
 	"k8s.io/kubernetes/pkg/capabilities"
 

@@ -37,7 +37,7 @@ func pluralIP(spec *core.ServiceSpec) {
 }
 
 func validateService(svc, old *core.Service) field.ErrorList {
-	// Upstream: initIPFamilies, which never makes a Service dual-stack unasked.
+	// Upstream: initIPFamilyFields, which never makes a Service dual-stack unasked.
 	policy := svc.Spec.IPFamilyPolicy
 	if old != nil {
 		policy = cmp.Or(policy, old.Spec.IPFamilyPolicy)
@@ -64,7 +64,7 @@ func hasNodePorts(svc *core.Service) bool {
 }
 
 // keepAllocated leaves a Service what the server gave it.
-// Upstream: patchAllocatedValues, normalizeClusterIPs and initIPFamilies.
+// Upstream: patchAllocatedValues, normalizeClusterIPs and initIPFamilyFields.
 func keepAllocated(svc, old *core.Service) {
 	spec, was := &svc.Spec, &old.Spec
 	if hasClusterIP(old) && hasClusterIP(svc) {

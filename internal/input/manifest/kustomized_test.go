@@ -66,7 +66,7 @@ func TestKustomizedFieldsAreInTheirFiles(t *testing.T) {
 		app + ".resources.limits[absent/x]": "base/web.yaml:16",
 		"spec.replicas":                     "good/kustomization.yaml:1",
 	} {
-		if got := filepath.ToSlash(web.Fields.(*builtObject).Place(field).String()); got != want {
+		if got := filepath.ToSlash(web.At(field).String()); got != want {
 			t.Errorf("%q is at %s, want %s", field, got, want)
 		}
 	}

@@ -25,6 +25,25 @@ parameters: {type: ssd}
 volumeBindingMode: WaitForFirstConsumer
 allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [east, west]}]}]
 ---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: named}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}
+  matchConditions: [{name: not-system, expression: "request.namespace != 'kube-system'"}]
+  variables: [{name: name, expression: object.metadata.name}]
+  validations: [{expression: "variables.name != 'x'", message: name it well}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: named}
+spec: {policyName: named, validationActions: [Deny], matchResources: {namespaceSelector: {matchLabels: {stage: prod}}}}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: robot, annotations: {note: hush-note}}
+imagePullSecrets: [{name: registry}]
+---
 apiVersion: v1
 kind: LimitRange
 metadata: {name: limits}
