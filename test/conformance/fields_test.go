@@ -239,7 +239,7 @@ func (r *round) dryRun(samples []sample, edits []answer.Edit, flags []string) {
 		Split(fmt.Sprint(err), -1)[1:]
 	var refused []*answer.Edit
 	for i, s := range samples {
-		said := regexp.MustCompile(`(?mi)^` + s.kind() + `[a-z0-9.]*/` + s.typed.GetName() + ` (\S+)`).FindStringSubmatch(accepted)
+		said := regexp.MustCompile(`(?mi)^` + s.kind() + `(?:\.[a-z0-9.]+)?/` + s.typed.GetName() + ` (\S+)`).FindStringSubmatch(accepted)
 		if edits[i].Unchanged = said != nil && said[1] == "unchanged"; said == nil {
 			refused = append(refused, &edits[i])
 		}
