@@ -3,10 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/apply"
 	"podfit/internal/kubeversion"
@@ -16,6 +18,7 @@ import (
 type applyFlags struct {
 	opts     apply.Options
 	selector string
+	patches  []string
 }
 
 func (a *applyFlags) register(cmd *cobra.Command) {
@@ -24,6 +27,9 @@ func (a *applyFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&a.opts.ServerSide, "server-side", false, "apply as kubectl apply --server-side does (default: as each object was last applied)")
 	flags.BoolVar(&a.opts.ForceConflicts, "force-conflicts", false, "with --server-side or --helm-release, take fields over from other managers")
 	flags.BoolVar(&a.opts.CreateNamespace, "create-namespace", false, "create the namespace of -n first if the cluster lacks it, as Helm does")
+	flags.StringArrayVar(&a.patches, "patch", nil, "apply the patches in this `file` over the input, such as those of recommend -o patch (repeatable)")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("patch", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
 	if flags.Lookup("selector") == nil { // top has its own
 		flags.BoolVar(&a.opts.Prune, "prune", false, "remove the objects that match -l and are not in the files, as kubectl apply does")
 		flags.StringVarP(&a.selector, "selector", "l", "", "apply only the objects that match this label `selector`")
@@ -58,5 +64,25 @@ func (a *applyFlags) run(read *object.Input, version kubeversion.Minor, namespac
 	if a.selector != "" && len(applied.After.Applied) == 0 {
 		return nil, fmt.Errorf("no object in the files matches -l %s, so kubectl would apply nothing; correct the selector", a.selector)
 	}
-	return applied, nil
+	if len(a.patches) == 0 {
+		return applied, nil
+	}
+	patches, err := a.readPatches(namespace)
+	if err != nil {
+		return nil, err
+	}
+	return applied.Patch(patches, version)
+}
+
+func (a *applyFlags) readPatches(namespace string) (all []*apply.Patch, _ error) {
+	var errs diag.Errors
+	for _, path := range a.patches {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("--patch: %w", err)
+		}
+		patches, bad := apply.ParsePatches(path, text, namespace)
+		all, errs = append(all, patches...), append(errs, bad...)
+	}
+	return all, errs.Err()
 }

@@ -31,6 +31,7 @@ func addCommands(root *cobra.Command) {
 		root.AddCommand(commands...)
 	}
 	group("Will it fit, and why:", newPlan(), newExplain(), newDescribe())
+	group("What should they be:", newRecommend())
 	group("How much room is there:", newCapacity(), newSize())
 	group("What happens over time:", newSimulate(), newRun())
 	group("Read a cluster:", newTop(), newSnapshot())

@@ -147,7 +147,7 @@ type SimulationResult struct {
 func (r *SimulationResult) Document() *Simulation {
 	doc := &Simulation{
 		KubeVersion: r.Plan.Version.String(), Start: r.Start, Seconds: inSeconds(r.Duration), StepSeconds: r.Step.Seconds(),
-		Failed: r.Verdict.Fails(), Problems: r.problems(), OmittedPods: r.OmittedPods, Findings: FindingsOf(r.Findings),
+		Failed: r.Verdict.Fails(), Problems: runProblems(r.Verdict), OmittedPods: r.OmittedPods, Findings: FindingsOf(r.Findings),
 	}
 	doc.Verdict, _ = r.Headline()
 	var pods PodWriter

@@ -26,10 +26,10 @@ type RunProblem struct {
 	Line    int    `json:"line,omitzero"`
 }
 
-func (r *SimulationResult) problems() (problems []RunProblem) {
-	for i := range r.Verdict.Problems {
-		p := &r.Verdict.Problems[i]
-		remedy := r.Verdict.Remedy(p)
+func runProblems(v *verdict.Verdict) (problems []RunProblem) {
+	for i := range v.Problems {
+		p := &v.Problems[i]
+		remedy := v.Remedy(p)
 		problems = append(problems, RunProblem{
 			Kind: string(p.Kind), Workload: p.Object.Label(), Title: p.Title, Message: p.Message,
 			Why: strings.Join(remedy.Causes, "; "), Fix: remedy.Fix, File: remedy.Pos.File, Line: remedy.Pos.Line,

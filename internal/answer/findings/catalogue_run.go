@@ -29,6 +29,14 @@ var overTime = []Rule{
 		"Throttling, a limit, a kill or a gap in the data hid part of what the container wanted.",
 	},
 	{
+		"usage-follows-limit", diag.Warning, "Measured memory is of another limit",
+		"The program sizes its heap from its memory limit, so under a new one it uses another amount than was measured. Measure it again.",
+	},
+	{
+		"limit-too-low", diag.Critical, "A memory limit that is too low cannot be raised",
+		"A LimitRange, a quota or the container's owner keeps `recommend` from raising it, so the container is still OOM-killed.",
+	},
+	{
 		"cronjob-not-due", diag.Info, "A CronJob does not fire in the time covered",
 		"Its first run comes after the end. Lengthen --for.",
 	},

@@ -127,5 +127,5 @@ func Cut(c *corev1.Container) (env []corev1.EnvVar) {
 	for _, s := range Read(c) {
 		env = append(env, s.env())
 	}
-	return env
+	return append(env, heapSigns(c, env)...)
 }

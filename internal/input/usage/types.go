@@ -51,8 +51,14 @@ type Spec struct {
 	// SpreadOver says that CPU or Burst is each pod's part when so many are ready:
 	// with twice as many, each wants half. Zero gives every pod the same demand.
 	SpreadOver int `json:"spreadOver,omitzero"`
+	// Throttling is what a recording's bursts, too short for CPU to show, come to under each limit. The lowest limit is first.
+	Throttling []Throttling `json:"throttling,omitempty"`
 	// Memory is the working set, without memory-backed volumes.
 	Memory Series[Bytes] `json:"memory,omitempty"`
+	// HeapSizedFrom is the memory limit from which the program sized its heap when it was measured.
+	HeapSizedFrom Bytes `json:"heapSizedFrom,omitzero"`
+	// Replicas tells the pods apart, the busiest first. CPU and Memory are then the busiest's.
+	Replicas []Replicas `json:"replicas,omitempty"`
 	// EphemeralStorage is the container's writable layer and logs.
 	EphemeralStorage Series[Bytes] `json:"ephemeralStorage,omitempty"`
 	// Volumes is what the container writes to emptyDir volumes.
@@ -98,6 +104,13 @@ type Hidden struct {
 	From  Duration `json:"from"`
 	To    Duration `json:"to"`
 	Cause Cause    `json:"cause"`
+	// CPULimit and MemoryLimit are those of that time, if they are known.
+	CPULimit    MilliCPU `json:"cpuLimit,omitzero"`
+	MemoryLimit Bytes    `json:"memoryLimit,omitzero"`
+	// Share is the part of the span's periods that were throttled, from 0 to 1.
+	Share float64 `json:"share,omitzero"`
+	// Kills counts the OOM kills in all pods. Zero means 1.
+	Kills int `json:"kills,omitzero"`
 }
 
 // Cause says what hid the true demand.
@@ -117,6 +130,9 @@ func (s *Spec) ThreadCount() int { return max(s.Threads, 1) }
 // End returns the time of the last point, or of the exit if that is later.
 func (s *Spec) End() time.Duration {
 	end := max(s.CPU.End(), s.Memory.End(), s.EphemeralStorage.End())
+	for _, r := range s.Replicas {
+		end = max(end, r.CPU.End(), r.Memory.End())
+	}
 	for _, v := range s.Volumes {
 		end = max(end, v.Size.End())
 	}

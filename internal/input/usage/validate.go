@@ -47,6 +47,8 @@ func (u *Usage) Validate() []Problem {
 		ps.add("exit.code", fmt.Sprintf("%d is not an exit code", s.Exit.Code), "write a number from 0 to 255")
 	}
 	ps.checkHidden(s.Hidden)
+	ps.checkReplicas(s)
+	ps.checkThrottling(s.Throttling)
 	return ps
 }
 
@@ -89,8 +91,45 @@ func (ps *problems) checkHidden(spans []Hidden) {
 		if !slices.Contains([]Cause{Throttled, MemoryLimit, OOMKilled, NoData}, h.Cause) {
 			ps.add(field+".cause", fmt.Sprintf("%q is not a cause", h.Cause), "write Throttled, MemoryLimit, OOMKilled or NoData")
 		}
+		ps.checkShare(field+".share", h.Share)
+		if h.Kills < 0 || h.Kills > maxCount {
+			ps.add(field+".kills", fmt.Sprintf("%d is out of range", h.Kills), "write how many OOM kills there were")
+		}
 		if h.To < h.From {
 			ps.add(field+".to", fmt.Sprintf("%s is before from, %s", h.To, h.From), "swap them")
+		}
+	}
+}
+
+// maxCount keeps sums of counts from overflowing.
+const maxCount = 1_000_000
+
+func (ps *problems) checkShare(field string, share float64) {
+	if share < 0 || share > 1 {
+		ps.add(field, fmt.Sprintf("%g is out of range", share), "write a part of 1, such as 0.4 for 40%")
+	}
+}
+
+func (ps *problems) checkReplicas(s *Spec) {
+	for i, r := range s.Replicas {
+		field := fmt.Sprintf("replicas[%d]", i)
+		if r.Count < 1 || r.Count > maxCount {
+			ps.add(field+".count", fmt.Sprintf("%d is out of range", r.Count), "write how many pods use this much")
+		}
+		if len(r.CPU) > 0 && s.Burst != nil {
+			ps.add(field+".cpu", "both cpu and burst are set", "keep one of them")
+		}
+		checkOrder(ps, field+".cpu", r.CPU)
+		checkOrder(ps, field+".memory", r.Memory)
+	}
+}
+
+func (ps *problems) checkThrottling(points []Throttling) {
+	for i, p := range points {
+		field := fmt.Sprintf("throttling[%d]", i)
+		ps.checkShare(field+".share", p.Share)
+		if i > 0 && p.Limit <= points[i-1].Limit {
+			ps.add(field+".limit", fmt.Sprintf("limits are out of order: %s comes after %s", p.Limit, points[i-1].Limit), "list them from lowest to highest")
 		}
 	}
 }

@@ -1,0 +1,310 @@
+package recommend
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/change"
+	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/nodespec"
+	"podfit/internal/kube/workload"
+	"podfit/internal/quantity"
+)
+
+// Pool is some alike nodes, before and after.
+type Pool struct {
+	Name          string
+	Before, After int
+	// Price is that of one node, or nil.
+	Price *float64
+}
+
+// Cost returns the price of so many nodes to 12 digits, or nil.
+func (p *Pool) Cost(nodes int) *float64 {
+	if p.Price == nil {
+		return nil
+	}
+	option := capacity.Option{Type: nodespec.Type{Price: p.Price}, Count: nodes}
+	return new(option.Price())
+}
+
+// pool is the nodes that one Pool can have.
+type pool struct {
+	name string
+	// nodes has today's, those to keep first, and then more of their kind.
+	nodes        []object.Item[corev1.Node]
+	today, least int
+	// isType says that the pool is that of --node-type.
+	isType bool
+}
+
+// counts has a number of nodes for each pool.
+type counts []int
+
+func (n counts) sum() (total int) {
+	for _, count := range n {
+		total += count
+	}
+	return total
+}
+
+// fleet is the clusters that can be tried.
+type fleet struct {
+	*adviser
+	pools []*pool
+	// current has today's counts, and ample so many that what fails there does not fail for want of nodes.
+	current, ample counts
+	largest        quantity.Amounts
+	// fresh is the input with no pods that a workload would make again.
+	fresh *object.Set
+	// failsToday has the subjects that no number of nodes would run with today's values.
+	failsToday map[diag.Ref]bool
+	// err is the first failure to build a plan. Later trials then pass, which ends each search.
+	err error
+}
+
+func (a *adviser) newFleet() (*fleet, error) {
+	f := &fleet{adviser: a, fresh: capacity.Afresh(a.today, func(*workload.Workload) bool { return true }), failsToday: map[diag.Ref]bool{}}
+	byName := map[string][]*cluster.Node{}
+	for _, n := range a.today.Cluster.Nodes {
+		name := change.PoolOf(n)
+		if _, controls := n.Object.Labels[controlPlaneLabel]; controls {
+			name = controlPlane
+		}
+		byName[name] = append(byName[name], n)
+	}
+	pinned := a.pinnedHosts()
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		f.pools = append(f.pools, newPool(name, byName[name], pinned))
+	}
+	if a.NodeType != nil {
+		f.pools = append(f.pools, &pool{name: a.NodeType.Text, least: max(len(a.NodeType.Zones(a.today.Set.Nodes)), 1), isType: true})
+	}
+	for _, p := range f.pools {
+		f.current = append(f.current, p.today)
+	}
+	if err := f.grow(); err != nil {
+		return nil, err
+	}
+	for _, pod := range f.newTrial(a.unchanged()).place(f.ample, 0).Cluster.Pods {
+		if pod.Status.Fails() {
+			f.failsToday[pod.Top()] = true
+		}
+	}
+	return f, f.err
+}
+
+// The control plane's nodes are not there to hold pods, and so are never counted down.
+const controlPlaneLabel, controlPlane = "node-role.kubernetes.io/control-plane", "(control plane)"
+
+// pinnedHosts names the nodes that some pod or volume can be on and on no other.
+func (a *adviser) pinnedHosts() map[string]bool {
+	hosts := map[string]bool{}
+	for _, s := range a.subjects {
+		hosts[s.shape.Spec.NodeSelector[corev1.LabelHostname]] = true
+		if s.workload != nil {
+			hosts[s.workload.NodeName] = true
+		}
+	}
+	for _, v := range a.today.Set.Volumes {
+		if affinity := v.Obj.Spec.NodeAffinity; affinity != nil && affinity.Required != nil && v.Obj.Spec.ClaimRef != nil {
+			for _, term := range affinity.Required.NodeSelectorTerms {
+				for _, e := range term.MatchExpressions {
+					if e.Key == corev1.LabelHostname && len(e.Values) == 1 {
+						hosts[e.Values[0]] = true
+					}
+				}
+			}
+		}
+	}
+	delete(hosts, "")
+	return hosts
+}
+
+// newPool orders nodes so that any first few are the best to keep: pinned ones, then open ones from each zone in turn.
+func newPool(name string, nodes []*cluster.Node, pinned map[string]bool) *pool {
+	rank := func(n *cluster.Node) int {
+		switch {
+		case pinned[n.Name] || pinned[n.Object.Labels[corev1.LabelHostname]]:
+			return 0
+		case n.Cordoned:
+			return 2
+		}
+		return 1
+	}
+	slices.SortStableFunc(nodes, func(x, y *cluster.Node) int {
+		return cmp.Or(rank(x)-rank(y), cmp.Compare(y.Allocatable.Memory, x.Allocatable.Memory))
+	})
+	turn, inZone := map[*cluster.Node]int{}, map[string]int{}
+	for _, n := range nodes {
+		zone := n.Object.Labels[corev1.LabelTopologyZone]
+		turn[n] = inZone[zone]
+		inZone[zone]++
+	}
+	slices.SortStableFunc(nodes, func(x, y *cluster.Node) int { return cmp.Or(rank(x)-rank(y), turn[x]-turn[y]) })
+	p := &pool{name: name, today: len(nodes), least: len(inZone)}
+	for _, n := range nodes {
+		p.nodes = append(p.nodes, object.Item[corev1.Node]{Source: n.Source, Obj: n.Object})
+	}
+	if name == controlPlane {
+		p.least = p.today
+	}
+	return p
+}
+
+// grow sets ample, and makes the nodes for it.
+func (f *fleet) grow() error {
+	f.ample = make(counts, len(f.pools))
+	var all quantity.Amounts
+	for i, p := range f.pools {
+		if p.isType {
+			nodes, err := nodespec.Nodes([]nodespec.Group{{Count: 1, Type: *f.NodeType}}, f.today.Kubelet, f.today.Set.Nodes)
+			if err != nil {
+				return err
+			}
+			p.nodes = nodes
+		} else if f.NodeType != nil {
+			p.least = 0
+			continue
+		}
+		for _, n := range p.nodes {
+			has := quantity.AmountsOf(n.Obj.Status.Allocatable)
+			f.largest.CPU, f.largest.Memory = max(f.largest.CPU, has.CPU), max(f.largest.Memory, has.Memory)
+			all.Add(&has)
+		}
+		f.ample[i] = len(p.nodes)
+	}
+	times, most := f.timesToGrow(all)
+	for i, p := range f.pools {
+		if f.ample[i] > 0 && p.name != controlPlane {
+			f.ample[i] = max(min(f.ample[i]*times+most+p.least, object.MaxNodes/len(f.pools)-len(f.today.Set.Nodes)), f.ample[i])
+		}
+		if err := f.extend(p, f.ample[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// timesToGrow returns how many times some nodes would hold twice the most that any proposal requests. For a
+// type of node it also returns the most replicas that a workload has, which may each need a node.
+func (f *fleet) timesToGrow(has quantity.Amounts) (times, replicas int) {
+	var cpu, memory, pods float64
+	for _, s := range f.subjects {
+		if s.Ref.Kind == workload.DaemonSet {
+			continue
+		}
+		count := float64(s.replicas)
+		pods += count
+		if f.NodeType != nil && (s.shape.Spec.Affinity != nil || len(s.shape.HostPorts)+len(s.shape.Load.Requests.Other) > 0) {
+			replicas += s.replicas
+		}
+		for _, c := range s.containers {
+			seen := cmp.Or(c.whole, &stats{})
+			cpu += count * float64(max(c.today.CPURequest, seen.cpuPeak))
+			memory += count * float64(max(c.today.MemoryRequest, seen.memoryPeak))
+		}
+	}
+	need := max(cpu/float64(max(has.CPU, 1)), memory/float64(max(has.Memory, 1)), pods/float64(max(has.Pods, 1)))
+	return max(int(min(2*need+1, pods)), 2), replicas
+}
+
+// extend gives a pool more nodes like its own.
+func (f *fleet) extend(p *pool, count int) (err error) {
+	if p.isType {
+		p.nodes, err = nodespec.Nodes([]nodespec.Group{{Count: count, Type: *f.NodeType}}, f.today.Kubelet, f.today.Set.Nodes)
+		return err
+	}
+	for i := len(p.nodes); i < count; i++ {
+		model := p.nodes[(i-p.today)%p.today]
+		n := *model.Obj
+		n.Name = fmt.Sprintf("%s-new-%d", n.Name, i-p.today+1)
+		n.Labels = map[string]string{}
+		maps.Copy(n.Labels, model.Obj.Labels)
+		n.Labels[corev1.LabelHostname] = n.Name
+		model.Obj, model.Ref.Name = &n, n.Name
+		p.nodes = append(p.nodes, model)
+	}
+	return nil
+}
+
+func (f *fleet) nodes(n counts) (nodes []object.Item[corev1.Node]) {
+	for i, p := range f.pools {
+		nodes = append(nodes, p.nodes[:n[i]]...)
+	}
+	return nodes
+}
+
+// withToday returns today's nodes, and those that the counts add.
+func (f *fleet) withToday(n counts) []object.Item[corev1.Node] {
+	nodes := slices.Clone(f.today.Set.Nodes)
+	for i, p := range f.pools {
+		nodes = append(nodes, p.nodes[p.today:max(n[i], p.today)]...)
+	}
+	return nodes
+}
+
+// fewest lowers each pool in turn from ample for as long as it is enough: first all to what they have today, and then further.
+func (f *fleet) fewest(enough func(counts) bool) counts {
+	n := slices.Clone(f.ample)
+	for _, first := range []bool{true, false} {
+		for i, p := range f.pools {
+			floor := p.least
+			if first {
+				floor = max(p.today, p.least)
+			}
+			if n[i] > floor && (first || n[i] <= p.today) {
+				f.lower(n, i, floor, enough)
+			}
+		}
+	}
+	return n
+}
+
+// lower tries the floor and then bisects. More nodes can do worse, so it also tries one past the count that fails.
+func (f *fleet) lower(n counts, pool, floor int, enough func(counts) bool) {
+	high := n[pool]
+	try := func(count int) bool {
+		n[pool] = count
+		f.err = cmp.Or(f.err, f.ctx.Err())
+		return f.err != nil || enough(n)
+	}
+	if try(floor) {
+		return
+	}
+	for low := floor; high-low > 1; {
+		if middle := (low + high) / 2; try(middle) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	if high-2 > floor && try(high-2) {
+		high -= 2
+	}
+	n[pool] = high
+}
+
+// describe lists the pools. Input with no nodes has, before, as many as today's values need.
+func (f *fleet) describe(needed, after counts) (pools []Pool) {
+	for i, p := range f.pools {
+		out := Pool{Name: p.name, Before: p.today, After: after[i]}
+		if f.current.sum() == 0 {
+			out.Before = needed[i]
+		}
+		if p.isType {
+			out.Price = f.NodeType.Price
+		} else if price, known := f.Prices[p.nodes[0].Ref.Name]; known && !slices.ContainsFunc(p.nodes[:p.today], func(n object.Item[corev1.Node]) bool { return f.Prices[n.Ref.Name] != price }) {
+			out.Price = &price
+		}
+		pools = append(pools, out)
+	}
+	return pools
+}
