@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -23,6 +24,9 @@ type historyFlags struct {
 	server    history.Server
 	tokenFile string
 	since     usage.Duration
+	untilText string
+	// until is set by connect.
+	until time.Time
 
 	client *history.Client
 }
@@ -31,7 +35,8 @@ func (h *historyFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	h.since = usage.Duration(7 * 24 * time.Hour)
 	flags.StringVar(&h.server.URL, "prometheus", "", "take each container's usage from the Prometheus at this `URL`")
-	flags.Var(&h.since, "since", "how far back the history goes")
+	flags.Var(&h.since, "since", "how long the history is")
+	flags.StringVar(&h.untilText, "until", "", "end the history at this `time`, such as 2026-06-01T00:00:00Z, or so long ago, such as 3d (default: now)")
 	flags.StringArrayVar(&h.server.Matchers, "prometheus-match", nil, "add a label `matcher` to each query, such as cluster=prod (repeatable)")
 	flags.StringArrayVar(&h.server.Headers, "prometheus-header", nil, "send a `header`, such as 'X-Scope-OrgID: shop' (repeatable)")
 	flags.StringVar(&h.tokenFile, "prometheus-token-file", "", "send the bearer token in this `file`")
@@ -42,7 +47,7 @@ func (h *historyFlags) register(cmd *cobra.Command) {
 // connect checks the flags, before the time is spent on reading a cluster.
 func (h *historyFlags) connect(cmd *cobra.Command) (err error) {
 	if !cmd.Flags().Changed("prometheus") {
-		for _, name := range []string{"since", "prometheus-match", "prometheus-header", "prometheus-token-file", "prometheus-token"} {
+		for _, name := range []string{"since", "until", "prometheus-match", "prometheus-header", "prometheus-token-file", "prometheus-token"} {
 			if cmd.Flags().Changed(name) {
 				return fmt.Errorf("--%s is about history, but none is read; add --prometheus URL", name)
 			}
@@ -52,6 +57,9 @@ func (h *historyFlags) connect(cmd *cobra.Command) (err error) {
 	if time.Duration(h.since) < time.Minute {
 		return errors.New("--since must be at least 1m; write it like 6h or 7d")
 	}
+	if h.until, err = parseUntil(h.untilText, time.Now()); err != nil {
+		return err
+	}
 	if h.tokenFile != "" {
 		if h.server.Token, err = readToken(h.tokenFile); err != nil {
 			return fmt.Errorf("--prometheus-token-file: %w", err)
@@ -59,6 +67,20 @@ func (h *historyFlags) connect(cmd *cobra.Command) (err error) {
 	}
 	h.client, err = history.Connect(h.server)
 	return err
+}
+
+func parseUntil(text string, now time.Time) (time.Time, error) {
+	if ago, err := usage.ParseDuration(cmp.Or(text, "0s")); err == nil {
+		return now.Add(-ago), nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		at, err = time.Parse(time.DateOnly, text)
+	}
+	if err != nil || at.After(now) {
+		return at, fmt.Errorf("--until: %q is not a time in the past; write it like 2026-06-01T09:00:00Z, 2026-06-01 or 3d", text)
+	}
+	return at, nil
 }
 
 func readToken(path string) (string, error) {
@@ -80,7 +102,7 @@ func (h *historyFlags) read(cmd *cobra.Command, set *object.Set, namespace strin
 	}
 	progress := startProgress(cmd, "Reading history, by namespace")
 	result, err := h.client.Read(cmd.Context(), set, history.Options{
-		Since: time.Duration(h.since), Until: time.Now(), Namespace: namespace, Progress: progress.update,
+		Since: time.Duration(h.since), Until: h.until, Namespace: namespace, Progress: progress.update,
 	})
 	progress.stop()
 	if err != nil {

@@ -58,5 +58,8 @@ func writeRecording(path string, recorder *record.Recorder, note func(string)) e
 			return err
 		}
 	}
-	return os.WriteFile(path, text.Bytes(), 0o644)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe or a device cannot be replaced
+		return os.WriteFile(path, text.Bytes(), 0o644)
+	}
+	return replaceFile(path, contents(text.Bytes()))
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"podfit/internal/answer/capacity"
 	"podfit/internal/answer/verdict"
+	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/plan"
 	"podfit/internal/report"
@@ -22,6 +24,7 @@ type simulateCommand struct {
 	length  usage.Duration
 	assume  engine.Assumption
 	start   string
+	replace bool
 	history historyFlags
 	node    nodeViewFlags
 }
@@ -50,6 +53,7 @@ Pending or Rejected at the end, 2 for bad input.`,
 	flags.Lookup("for").DefValue = ""
 	flags.Var(&c.assume, "usage", "what a container with no Usage consumes: its requests, or more and more up to its limits")
 	flags.StringVar(&c.start, "start", "", "the wall-clock `time` at which to start, for CronJobs (default: the history's, else 2026-06-01T00:00:00Z)")
+	flags.BoolVar(&c.replace, "replace", false, "run everything on the nodes of --nodes alone, in place of the input's own")
 	c.out.register(cmd, "html", "sarif")
 	c.node.register(cmd)
 	c.in.register(cmd)
@@ -71,6 +75,11 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	}
 	if err := c.history.addTo(cmd, set, c.in.namespace); err != nil {
 		return err
+	}
+	if c.replace {
+		if set, err = c.replaceNodes(set, planOpts); err != nil {
+			return err
+		}
 	}
 	if opts.Start.IsZero() {
 		opts.Start = engine.DefaultStart(set)
@@ -103,10 +112,28 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	return exit(v.Status())
 }
 
+// replaceNodes keeps only the nodes of --nodes, which are the input's last.
+func (c *simulateCommand) replaceNodes(set *object.Set, opts plan.Options) (*object.Set, error) {
+	groups, _ := c.in.nodeGroups() // load has reported the errors
+	first := len(set.Nodes)
+	for _, g := range groups {
+		first -= g.Count
+	}
+	// Moving the pods to new nodes forgets the limits that they have today.
+	set, err := engine.WithPastLimits(set, opts)
+	if err != nil {
+		return nil, err
+	}
+	return capacity.Replaced(set, set.Nodes[first:], opts)
+}
+
 func (c *simulateCommand) options(cmd *cobra.Command) (opts engine.Options, err error) {
 	opts.For, opts.Assume = time.Duration(c.length), c.assume
 	if opts.For == 0 && cmd.Flags().Changed("for") {
 		return opts, errors.New("--for must be above zero; to see only where pods land, use plan")
+	}
+	if c.replace && len(c.in.nodes) == 0 {
+		return opts, errors.New("--replace needs the new nodes; add them, as with --nodes 3:cpu=4,memory=16Gi")
 	}
 	if c.start != "" {
 		if opts.Start, err = time.Parse(time.RFC3339, c.start); err != nil {

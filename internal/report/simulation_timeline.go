@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,8 +32,8 @@ type fold struct {
 	engine.Event
 	// subjects has the pods, or else the nodes.
 	subjects map[string]bool
-	// final is the message of the last.
-	final string
+	// sizes has the replica count of each rescale.
+	sizes []int
 	// mixed is set if the events are of several nodes.
 	mixed bool
 	// partial is set if some events were folded already, and may have had other subjects.
@@ -53,7 +54,10 @@ func foldEvents(events []engine.Event, key func(*engine.Event) (foldKey, bool)) 
 			f = &fold{Event: *e, subjects: map[string]bool{}}
 			f.Count, byKey[k], folds = 0, f, append(folds, f)
 		}
-		f.Count, f.Last, f.Requested, f.final = f.Count+e.Count, max(f.Last, e.Last), e.Requested, e.Message
+		f.Count, f.Last, f.Requested = f.Count+e.Count, max(f.Last, e.Last), e.Requested
+		if e.Reason == engine.ReasonRescaled {
+			f.sizes = append(f.sizes, e.Replicas)
+		}
 		f.Wait, f.mixed, f.partial = max(f.Wait, e.Wait), f.mixed || e.Node != f.Node, f.partial || e.Count > 1
 		if e.Pod != "" {
 			f.subjects[e.Pod] = true
@@ -195,6 +199,24 @@ func (f *fold) text() string {
 	return text
 }
 
+// rescales gives the counts at which the replicas turned, and the most that there were.
+func (f *fold) rescales() string {
+	const mostTurns = 8
+	if len(f.sizes) == 1 {
+		return fmt.Sprint("New size: ", f.sizes[0])
+	}
+	var turns []string
+	for i, size := range f.sizes {
+		if i == 0 || i == len(f.sizes)-1 || (size > f.sizes[i-1]) == (size > f.sizes[i+1]) {
+			turns = append(turns, strconv.Itoa(size))
+		}
+	}
+	if len(turns) > mostTurns || f.partial {
+		turns = append(turns[:min(len(turns), mostTurns)], "...")
+	}
+	return fmt.Sprintf("sizes %s; at most %s", strings.Join(turns, ", "), phrase.Count(f.Workload.PeakPods, "pod"))
+}
+
 func (f *fold) detail() string {
 	switch f.Reason {
 	case engine.ReasonScheduled, engine.ReasonCompleted, engine.ReasonDeleted, engine.ReasonOOMKilled,
@@ -206,8 +228,7 @@ func (f *fold) detail() string {
 		sentence, _, _ := strings.Cut(f.Message, ". ")
 		return sentence
 	case engine.ReasonRescaled:
-		size, _, _ := strings.Cut(f.final, ";")
-		return size
+		return f.rescales()
 	case engine.ReasonBackOff:
 		wait := usage.Elapsed(f.Wait)
 		if f.Count > 1 {

@@ -13,7 +13,7 @@ import (
 
 // RunProblem is one kind of trouble that one workload had.
 type RunProblem struct {
-	// Kind is OOMKilled, Evicted, Refused, Rejected, Pending, Preempted, JobFailed, Failed, CrashLoop, Throttled or Starved.
+	// Kind is OOMKilled, Evicted, Refused, Rejected, Pending, Preempted, JobFailed, Failed, CrashLoop, Throttled, Starved or SmallerHeap.
 	Kind string `json:"kind"`
 	// Workload is as Deployment/web or shop/Deployment/web.
 	Workload string `json:"workload"`
@@ -43,9 +43,12 @@ func (r *SimulationResult) Alerts() []diag.Finding { return r.Verdict.Alerts() }
 
 // Headline sums the run up in a sentence.
 func (r *SimulationResult) Headline() (string, Tone) {
-	var kills, evictions, preemptions, failedJobs int
+	var kills, pastKills, evictions, preemptions, failedJobs int
 	for _, w := range r.Workloads {
 		kills, evictions, preemptions, failedJobs = kills+w.OOMKills(), evictions+w.Evictions, preemptions+w.Preemptions, failedJobs+w.FailedJobs
+		for _, row := range w.Rows {
+			pastKills += row.PastKills.Kills
+		}
 	}
 	statuses := map[cluster.Status]int{}
 	for _, p := range r.Pods {
@@ -58,9 +61,9 @@ func (r *SimulationResult) Headline() (string, Tone) {
 		count      int
 		noun, rest string
 	}{
-		{kills, "OOM kill", ""}, {evictions, "eviction", ""}, {preemptions, "preemption", ""}, {failedJobs, "failed Job", ""},
+		{kills, "OOM kill", ""}, {pastKills, "OOM kill", " in the history"}, {evictions, "eviction", ""}, {preemptions, "preemption", ""}, {failedJobs, "failed Job", ""},
 		{statuses[cluster.Rejected], "pod", " Rejected"}, {statuses[cluster.Pending], "pod", " left Pending"},
-		{r.Verdict.Having(verdict.Refused), "object", " refused"},
+		{r.Verdict.Having(verdict.Refused), "object", " refused"}, {r.Verdict.Having(verdict.SmallerHeap), "workload", " with a smaller heap than was measured"},
 		{r.Verdict.Having(verdict.Failed), "failed pod", ""}, {r.Verdict.Having(verdict.CrashLoop), "workload", " in a crash loop"},
 		{r.Verdict.Having(verdict.Throttled), "workload", " throttled"}, {r.Verdict.Having(verdict.Starved), "workload", " short of CPU"},
 	} {

@@ -93,7 +93,13 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 		return nil, err
 	}
 	base := *set
+	var homes map[diag.Ref]int
 	if goal.Replace {
+		rolled, err := RolledOut(set, opts)
+		if err != nil {
+			return nil, err
+		}
+		base, homes = *rolled, homesOf(rolled)
 		base.Nodes = nil
 	}
 	base.Pods, s.Unbound = unbindHomeless(&base)
@@ -110,7 +116,7 @@ func Size(set *object.Set, opts plan.Options, types []nodespec.Type, goal Goal) 
 		wg.Go(func() {
 			turns <- struct{}{}
 			defer func() { <-turns }()
-			search := newSearch(&question{set: &base, neighbours: set.Nodes, opts: opts, kubelet: cfg, nodeType: t, goal: goal})
+			search := newSearch(&question{set: &base, homes: homes, neighbours: set.Nodes, opts: opts, kubelet: cfg, nodeType: t, goal: goal})
 			s.Options[i], errs[i] = search.run()
 		})
 	}

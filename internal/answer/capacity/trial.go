@@ -19,11 +19,13 @@ type question struct {
 	set *object.Set
 	// neighbours are the nodes whose names to avoid and whose zones to join.
 	neighbours []object.Item[corev1.Node]
-	opts       plan.Options
-	kubelet    kubelet.Config
-	nodeType   nodespec.Type
-	goal       Goal
-	zoneCount  int
+	// homes numbers, for each pod that must move, the node that it is on today.
+	homes     map[diag.Ref]int
+	opts      plan.Options
+	kubelet   kubelet.Config
+	nodeType  nodespec.Type
+	goal      Goal
+	zoneCount int
 
 	// nodes are the new ones so far, and latest the last plan. Each spares the next trial some work.
 	nodes  []object.Item[corev1.Node]
@@ -78,7 +80,7 @@ func (q *question) excuse(t *trial, last bool) (some bool) {
 }
 
 // build plans the input with count new nodes, exactly as plan --nodes would.
-func (q *question) build(count int) (_ *plan.Plan, err error) {
+func (q *question) build(count int) (p *plan.Plan, err error) {
 	if count > len(q.nodes) {
 		ahead := max(count, min(count+count/4, object.MaxNodes-len(q.neighbours)))
 		if q.nodes, err = nodespec.Nodes([]nodespec.Group{{Count: ahead, Type: q.nodeType}}, q.kubelet, q.neighbours); err != nil {
@@ -88,9 +90,15 @@ func (q *question) build(count int) (_ *plan.Plan, err error) {
 	set := *q.set
 	set.Nodes = slices.Concat(set.Nodes, q.nodes[:count])
 	if q.latest != nil {
-		return q.latest.Rebuild(set.Nodes)
+		q.latest.Set = &set
+		p, err = q.latest.Rebuild(set.Nodes)
+	} else {
+		p, err = plan.Build(&set, q.opts)
 	}
-	return plan.Build(&set, q.opts)
+	if err != nil {
+		return nil, err
+	}
+	return regrouped(p, q.homes)
 }
 
 // try tests the goal with count new nodes.

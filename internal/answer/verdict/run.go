@@ -12,6 +12,7 @@ import (
 	"podfit/internal/phrase"
 	"podfit/internal/quantity"
 	"podfit/internal/runtime/engine"
+	"podfit/internal/runtime/margin"
 )
 
 // OfRun judges a run through time, and narrows its result to the scope. As in a
@@ -24,7 +25,7 @@ func OfRun(r *engine.Result, s Scope) (*Verdict, error) {
 	r.Findings = findings.Unsilenced(r.Plan, r.Findings)
 	r.Narrow(s.Shows)
 	v := &Verdict{Findings: r.Findings, Change: difference, plan: r.Plan, scope: s}
-	problems := slices.Concat(losses(r), refusals(r.Plan.Set), v.unplaced(), crashLoops(r), slowdowns(r))
+	problems := slices.Concat(losses(r), recalled(r), refusals(r.Plan.Set), v.unplaced(), crashLoops(r), slowdowns(r))
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(rules[b.Kind].Severity, rules[a.Kind].Severity) })
 	// The events of a long run are thinned out, and the ledger forgets ended pods. The counts are whole.
 	if v.judge(problems); !v.failed {
@@ -66,16 +67,12 @@ func losses(r *engine.Result) (problems []Problem) {
 		}
 		counts[topic{e.Workload, e.Reason, e.Container}] += e.Count
 	}
-	replays := r.Replays()
 	for _, e := range firsts {
-		times, when := "", "at"
+		times, at := "", "at"
 		if n := counts[topic{e.Workload, e.Reason, e.Container}]; n > 1 {
-			times, when = " "+phrase.Count(n, "time"), "first at"
+			times, at = " "+phrase.Count(n, "time"), "first at"
 		}
-		title := fmt.Sprintf("%s%s: %s, %s %s", lossVerbs[e.Reason], times, e.Workload.Label(e.Container), when, usage.Elapsed(e.At))
-		if replays {
-			title += " (" + r.Start.Add(e.At).Format(usage.ClockTime) + ")"
-		}
+		title := fmt.Sprintf("%s%s: %s, %s %s", lossVerbs[e.Reason], times, e.Workload.Label(e.Container), at, when(r, e.At))
 		problem := runProblem(Kind(e.Reason), e.Workload, title, e.Why, e.Fix)
 		if e.Why == "" {
 			problem.Message = e.Message
@@ -108,14 +105,11 @@ func crashLoops(r *engine.Result) (problems []Problem) {
 	return problems
 }
 
-// noticeable is the part of its periods, or of its demand, that a container must lose to be listed.
-const noticeable = 0.01
-
 // IsThrottled reports whether a container was throttled often enough to tell of.
-func IsThrottled(use *engine.Use) bool { return use.ThrottledShare() >= noticeable }
+func IsThrottled(use *engine.Use) bool { return use.ThrottledShare() >= margin.Noticeable }
 
 func starved(use *engine.Use) bool {
-	return use.StarvedCores() >= max(noticeable*use.MeanCores(), 0.001)
+	return use.StarvedCores() >= max(margin.Noticeable*use.MeanCores(), 0.001)
 }
 
 func slowdowns(r *engine.Result) (problems []Problem) {

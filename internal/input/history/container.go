@@ -18,7 +18,7 @@ type container struct {
 	finite, init bool
 	// repeats is set for one that is run again and again, so that it must end.
 	repeats bool
-	// memoryLimit is today's, in bytes, or 0.
+	// memoryLimit is the cluster's of today, in bytes, or 0. It stands in where no series has the limits.
 	memoryLimit float64
 	// cpuRequest is today's, in millicores. It stands in where there is no CPU series.
 	cpuRequest float64
@@ -26,7 +26,14 @@ type container struct {
 	// shared is set under an autoscaler, where the load is one whole that the replicas divide.
 	shared bool
 
-	memory, cpu, throttled, killed track
+	memory, cpu track
+	// memories and cpus have each pod's values, and present the pods that exist now. A finite container has none.
+	memories, cpus crowd
+	present        map[string]*level
+	// throttled has the share of periods, and cpuLimits the limit then. reached has the memory limit wherever it was near.
+	throttled, cpuLimits, reached track
+	kills                         []kill
+	killAt                        map[kill]int
 	// replicas counts the pods in cpu, if it is their sum.
 	replicas track
 	// runs has the latest run in each pod, and all has every run.
@@ -54,6 +61,14 @@ func (t *track) add(i int, value float64) {
 	(*t)[i] += value
 }
 
+// at is 0 where there is no value.
+func (t track) at(i int) float64 {
+	if i >= len(t) {
+		return 0
+	}
+	return max(t[i], 0)
+}
+
 // points returns the values in a run, with times from the start of its first step.
 func (t track) points(g grid, r run) []point {
 	var points []point
@@ -76,6 +91,9 @@ func (c *container) takeCPU(pod string, i, window int, cores float64) {
 	r := c.runs[pod]
 	if r == nil || r.last-r.first < window || i < r.first || i >= r.first+window && i <= r.last {
 		c.cpu.raise(i, cores*1000)
+		if !c.finite {
+			c.cpus.add(i, cores*1000)
+		}
 	}
 }
 
@@ -95,6 +113,12 @@ func (c *container) perPod(g grid, r run) (cpu []point, replicas int) {
 
 func (c *container) takeMemory(pod string, i int, bytes float64) {
 	c.memory.raise(i, bytes)
+	if !c.finite {
+		c.memories.add(i, bytes)
+	}
+	if own := c.present[pod]; own != nil {
+		own.sum, own.points = own.sum+bytes, own.points+1
+	}
 	// A StatefulSet's pod keeps its name, so its init container has runs far apart.
 	const pause = 10
 	r := c.runs[pod]
@@ -114,7 +138,7 @@ func (c *container) overlay() (longest run, end int) {
 	for _, r := range c.all {
 		longest.last, end = max(longest.last, r.last-r.first), max(end, r.last)
 	}
-	for _, t := range []*track{&c.memory, &c.cpu, &c.throttled, &c.killed} {
+	for _, t := range []*track{&c.memory, &c.cpu, &c.throttled, &c.cpuLimits, &c.reached} {
 		var highest track
 		for _, r := range c.all {
 			for i := r.first; i <= r.last && i < len(*t); i++ {
@@ -162,6 +186,14 @@ func (c *container) usage(owner diag.Ref, g grid, scrape time.Duration) *usage.U
 	spec.CPU = seriesOf[usage.MilliCPU](thinCPU(cpu), c.finite, g.step)
 	// How many threads there were is not known, only that they were enough for the peak.
 	spec.Threads = min(int((spec.CPU.Peak()+999)/1000), usage.MaxThreads)
+	spec.Replicas = c.apart(func(memory, cpu track) usage.Replicas {
+		held, _ := bridge(memory.points(g, r), g.step, longest)
+		used, _ := bridge(cpu.points(g, r), g.step, longest)
+		return usage.Replicas{
+			Memory: seriesOf[usage.Bytes](thinMemory(held, max(time.Hour, length/200)), false, g.step),
+			CPU:    seriesOf[usage.MilliCPU](thinCPU(used), false, g.step),
+		}
+	})
 	spec.Hidden = c.hidden(g, r, measured, gaps)
 	return usage.New(owner.Namespace, strings.ToLower(owner.Kind)+"."+owner.Name+"."+c.name, spec)
 }
@@ -179,41 +211,4 @@ func seriesOf[T usage.Amount](points []point, finite bool, step time.Duration) u
 		return usage.Steady(series[0].Value)
 	}
 	return series
-}
-
-func (c *container) hidden(g grid, r run, memory []point, gaps []span) []usage.Hidden {
-	// Above today's limit, the limit of the day was another.
-	atLimit := slices.DeleteFunc(slices.Clone(memory), func(p point) bool {
-		return c.memoryLimit == 0 || p.value < 0.98*c.memoryLimit || p.value > c.memoryLimit
-	})
-	var hidden []usage.Hidden
-	mark := func(cause usage.Cause, spans []span) {
-		for _, s := range spans {
-			hidden = append(hidden, usage.Hidden{From: usage.Duration(s.from), To: usage.Duration(s.to), Cause: cause})
-		}
-	}
-	mark(usage.Throttled, spansOf(c.throttled.points(g, r), g.step))
-	mark(usage.MemoryLimit, spansOf(atLimit, g.step))
-	mark(usage.OOMKilled, spansOf(c.killed.points(g, r), g.step))
-	mark(usage.NoData, gaps)
-	slices.SortStableFunc(hidden, func(a, b usage.Hidden) int { return cmp.Compare(a.From, b.From) })
-	return hidden
-}
-
-// spansOf joins the steps that end at the points, across ever longer pauses until the spans are few.
-func spansOf(points []point, step time.Duration) []span {
-	const most = 100
-	for pause := step; ; pause *= 2 {
-		var spans []span
-		for _, p := range points {
-			if last := len(spans) - 1; last >= 0 && p.at-spans[last].to <= pause {
-				spans[last].to = p.at
-			} else {
-				spans = append(spans, span{p.at - step, p.at})
-			}
-		}
-		if len(spans) <= most {
-			return spans
-		}
-	}
 }

@@ -1,7 +1,7 @@
 // Package history turns what cAdvisor reported to Prometheus into Usage objects,
 // one for each container of each workload. It follows a workload across
-// rollouts, takes its busiest replica at each moment, and marks where the
-// measurement hid the demand. It gives the whole period or an error.
+// rollouts, keeps its replicas apart, and marks where a limit or a gap
+// hid the demand. It gives the whole period or an error.
 package history
 
 import (
@@ -54,7 +54,7 @@ func (c *Client) Read(ctx context.Context, set *object.Set, opts Options) (*Resu
 	for _, o := range byNamespace {
 		containers += o.size()
 	}
-	r := &reader{Client: c, grid: gridFor(opts.Since, opts.Until, containers)}
+	r := &reader{Client: c, grid: gridFor(opts.Since, opts.Until, containers), cluster: model.LabelSet{}}
 	r.result, r.firstPoint = &Result{Start: r.start, Step: r.step}, r.points
 	for i, name := range slices.Sorted(maps.Keys(byNamespace)) {
 		if opts.Progress != nil {
@@ -92,28 +92,48 @@ type reader struct {
 	result *Result
 	// firstPoint is the earliest at which any container was measured.
 	firstPoint int
-	// cluster is the value of the label "cluster" on the series so far.
-	cluster model.LabelValue
+	// cluster has the labels that name a cluster, as the series so far have them.
+	cluster model.LabelSet
 }
 
 func (r *reader) readNamespace(ctx context.Context, namespace string, o *owners) error {
-	scrape, err := r.scrapeInterval(ctx, namespace)
+	seen, err := r.survey(ctx, namespace)
 	if err != nil {
 		return err
+	}
+	scrape := seen.scrape
+	if seen.hasLimits {
+		o.forgetLimits()
 	}
 	// Prometheus refuses more than 11,000 points a series, and a reply should stay near a million in all.
 	chunk := min(max(1_000_000/o.size(), 1), 10_000)
 	f := fetcher{Client: r.Client, grid: r.grid, namespace: namespace, window: max(r.step+scrape, 4*scrape), chunk: chunk}
-	strays := map[string]bool{}
+	strays, throttled, killed := map[string]bool{}, false, false
+	// A kill shows in each step whose window holds it.
+	perStep := float64(f.step) / float64(f.window)
 	for _, measure := range []struct {
 		query string
-		take  func(c *container, pod string, i int, value float64)
+		// needed is nil for a query that is always asked.
+		needed *bool
+		take   func(c *container, pod string, i int, value float64)
 	}{
-		{memoryQuery, (*container).takeMemory},
-		{cpuQuery, func(c *container, pod string, i int, cores float64) { c.takeCPU(pod, i, int(f.window/f.step), cores) }},
-		{throttledQuery, func(c *container, _ string, i int, _ float64) { c.throttled.raise(i, 1) }},
-		{oomQuery, func(c *container, _ string, i int, _ float64) { c.killed.raise(i, 1) }},
+		{memoryQuery, nil, (*container).takeMemory},
+		{cpuQuery, nil, func(c *container, pod string, i int, cores float64) { c.takeCPU(pod, i, int(f.window/f.step), cores) }},
+		{throttledQuery, nil, func(c *container, _ string, i int, share float64) {
+			c.throttled.raise(i, share)
+			throttled = true
+		}},
+		{oomQuery, nil, func(c *container, pod string, i int, kills float64) {
+			c.takeKill(kill{pod: pod, point: i, count: kills * perStep})
+			killed = true
+		}},
+		{throttledLimitQuery, &throttled, func(c *container, _ string, i int, cores float64) { c.cpuLimits.raise(i, 1000*cores) }},
+		{oomLimitQuery, &killed, (*container).takeKillLimit},
+		{atLimitQuery, &seen.hasLimits, func(c *container, _ string, i int, bytes float64) { c.reached.raise(i, bytes) }},
 	} {
+		if measure.needed != nil && !*measure.needed {
+			continue
+		}
 		err := f.fetch(ctx, measure.query, func(series *model.SampleStream) error {
 			pod := string(series.Metric["pod"])
 			t := o.of(pod)
@@ -122,35 +142,16 @@ func (r *reader) readNamespace(ctx context.Context, namespace string, o *owners)
 			} else if c := t.container(string(series.Metric["container"])); c != nil {
 				r.eachValue(series, func(i int, value float64) { measure.take(c, pod, i, value) })
 			}
-			return r.checkCluster(series.Metric["cluster"])
+			return r.checkCluster(series.Metric)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	r.result.Strays += len(strays)
-	r.markKills(o)
+	r.markKills(o, 2*f.window)
 	r.collect(o, scrape)
 	return nil
-}
-
-// scrapeInterval counts scrapes in short windows across the period. A rate needs several to its window.
-func (r *reader) scrapeInterval(ctx context.Context, namespace string) (time.Duration, error) {
-	const probes, window = 48, 10 * time.Minute
-	every := (r.offset(r.points-1)/probes + time.Minute).Truncate(time.Minute)
-	g := grid{start: r.start.Add(r.offset(r.points-1) - probes*every), step: every, points: probes}
-	var most model.SampleValue
-	err := fetcher{Client: r.Client, grid: g, namespace: namespace, window: window, chunk: probes}.fetch(ctx, scrapesQuery,
-		func(series *model.SampleStream) error {
-			for _, v := range series.Values {
-				most = max(most, v.Value)
-			}
-			return nil
-		})
-	if most < 2 {
-		return time.Minute, err // Prometheus' default
-	}
-	return max(window/time.Duration(most-1), time.Second).Round(time.Second), err
 }
 
 // eachValue skips what no container can have used, NaN included.
@@ -162,17 +163,8 @@ func (r *reader) eachValue(series *model.SampleStream, visit func(i int, value f
 	}
 }
 
-// checkCluster refuses to mix up workloads of the same name in several clusters.
-func (r *reader) checkCluster(name model.LabelValue) error {
-	r.cluster = cmp.Or(r.cluster, name)
-	if name != "" && name != r.cluster {
-		return fmt.Errorf("%s holds more than one cluster (%q and %q); choose one with --prometheus-match cluster=NAME", r.address, r.cluster, name)
-	}
-	return nil
-}
-
-// markKills adds the OOM kills that the pods' own status remembers.
-func (r *reader) markKills(o *owners) {
+// markKills adds the OOM kills that the pods' own status remembers, unless a series showed one within some time.
+func (r *reader) markKills(o *owners, within time.Duration) {
 	for _, p := range o.pods {
 		if p.Status == nil {
 			continue
@@ -182,8 +174,10 @@ func (r *reader) markKills(o *owners) {
 			if end == nil || end.Reason != "OOMKilled" || c == nil {
 				continue
 			}
-			if i := r.index(end.FinishedAt.Time); i >= 0 && i < r.points {
-				c.killed.raise(i, 1)
+			i := r.index(end.FinishedAt.Time)
+			known := slices.ContainsFunc(c.kills, func(k kill) bool { return k.pod == p.Ref.Name && (r.offset(k.point)-r.offset(i)).Abs() <= within })
+			if i >= 0 && i < r.points && !known {
+				c.takeKill(kill{p.Ref.Name, i, 1, memoryLimitOf(p.Template.Spec, s.Name)})
 			}
 		}
 	}

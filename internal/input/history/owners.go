@@ -26,8 +26,9 @@ func (t *target) container(name string) *container {
 	return nil
 }
 
-// learn adds a spec's containers. A pod's spec comes after its template's, and has the limits that a LimitRange gave.
-func (t *target) learn(spec *corev1.PodSpec) {
+// learn adds a spec's containers. ran is the spec that the cluster has run, or nil: a file's limits were never in force.
+// A pod's spec comes after its template's, and has the limits that a LimitRange gave.
+func (t *target) learn(spec, ran *corev1.PodSpec) {
 	for i, c := range object.Containers(spec) {
 		known := t.container(c.Name)
 		if known == nil {
@@ -36,8 +37,28 @@ func (t *target) learn(spec *corev1.PodSpec) {
 			known = &container{name: c.Name, init: object.RunsOnce(spec, i), finite: (init || batch) && !object.IsSidecar(c), repeats: init || t.ref.Kind == "CronJob"}
 			t.containers = append(t.containers, known)
 		}
-		known.memoryLimit = c.Resources.Limits.Memory().AsApproximateFloat64()
+		if ran != nil {
+			known.memoryLimit = memoryLimitOf(ran, c.Name)
+		}
 		known.cpuRequest = float64(quantity.CPUOf(*c.Resources.Requests.Cpu()))
+	}
+}
+
+func memoryLimitOf(spec *corev1.PodSpec, name string) float64 {
+	for _, c := range object.Containers(spec) {
+		if c.Name == name {
+			return c.Resources.Limits.Memory().AsApproximateFloat64()
+		}
+	}
+	return 0
+}
+
+// forgetLimits is for a server that knows the limits of each day.
+func (o *owners) forgetLimits() {
+	for _, t := range o.targets {
+		for _, c := range t.containers {
+			c.memoryLimit = 0
+		}
 	}
 }
 
@@ -61,7 +82,7 @@ func (o *owners) size() int {
 // ownersOf indexes a cluster by namespace.
 func ownersOf(set *object.Set) map[string]*owners {
 	all := map[string]*owners{}
-	add := func(ref diag.Ref, controller object.Controller, spec *corev1.PodSpec) {
+	add := func(ref diag.Ref, controller object.Controller, spec, ran *corev1.PodSpec) *target {
 		o := all[ref.Namespace]
 		if o == nil {
 			o = &owners{known: map[object.Controller]*target{}}
@@ -74,23 +95,43 @@ func ownersOf(set *object.Set) map[string]*owners {
 		}
 		// An old ReplicaSet may have containers that its Deployment has dropped.
 		if t.ref == ref || ref.Kind == "Pod" {
-			t.learn(spec)
+			t.learn(spec, ran)
 		}
 		o.known[object.Controller{Kind: ref.Kind, Name: ref.Name}] = t
+		return t
 	}
+	stored := map[diag.Ref]bool{}
+	set.Each(func(src *object.Source, _ metav1.Object) { stored[src.Ref] = src.Stored })
 	set.EachWorkload(func(ref diag.Ref, meta metav1.Object, spec *corev1.PodSpec) {
 		var controller object.Controller
 		if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 			controller = object.Controller{Kind: owner.Kind, Name: owner.Name}
 		}
-		add(ref, controller, spec)
+		var ran *corev1.PodSpec
+		if was, changed := set.Superseded[ref]; changed {
+			ran = &was.Template.Spec
+		} else if stored[ref] {
+			ran = spec
+		}
+		add(ref, controller, spec, ran)
 	})
 	for _, p := range set.Pods {
 		var controller object.Controller
 		if p.Controller != nil {
 			controller = *p.Controller
 		}
-		add(p.Ref, controller, p.Template.Spec)
+		var ran *corev1.PodSpec
+		if p.HasRun() && p.Outcome != object.Updated {
+			ran = p.Template.Spec
+		}
+		for _, c := range add(p.Ref, controller, p.Template.Spec, ran).containers {
+			if c.present == nil {
+				c.present = map[string]*level{}
+			}
+			if !p.Ended() {
+				c.present[p.Ref.Name] = &level{}
+			}
+		}
 		all[p.Ref.Namespace].pods = append(all[p.Ref.Namespace].pods, p)
 	}
 	for _, a := range set.Autoscalers {

@@ -1,8 +1,10 @@
 package history
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -88,8 +90,24 @@ func Connect(s Server) (*Client, error) {
 	// A redirect would take the token along.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client, err := api.NewClient(api.Config{Address: s.URL, Client: &http.Client{Transport: transport{c}, CheckRedirect: stay}})
-	c.api = promv1.NewAPI(client)
+	c.api = promv1.NewAPI(whole{client})
 	return c, err
+}
+
+// whole refuses a reply that VictoriaMetrics marks as partial, in a field that the API client drops.
+type whole struct{ api.Client }
+
+var errPartial = errors.New("some of its storage nodes did not answer")
+
+func (w whole) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	response, body, err := w.Client.Do(ctx, request)
+	var reply struct {
+		IsPartial bool `json:"isPartial"`
+	}
+	if err == nil && bytes.Contains(body, []byte(`"isPartial"`)) && json.Unmarshal(body, &reply) == nil && reply.IsPartial {
+		err = errPartial
+	}
+	return response, body, err
 }
 
 type transport struct{ *Client }
@@ -158,6 +176,8 @@ func (c *Client) explain(err error, timeout time.Duration) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return context.Canceled
+	case errors.Is(err, errPartial):
+		return fmt.Errorf("%s gave only part of the history: %w", c.address, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s did not answer within %s; check --prometheus and the network", c.address, timeout)
 	case !refused:

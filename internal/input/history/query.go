@@ -21,14 +21,29 @@ const (
 	byContainer  = "max by (cluster, pod, container) "
 	memoryQuery  = byContainer + "(max_over_time(container_memory_working_set_bytes$S[$STEP]))"
 	cpuQuery     = byContainer + "(sum without (cpu) (rate(container_cpu_usage_seconds_total$S[$WINDOW])))"
-	scrapesQuery = "max(count_over_time(container_memory_working_set_bytes$S[$WINDOW]))"
+	scrapesQuery = "max without (pod, container, id, name, image, uid) (count_over_time(container_memory_working_set_bytes$S[$WINDOW]))"
 	// Below a twentieth of the periods, throttling delays work but hides little of it.
 	throttledQuery = byContainer + "(rate(container_cpu_cfs_throttled_periods_total$S[$WINDOW])" +
 		" / rate(container_cpu_cfs_periods_total$S[$WINDOW])) > 0.05"
 	// cAdvisor's counter often ends with the container before it is scraped, so kube-state-metrics is asked too.
 	oomQuery = byContainer + "(increase(container_oom_events_total$S[$WINDOW]) > 0" +
 		" or increase(kube_pod_container_status_restarts_total$S[$WINDOW]) > 0 and on (cluster, pod, container)" +
-		" kube_pod_container_status_last_terminated_reason{reason=\"OOMKilled\",$M} == 1)"
+		" kube_pod_container_status_last_terminated_reason{reason=\"OOMKilled\",$M} == 1" +
+		// A pod that is never restarted stays terminated. That counts for one window, as a counter's rise does.
+		" or " + terminated + " == 1 unless " + terminated + " offset $WINDOW == 1)"
+	terminated = `kube_pod_container_status_terminated_reason{reason="OOMKilled",$M}`
+
+	// kube-prometheus drops cAdvisor's container_spec series, so kube-state-metrics is asked too.
+	memoryLimits = byContainer + "(last_over_time(container_spec_memory_limit_bytes$S[$WINDOW]) > 0" +
+		` or last_over_time(kube_pod_container_resource_limits{resource="memory",$M}[$WINDOW]))`
+	cpuLimits = byContainer + "(container_spec_cpu_quota$S / container_spec_cpu_period$S > 0" +
+		` or kube_pod_container_resource_limits{resource="cpu",$M})`
+	// The limits are fetched only where they acted.
+	throttledLimitQuery = cpuLimits + " and (" + throttledQuery + ")"
+	oomLimitQuery       = memoryLimits + " and (" + oomQuery + ")"
+	atLimitQuery        = memoryLimits + " <= " + memoryQuery + " / 0.98"
+	// nearLimit is the part of its limit at which a container's memory counts as held back, here and in atLimitQuery.
+	nearLimit = 0.98
 )
 
 // matcher is one of a list such as {cluster="prod", job=~kubelet.*}. Quotes are optional.

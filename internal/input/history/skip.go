@@ -18,6 +18,9 @@ func (r *Result) skip(empty time.Duration) {
 			continue
 		}
 		spec.CPU, spec.Memory = advance(spec.CPU, by), advance(spec.Memory, by)
+		for i, r := range spec.Replicas {
+			spec.Replicas[i].CPU, spec.Replicas[i].Memory = advance(r.CPU, by), advance(r.Memory, by)
+		}
 		for i, h := range spec.Hidden {
 			spec.Hidden[i].From, spec.Hidden[i].To = max(h.From-by, 0), h.To-by
 		}

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"podfit/internal/input/usage"
+	"podfit/internal/quantity"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -44,7 +47,7 @@ func mentionsJava(c *corev1.Container) bool {
 		}
 	}
 	return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool {
-		return v.Name == "JAVA_TOOL_OPTIONS" || slices.ContainsFunc(launcherSuffixes, func(suffix string) bool { return strings.HasSuffix(v.Name, suffix) })
+		return v.Name == "JAVA_TOOL_OPTIONS" || v.Name == "JAVA_HOME" || slices.ContainsFunc(launcherSuffixes, func(suffix string) bool { return strings.HasSuffix(v.Name, suffix) })
 	})
 }
 
@@ -58,4 +61,21 @@ func heapSigns(c *corev1.Container, cut []corev1.EnvVar) []corev1.EnvVar {
 		return []corev1.EnvVar{{Name: "MEMORY_LIMIT", ValueFrom: &corev1.EnvVarSource{ResourceFieldRef: limit}}}
 	}
 	return []corev1.EnvVar{{Name: "JAVA_OPTS"}}
+}
+
+// MeasuredIn returns a cluster's history with the limits that its container has in a pod, wherever it names none itself.
+func MeasuredIn(pod *corev1.PodSpec, u *usage.Spec) *usage.Spec {
+	all := slices.Concat(pod.Containers, pod.InitContainers)
+	at := slices.IndexFunc(all, func(c corev1.Container) bool { return c.Name == u.Container || u.Container == "" })
+	if at < 0 || u.Start.IsZero() {
+		return u
+	}
+	c := &all[at]
+	limits := c.Resources.Limits
+	memory := usage.Bytes(quantity.BytesOf(*limits.Memory()))
+	u = u.Under(usage.MilliCPU(quantity.CPUOf(*limits.Cpu())), memory)
+	if u.HeapSizedFrom == 0 && HeapShare(c) > 0 {
+		u.HeapSizedFrom = memory
+	}
+	return u
 }

@@ -9,8 +9,7 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
-	"podfit/internal/input/usage"
-	"podfit/internal/quantity"
+	"podfit/internal/input/settings"
 )
 
 // Editor returns a changed copy of an object, or why that is refused. Both are nil for one that stays as it is.
@@ -89,15 +88,10 @@ func (e *editing) keepPastLimits(set *object.Set) {
 		ref := diag.Ref{Kind: kind, Namespace: item.Ref.Namespace, Name: name}
 		spec := e.old[ref]
 		// A cluster's own are in Superseded.
-		if _, known := set.Superseded[ref]; known || spec == nil || len(spec.Containers) == 0 {
-			continue
-		}
-		for _, c := range object.Containers(spec) {
-			if c.Name == item.Obj.Spec.Container || item.Obj.Spec.Container == "" && c == &spec.Containers[0] {
-				u, limits := *item.Obj, c.Resources.Limits
-				u.Spec = *u.Spec.Under(usage.MilliCPU(quantity.CPUOf(*limits.Cpu())), usage.Bytes(quantity.BytesOf(*limits.Memory())))
-				set.Usages[i].Obj = &u
-			}
+		if _, known := set.Superseded[ref]; !known && spec != nil {
+			u := *item.Obj
+			u.Spec = *settings.MeasuredIn(spec, &u.Spec)
+			set.Usages[i].Obj = &u
 		}
 	}
 }

@@ -59,6 +59,9 @@ func (o *Options) growth() time.Duration {
 // setDemand gives a container of a hosted pod its Usage.
 func (e *engine) setDemand(c *Container) {
 	c.Usage, c.Source = e.demands.Of(c.Pod.Pod, c.Spec.Name)
+	if c.Source == Written {
+		c.Row.remember(c.Usage)
+	}
 	if c.Source == Assumed {
 		c.Usage = requested(c)
 	}

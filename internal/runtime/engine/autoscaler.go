@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/phrase"
 	"podfit/internal/quantity"
 )
 
@@ -20,7 +21,7 @@ type autoscaler struct {
 	// panels has an entry for each target. They hold until the workload is marked as changed.
 	panels []panel
 	// blind is set if some metric is not CPU or memory.
-	blind, warned bool
+	blind, warned, saidUnknown bool
 }
 
 func (e *engine) addAutoscaler(w *Workload) {
@@ -102,10 +103,19 @@ func (e *engine) scale(a *autoscaler) {
 			reason = fmt.Sprintf("%s resource above target", decider.resource)
 		}
 	}
-	e.log(Event{Reason: ReasonRescaled, Workload: w, Message: fmt.Sprintf("New size: %d; reason: %s", next, reason)})
+	e.log(Event{Reason: ReasonRescaled, Workload: w, Replicas: next, Message: fmt.Sprintf("New size: %d; reason: %s", next, reason)})
 	a.moved(e.now, next-current)
 	w.controller.Replicas = next
 	e.wake(w)
+}
+
+// noteUnknownLoad explains an autoscaler that stays still. Pods that each use their requests would have it grow without end.
+func (e *engine) noteUnknownLoad(a *autoscaler) {
+	if !a.saidUnknown {
+		a.saidUnknown = true
+		e.note(a.of, diag.Assumed, diag.Info, "write a Usage with spreadOver, or read history with --prometheus",
+			"nothing says what load it has, so its autoscaler is taken to leave it at %s", phrase.Count(a.of.controller.Replicas, "replica"))
+	}
 }
 
 // recommend returns the largest count that any target asks for. With a metric
@@ -121,11 +131,15 @@ func (e *engine) recommend(a *autoscaler, current int) (wish int, decider target
 	for i, t := range a.targets {
 		metrics := a.panels[i].read(t.resource, e.now)
 		want, known := t.replicas(metrics, current, tolerances{a.down.tolerance, a.up.tolerance})
+		if known && a.panels[i].guessed {
+			e.noteUnknownLoad(a)
+			known = false
+		}
 		if known && (!ok || want > wish) {
 			wish, decider, ok = want, t, true
 		}
 		blind = blind || !known
-		if !known && !a.warned && t.utilization > 0 && slices.ContainsFunc(metrics, func(m podMetric) bool { return m.request == 0 }) {
+		if !known && !a.warned && t.utilization > 0 && slices.ContainsFunc(metrics, func(m podMetric) bool { return m.unrequested }) {
 			a.warned = true
 			e.note(a.of, "autoscaler-no-request", diag.Warning, fmt.Sprintf("set a %s request on every container", t.resource),
 				"its autoscaler cannot compute %s utilization, because a container has no request", t.resource)

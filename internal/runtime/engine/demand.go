@@ -18,7 +18,7 @@ import (
 
 // Demands finds what each container tries to consume.
 type Demands struct {
-	written map[containerRef]*object.Item[usage.Usage]
+	written map[containerRef]*demand
 	// measured has each pod's metrics, and the mean of a workload's pods for its new ones.
 	measured map[containerRef]*usage.Spec
 	findings []diag.Finding
@@ -33,21 +33,21 @@ type containerRef struct {
 // MatchUsage finds each Usage's container. The error is a diag.Errors.
 func MatchUsage(p *plan.Plan) (*Demands, error) {
 	set, pods := p.Set, p.Cluster.Pods
-	d := &Demands{written: map[containerRef]*object.Item[usage.Usage]{}, measured: measuredDemands(set, pods)}
+	d := &Demands{written: map[containerRef]*demand{}, measured: measuredDemands(p)}
 	if len(set.Usages) == 0 {
 		return d, nil
 	}
-	t := targetsOf(set, pods, p.Workloads.All)
+	t, before := targetsOf(set, pods, p.Workloads.All), measuredUnder(p)
 	var errs diag.Errors
 	for i := range set.Usages {
-		if err := d.add(&set.Usages[i], t); err != nil {
+		if err := d.add(p, &set.Usages[i], t, before); err != nil {
 			errs = append(errs, err)
 		}
 	}
 	return d, errs.Err()
 }
 
-func (d *Demands) add(item *object.Item[usage.Usage], t targets) *diag.Error {
+func (d *Demands) add(p *plan.Plan, item *object.Item[usage.Usage], t targets, before map[diag.Ref]*corev1.PodSpec) *diag.Error {
 	u, ref := &item.Obj.Spec, targetRef(item)
 	// A cluster's history may outlast what it is about, as when a file renames a container.
 	isHistory := !u.Start.IsZero()
@@ -64,10 +64,10 @@ func (d *Demands) add(item *object.Item[usage.Usage], t targets) *diag.Error {
 	}
 	container := object.Containers(spec)[index]
 	key := containerRef{ref, container.Name}
-	if other := d.written[key]; other != nil && other.Obj.Spec.Start.IsZero() == !isHistory {
-		return item.Error("spec.target", fmt.Sprintf("container %s of %s already has a Usage, at %s", container.Name, u.Target, other.Pos), "keep one of them")
+	if other := d.written[key]; other != nil && other.spec.Start.IsZero() == !isHistory {
+		return item.Error("spec.target", fmt.Sprintf("container %s of %s already has a Usage, at %s", container.Name, u.Target, other.item.Pos), "keep one of them")
 	} else if other == nil || !isHistory { // what someone wrote replaces history
-		d.written[key] = item
+		d.written[key] = newDemand(p, item, before[ref])
 	}
 	d.review(item, spec, index)
 	return checkVolumes(item, spec)
@@ -177,8 +177,8 @@ func threadsFor(cpu quantity.MilliCPU) int { return int(min((cpu+999)/1000, usag
 func (d *Demands) Of(p *cluster.Pod, container string) (*usage.Spec, Source) {
 	refs := refsOf(p)
 	for _, ref := range refs {
-		if item := d.written[containerRef{ref, container}]; item != nil {
-			return &item.Obj.Spec, Written
+		if written := d.written[containerRef{ref, container}]; written != nil {
+			return written.of(p), Written
 		}
 	}
 	for _, ref := range refs {

@@ -191,6 +191,7 @@ func (e *engine) conclude() {
 	for _, w := range r.Workloads {
 		for _, row := range w.Rows {
 			row.explainThrottling()
+			e.recall(w, row)
 		}
 		for _, p := range w.past {
 			if e.pods[p.Pod] == nil {

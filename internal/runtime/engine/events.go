@@ -47,6 +47,8 @@ type Event struct {
 	Why, Fix string
 	// Requested is the node's requests after an event that changed them.
 	Requested *Requested
+	// Replicas is the new size after a rescale.
+	Replicas int
 	// Wait is the length of a back-off.
 	Wait time.Duration
 	// Routine marks a start that follows from the event before it, which a summary can leave out.

@@ -1,20 +1,22 @@
 package engine
 
 import (
+	"cmp"
+
 	"podfit/internal/diag"
-	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
-	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/quantity"
 )
 
-func measuredDemands(set *object.Set, pods []*cluster.Pod) map[containerRef]*usage.Spec {
+func measuredDemands(p *plan.Plan) map[containerRef]*usage.Spec {
+	set := p.Set
 	if len(set.PodMetrics) == 0 {
 		return nil
 	}
 	owners := map[diag.Ref]diag.Ref{}
-	for _, p := range pods {
-		owners[refsOf(p)[0]] = p.Top()
+	for _, pod := range p.Cluster.Pods {
+		owners[refsOf(pod)[0]] = pod.Top()
 	}
 	type sum struct{ cpu, memory, count int64 }
 	sums := map[containerRef]sum{}
@@ -32,6 +34,12 @@ func measuredDemands(set *object.Set, pods []*cluster.Pod) map[containerRef]*usa
 	measured := make(map[containerRef]*usage.Spec, len(sums))
 	for key, s := range sums {
 		measured[key] = steady(quantity.MilliCPU(s.cpu/s.count), quantity.Bytes(s.memory/s.count))
+		// What was measured is the whole load, which an autoscaler's new pods share.
+		owner := cmp.Or(owners[key.Ref], key.Ref)
+		if w := p.Workloads.Find(owner); w != nil && w.Autoscaler != nil {
+			measured[key].SpreadOver = int(sums[containerRef{owner, key.container}].count)
+			measured[key].Threads = threadsFor(quantity.MilliCPU(sums[containerRef{owner, key.container}].cpu))
+		}
 	}
 	return measured
 }

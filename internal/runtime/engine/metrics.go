@@ -14,6 +14,8 @@ import (
 type panel struct {
 	pods   []podMetric
 	probes []podProbe
+	// guessed is set if every container merely is assumed to use its requests.
+	guessed bool
 }
 
 // podProbe reads one container of the panel's pod at an index.
@@ -24,7 +26,7 @@ type podProbe struct {
 
 // panelOf takes in each pod that is not on its way out.
 func (e *engine) panelOf(t target, pods []*Pod) panel {
-	all := panel{make([]podMetric, 0, len(pods)), make([]podProbe, 0, len(pods))}
+	all := panel{make([]podMetric, 0, len(pods)), make([]podProbe, 0, len(pods)), e.opts.Assume == Requests}
 	for _, p := range pods {
 		if p.ending != nil {
 			continue
@@ -33,6 +35,7 @@ func (e *engine) panelOf(t target, pods []*Pod) panel {
 			if !t.counts(c) || c.Phase != Running && c.Phase != Starting {
 				continue
 			}
+			all.guessed = all.guessed && c.Source == Assumed
 			if probe := e.probe(c); probe != nil {
 				all.probes = append(all.probes, podProbe{probe, len(all.pods)})
 			}
@@ -72,13 +75,14 @@ func (t target) describe(p *Pod) podMetric {
 		if t.resource == corev1.ResourceCPU {
 			request = int64(c.requests.CPU)
 		}
-		m.request, requested = m.request+request, requested && request > 0
+		_, written := c.Spec.Resources.Requests[t.resource]
+		m.request, requested = m.request+request, requested && written
 		m.missing = m.missing && c.Phase != Running
 	}
 	if pod := p.Shape.Spec.Resources; pod != nil && t.container == "" && amountOf(t.resource, pod.Requests) > 0 {
 		m.request = amountOf(t.resource, p.Shape.Requests)
-	} else if !requested {
-		m.request = 0
+	} else {
+		m.unrequested = !requested
 	}
 	m.unready = p.Status != cluster.Running || t.resource == corev1.ResourceCPU && !p.Ready && !m.missing
 	m.missing = m.missing && !m.unready

@@ -152,6 +152,7 @@ func (e *engine) exited(change Change) {
 	case change.OOM != nil:
 		c.OOMKills++
 		c.Row.OOMKills++
+		p.Node.noteKill(change.OOM)
 		e.log(e.oomEvent(c, change.OOM))
 	case change.Message != "":
 		e.log(c.event(ReasonExited, fmt.Sprintf("Container %s could not start: %s", c.Spec.Name, change.Message)))

@@ -28,6 +28,8 @@ type podMetric struct {
 	use, request int64
 	// Unready pods have not started or, for CPU, are not ready. Missing ones have no metrics.
 	unready, missing bool
+	// unrequested pods have a container that writes no request, not even 0.
+	unrequested bool
 }
 
 // tolerances is how far a metric may stray from its target without a change.
@@ -57,14 +59,14 @@ func (t target) ratio(s tally) float64 {
 func (t target) replicas(pods []podMetric, current int, tol tolerances) (int, bool) {
 	var counted tally
 	for _, p := range pods {
-		if t.utilization > 0 && p.request == 0 {
+		if t.utilization > 0 && p.unrequested {
 			return 0, false
 		}
 		if !p.unready && !p.missing {
 			counted.add(p.use, p.request)
 		}
 	}
-	if counted.pods == 0 {
+	if counted.pods == 0 || t.utilization > 0 && counted.request == 0 {
 		return 0, false
 	}
 	first, measured := t.ratio(counted), counted.pods

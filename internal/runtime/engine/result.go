@@ -70,7 +70,14 @@ type Row struct {
 	// ThrottledWhy and ThrottledFix are set if any period was throttled.
 	ThrottledWhy, ThrottledFix string
 
-	current Use
+	// PastKills and PastThrottling are what its Usages record under limits that were no lower, each with a fix.
+	PastKills, PastThrottling       usage.Past
+	PastKillsFix, PastThrottlingFix string
+	// HeapSizedFrom is the memory limit that its heap followed when it was measured, or 0.
+	HeapSizedFrom quantity.Bytes
+
+	histories []*usage.Spec
+	current   Use
 	// newest is the last container that was on a node, or nil.
 	newest *Container
 }

@@ -98,3 +98,12 @@ func (n *Node) noteRequests() {
 func (n *Node) noteUse() {
 	n.current.UsedMemory = max(n.current.UsedMemory, n.used(corev1.ResourceMemory))
 }
+
+// noteKill keeps the use that led to an OOM kill, which is gone by the next sample.
+func (n *Node) noteKill(oom *OOM) {
+	used := oom.Memory
+	if oom.Scope == NodeScope {
+		used = n.Kubelet.PodsMemory - n.Kubelet.HugePages
+	}
+	n.current.UsedMemory = max(n.current.UsedMemory, used)
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"podfit/internal/quantity"
+	"podfit/internal/runtime/margin"
 )
 
 // explainThrottling says what the limit of a row's newest container means in time, and what limit would do.
@@ -22,9 +23,9 @@ func (r *Row) explainThrottling() {
 			sharers = slices.DeleteFunc(slices.Clone(c.Pod.Containers), func(other *Container) bool { return other.Role == Init })
 		}
 	}
-	var wants quantity.MilliCPU
+	var wants, enough quantity.MilliCPU
 	for _, sharer := range sharers {
-		wants += sharer.wantsCPU(g.Period)
+		wants, enough = wants+sharer.wantsCPU(g.Period), enough+sharer.enoughCPU(g.Period)
 	}
 	r.ThrottledWhy = fmt.Sprintf("a limit of %s is %s of CPU time in each %s, for all threads together", limit, g.Quota, g.Period)
 	switch {
@@ -32,6 +33,8 @@ func (r *Row) explainThrottling() {
 		r.ThrottledWhy += fmt.Sprintf("; its bursts add up to %s, so it falls further and further behind", c.burstsNeed())
 	case c.Usage.Burst != nil:
 		r.ThrottledWhy += fmt.Sprintf("; a burst takes %s instead of %s", r.SlowestBurst.Round(time.Millisecond), (r.SlowestBurst - r.BurstDelay).Round(time.Millisecond))
+	case len(c.Usage.Throttling) > 0 && wants > limit:
+		r.ThrottledWhy += fmt.Sprintf(", and its recorded bursts want up to %s", wants)
 	case wants > limit && len(sharers) > 1:
 		r.ThrottledWhy += fmt.Sprintf(", and the pod's containers want up to %s", wants)
 	case wants > limit:
@@ -40,19 +43,19 @@ func (r *Row) explainThrottling() {
 		r.ThrottledWhy += "; its Usage asks for no more, but touching new memory takes CPU time too"
 	}
 	if r.ThrottledFix = fmt.Sprintf("raise %s, or remove it", whose); wants > limit && c.Usage.SpreadOver == 0 {
-		r.ThrottledFix = fmt.Sprintf("raise %s to %s, or remove it", whose, wants)
+		r.ThrottledFix = fmt.Sprintf("raise %s to %s, or remove it", whose, enough)
 	}
 }
 
 // wantsCPU returns the least limit that would not throttle the container.
 func (c *Container) wantsCPU(period time.Duration) quantity.MilliCPU {
-	threads := quantity.MilliCPU(c.Usage.ThreadCount())
-	if b := c.Usage.Burst; b != nil {
-		// A burst passes unhindered if it fits in one period, or if every thread has a core.
-		inOnePeriod := float64(b.Work) * math.Ceil(float64(period)/float64(b.Every))
-		return threads * quantity.MilliCPU(math.Ceil(min(inOnePeriod/float64(period), 1)*1000))
-	}
-	return min(quantity.MilliCPU(c.Usage.CPU.Peak()), 1000*threads)
+	return max(margin.Bursts(c.Usage, period), min(quantity.MilliCPU(c.Usage.CPU.Peak()), 1000*quantity.MilliCPU(c.Usage.ThreadCount())))
+}
+
+// enoughCPU returns the limit that `recommend` would give the container.
+func (c *Container) enoughCPU(period time.Duration) quantity.MilliCPU {
+	peak := min(quantity.MilliCPU(c.Usage.CPU.Peak()), 1000*quantity.MilliCPU(c.Usage.ThreadCount()))
+	return margin.CPULimit(max(peak, c.burstsNeed()), margin.Bursts(c.Usage, period))
 }
 
 // burstsNeed returns the mean demand of a container's bursts, or 0.

@@ -7,6 +7,7 @@ import (
 
 	"podfit/internal/kube/kubelet"
 	"podfit/internal/quantity"
+	"podfit/internal/runtime/margin"
 )
 
 // oomEvent says which limit was hit, why the kernel chose this container, and what to change.
@@ -16,16 +17,16 @@ func (e *engine) oomEvent(c *Container, oom *OOM) Event {
 	switch oom.Scope {
 	case ContainerScope:
 		event.Why = fmt.Sprintf("it reached its own memory limit of %s%s%s", c.Cgroup.Memory, c.limitOrigin(), c.filesInMemory())
-		event.Fix = "raise the memory limit of " + c.Spec.Name + toFit(c.wants(corev1.ResourceMemory), c.Cgroup.Memory) + e.inTheWay(c)
+		event.Fix = "raise the memory limit of " + c.Spec.Name + e.above(c, c.wants(corev1.ResourceMemory), c.Cgroup.Memory) + e.inTheWay(c)
 		if c.Spec.Resources.Limits.Memory().IsZero() {
-			event.Fix = "raise the pod's memory limit" + toFit(p.wants(corev1.ResourceMemory), c.Cgroup.Memory) + p.pastItsNode()
+			event.Fix = "raise the pod's memory limit" + e.above(c, p.wants(corev1.ResourceMemory), c.Cgroup.Memory) + p.pastItsNode()
 		}
 	case PodScope:
 		event.Why = fmt.Sprintf("the pod's containers and files in memory together reached its limit of %s%s", p.Cgroup.Memory, whyVictim(c, oom))
 		if event.Fix = "raise the pod's memory limit"; p.ownMemoryLimit() == 0 {
 			event.Fix = "raise the containers' memory limits, in sum,"
 		}
-		event.Fix += toFit(p.wants(corev1.ResourceMemory), p.Cgroup.Memory) + p.pastItsNode()
+		event.Fix += e.above(c, p.wants(corev1.ResourceMemory), p.Cgroup.Memory) + p.pastItsNode()
 	case NodeScope:
 		event.Why = fmt.Sprintf("the pods on %s reached %s before the kubelet could evict one%s", p.Node.Name, p.Node.Kubelet.PodsMemory.Beside(c.requests.Memory), whyVictim(c, oom))
 		event.Fix = fixShortage(p, corev1.ResourceMemory)
@@ -36,8 +37,9 @@ func (e *engine) oomEvent(c *Container, oom *OOM) Event {
 // inTheWay names what else must change before a container can have the memory that it wants.
 func (e *engine) inTheWay(c *Container) (text string) {
 	p, wanted := c.Pod, c.wants(corev1.ResourceMemory)
-	if most := p.ownMemoryLimit(); most > 0 && p.wants(corev1.ResourceMemory) > most {
-		text += ", and the pod's to " + roundUp(p.wants(corev1.ResourceMemory)).String()
+	// A container's limit may not be above its pod's.
+	if most, own := p.ownMemoryLimit(), e.limitFor(c, wanted); most > 0 && max(own, p.wants(corev1.ResourceMemory)) > most {
+		text += ", and the pod's to " + max(own, e.limitFor(c, p.wants(corev1.ResourceMemory))).String()
 	}
 	if most, rule := e.plan.Admission.LargestMemoryLimit(p.Shape.Namespace); most > 0 && (wanted > most || c.Cgroup.Memory >= most) {
 		text += fmt.Sprintf("; first raise the max of %s in LimitRange %s", most, rule)
@@ -81,11 +83,25 @@ func (c *Container) filesInMemory() string {
 	return ""
 }
 
-func toFit(wanted, limit quantity.Bytes) string {
+func (e *engine) above(c *Container, wanted, limit quantity.Bytes) string {
 	if wanted <= limit { // a real program's demand is not known past its limit
 		return " above " + limit.String()
 	}
-	return " to at least " + roundUp(wanted).String()
+	return fmt.Sprintf(" to %s, well above the %s that it wants", e.limitFor(c, wanted), roundUp(wanted))
+}
+
+// limitFor returns the memory limit that `recommend` would set above a peak, which is the container's or its pod's.
+func (e *engine) limitFor(c *Container, peak quantity.Bytes) quantity.Bytes {
+	// What is not the container's own series is taken to be steady.
+	median := margin.Median(c.Usage) + max(peak-quantity.Bytes(c.Usage.Memory.Peak()), 0)
+	limit := margin.MemoryLimit(peak, median)
+	allowed, _ := e.plan.Admission.LargestMemoryLimit(c.Pod.Shape.Namespace)
+	for _, most := range []quantity.Bytes{allowed, c.Pod.Node.Allocatable.Memory >> 20 << 20} {
+		if peak < most {
+			limit = min(limit, most)
+		}
+	}
+	return limit
 }
 
 func whyVictim(c *Container, oom *OOM) string {

@@ -137,6 +137,7 @@ func (h *host) imageProcess(r *run, oomScore int) (process, error) {
 		return nil, errs
 	}
 	c.Process.OOMScoreAdj = &oomScore
+	r.sizesHeap = sizesHeap(r.container.Spec, c.Process.Args, c.Process.Env)
 	pod, name := r.pod.Key(), r.container.Spec.Name
 	return &contained{
 		keeper: h.images.keeper,

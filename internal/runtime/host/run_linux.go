@@ -39,6 +39,9 @@ type run struct {
 	// groupKilled is set once podfit has done the work of memory.oom.group.
 	groupKilled bool
 	trace       *record.Trace
+	meter       *record.Meter
+	// sizesHeap is set for a program that sizes its heap from its memory limit.
+	sizesHeap bool
 }
 
 // reading is a cgroup's CPU counters at a moment of the run.

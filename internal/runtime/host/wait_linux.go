@@ -17,14 +17,19 @@ func (h *host) now() time.Duration { return time.Since(h.start) }
 func (h *host) Wait(ctx context.Context, until time.Duration) (now time.Duration, changes []engine.Change, err error) {
 	timer := time.NewTimer(min(until, h.nextSample) - h.now())
 	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return min(h.now(), until), nil, ctx.Err()
-	case news := <-h.reports:
-		var change engine.Change
-		change, err = h.receive(news)
-		changes = append(changes, change)
-	case <-timer.C:
+	for waiting := true; waiting; {
+		select {
+		case <-ctx.Done():
+			return min(h.now(), until), nil, ctx.Err()
+		case news := <-h.reports:
+			var change engine.Change
+			change, err = h.receive(news)
+			changes, waiting = append(changes, change), false
+		case <-timer.C:
+			waiting = false
+		case <-h.nextTick():
+			h.tick()
+		}
 	}
 	if now = h.now(); err == nil && now >= h.nextSample {
 		h.nextSample = now.Truncate(sampleEvery) + sampleEvery
@@ -45,7 +50,7 @@ func (h *host) receive(news report) (engine.Change, error) {
 	case news.kind == engine.Started:
 		r.running, r.began, r.last, r.window = true, news.reading.at, news.reading, news.reading
 		if h.Recorder != nil {
-			r.trace = h.Recorder.Begin(r.pod.Top(), r.container.Spec.Name)
+			r.beginRecording(h.Recorder)
 		}
 		return change, r.pin()
 	}

@@ -144,6 +144,10 @@ func (t *task) record(seconds float64) {
 	}
 	if t.Cgroup.Quota > 0 || t.Pod.Cgroup.Quota > 0 {
 		use.Periods, use.Throttled = m.active/t.Cgroup.Period.Seconds(), m.throttled/t.Cgroup.Period.Seconds()
+		if len(t.Usage.Throttling) > 0 && t.load() > 0 {
+			limit := usage.MilliCPU(1000*min(t.quota, t.pod.quota)/t.load() + 0.5)
+			use.Throttled = max(use.Throttled, use.Periods*t.Usage.ThrottledUnder(limit))
+		}
 	}
 	t.Record(&use)
 	t.meter = meter{}

@@ -29,11 +29,24 @@ type Trace struct {
 	// Bucket i has the samples of the width that ends i widths after a start, give or take half a second.
 	buckets []bucket
 	width   time.Duration
-	threads int
+	// threads is the most cores that it wanted over a second, and parallel the most that it was on at once.
+	threads, parallel int
+	// periods has an entry for each of the first limits.
+	periods []periods
+	// Limits are those of its latest run.
+	Limits Limits
 	// oom is the earliest OOM kill, and exit the latest exit of the program's own accord.
 	oom, exit *End
 	// disks traces the bytes on disk as if they were memory, by emptyDir. The name "" is the writable layer.
 	disks map[string]*Trace
+}
+
+// Limits are what a container was measured under. Zero is none.
+type Limits struct {
+	CPU    quantity.MilliCPU
+	Memory quantity.Bytes
+	// SizeHeap says that the program sizes its heap from Memory.
+	SizeHeap bool
 }
 
 type bucket struct {
@@ -145,7 +158,10 @@ func (r *Recorder) Usages() (all []*usage.Usage) {
 const mebibyte = 1 << 20
 
 func (t *Trace) spec() usage.Spec {
-	s := usage.Spec{Target: t.workload.Kind + "/" + t.workload.Name, Container: t.container, Threads: max(t.threads, 1)}
+	s := usage.Spec{Target: t.workload.Kind + "/" + t.workload.Name, Container: t.container, Threads: max(t.threads, t.parallel, 1), Throttling: t.throttling()}
+	if t.Limits.SizeHeap {
+		s.HeapSizedFrom = usage.Bytes(t.Limits.Memory)
+	}
 	for i, b := range t.buckets {
 		if b.samples == 0 {
 			continue
@@ -181,7 +197,7 @@ func (t *Trace) spec() usage.Spec {
 	if t.exit != nil && t.exit.After+t.width >= time.Duration(len(t.buckets)-1)*t.width {
 		s.Exit = &usage.Exit{After: milliseconds(t.exit.After), Code: t.exit.Code}
 	}
-	return s
+	return *s.Under(usage.MilliCPU(t.Limits.CPU), usage.Bytes(t.Limits.Memory))
 }
 
 func milliseconds(d time.Duration) usage.Duration {
