@@ -94,14 +94,17 @@ type Proof struct {
 
 // Replay is what became of some values.
 type Replay struct {
-	Nodes            int `json:"nodes"`
-	KilledContainers int `json:"killedContainers"`
-	EvictedPods      int `json:"evictedPods"`
+	Nodes               int `json:"nodes"`
+	KilledContainers    int `json:"killedContainers"`
+	ThrottledContainers int `json:"throttledContainers"`
+	EvictedPods         int `json:"evictedPods"`
 	// UnservedCPU is the part of the demand, from 0 to 1, above a limit or a node's CPUs.
 	UnservedCPU float64 `json:"unservedCPU"`
 }
 
-func replayOf(o recommend.Outcome) Replay { return Replay{o.Nodes, o.Killed, o.Evicted, o.Unserved} }
+func replayOf(o recommend.Outcome) Replay {
+	return Replay{o.Nodes, o.Killed, o.Throttled, o.Evicted, o.Unserved}
+}
 
 // Document returns the JSON document.
 func (r *RecommendResult) Document() *Recommendation {

@@ -64,7 +64,6 @@ func ContainerLabel(c *recommend.Container) string {
 	return c.Owner.Ref.Label() + " " + c.Name
 }
 
-
 func (r *RecommendResult) writeValues(p *Printer, changed []*recommend.Container) {
 	if len(changed) == 0 {
 		return
@@ -111,7 +110,7 @@ func (r *RecommendResult) writePools(p *Printer) {
 	t := &Table{Headings: []string{"POOL", ">BEFORE", ">AFTER"}}
 	priced := slices.ContainsFunc(r.Pools, func(pool recommend.Pool) bool { return pool.Price != nil })
 	if priced {
-		t.Headings = append(t.Headings, "COST")
+		t.Headings = append(t.Headings, ">COST")
 	}
 	for _, pool := range r.Pools {
 		row := []string{pool.Name, phrase.Number(pool.Before), phrase.Number(pool.After)}
@@ -132,9 +131,10 @@ func (r *RecommendResult) writePools(p *Printer) {
 }
 
 func (r *RecommendResult) writeProof(p *Printer) {
-	t := &Table{Headings: []string{"VALUES", ">NODES", ">OOM-KILLED", ">EVICTED", ">CPU UNSERVED"}}
+	t := &Table{Headings: []string{"VALUES", ">NODES", ">OOM-KILLED", ">EVICTED", ">THROTTLED", ">CPU UNSERVED"}}
 	add := func(name string, o recommend.Outcome) {
-		row := t.Add(name, phrase.Number(o.Nodes), phrase.Number(o.Killed), phrase.Number(o.Evicted), fmt.Sprintf("%.2f%%", 100*o.Unserved))
+		row := t.Add(name, phrase.Number(o.Nodes), phrase.Number(o.Killed), phrase.Number(o.Evicted), phrase.Number(o.Throttled),
+			fmt.Sprintf("%.2f%%", 100*o.Unserved))
 		if o.Killed > 0 {
 			row[2].Tone = Bad
 		}
@@ -145,7 +145,7 @@ func (r *RecommendResult) writeProof(p *Printer) {
 	add("today's", r.Proof.Today)
 	add("krr's rule", r.Proof.KRR)
 	add("podfit's rule", r.Proof.Learnt)
-	add("the new values, whole history", r.Proof.Final)
+	add("final, whole history", r.Proof.Final)
 	p.Heading(fmt.Sprintf("Proof: learnt from the first %s, replayed on the last %s", usage.Elapsed(r.Split), usage.Elapsed(r.Length-r.Split)))
 	p.Table(t)
 	p.Text(Faint, "  ", "History cannot show spikes between two samples, a rarer peak than it has seen, or what a new release will use.")

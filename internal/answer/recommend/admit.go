@@ -18,29 +18,27 @@ import (
 // keepInRange brings the values within what the namespace's LimitRanges allow a container.
 func (s *sizing) keepInRange() {
 	for _, r := range s.today.Set.LimitRanges {
-		was := s.Values
 		for _, item := range r.Obj.Spec.Limits {
-			if item.Type != corev1.LimitTypeContainer || r.Ref.Namespace != s.c.of.Ref.Namespace {
-				continue
+			if item.Type == corev1.LimitTypeContainer && r.Ref.Namespace == s.c.of.Ref.Namespace {
+				s.adjust("the nearest that LimitRange "+r.Ref.Name+" allows", func() { s.fit(item) })
 			}
-			ratio := item.MaxLimitRequestRatio
-			if s.CPULimit == 0 { // the default comes back
-				s.CPULimit = quantity.CPUOf(*item.Default.Cpu())
-				s.raiseLimitsToRequests()
-			}
-			cpu := allowed[quantity.MilliCPU]{quantity.CPUOf(*item.Min.Cpu()), quantity.CPUOf(*item.Max.Cpu()), ratio.Cpu().AsApproximateFloat64()}
-			s.CPURequest, s.CPULimit = cpu.fit(s.CPURequest, s.CPULimit, s.CPULimit, margin.RoundCPU)
-			memory := allowed[quantity.Bytes]{quantity.BytesOf(*item.Min.Memory()), quantity.BytesOf(*item.Max.Memory()), ratio.Memory().AsApproximateFloat64()}
-			least := margin.RoundMemory(quantity.Bytes(equalFactor * float64(max(s.seen.memoryPeak, s.past.memoryHit))))
-			if s.held != "" {
-				least = max(least, s.c.today.MemoryLimit)
-			}
-			s.MemoryRequest, s.MemoryLimit = memory.fit(s.MemoryRequest, s.MemoryLimit, least, margin.RoundMemory)
-		}
-		if s.Values != was {
-			s.say("kept within LimitRange %s", r.Ref.Name)
 		}
 	}
+}
+
+func (s *sizing) fit(item corev1.LimitRangeItem) {
+	if s.CPULimit == 0 { // the default comes back
+		s.CPULimit = quantity.CPUOf(*item.Default.Cpu())
+	}
+	ratio := item.MaxLimitRequestRatio
+	cpu := allowed[quantity.MilliCPU]{quantity.CPUOf(*item.Min.Cpu()), quantity.CPUOf(*item.Max.Cpu()), ratio.Cpu().AsApproximateFloat64()}
+	s.CPURequest, s.CPULimit = cpu.fit(s.CPURequest, s.CPULimit, s.CPULimit, margin.RoundCPU)
+	least := margin.RoundMemory(quantity.Bytes(equalFactor * float64(max(s.seen.memoryPeak, s.past.memoryHit))))
+	if s.held != "" {
+		least = max(least, s.c.today.MemoryLimit)
+	}
+	memory := allowed[quantity.Bytes]{quantity.BytesOf(*item.Min.Memory()), quantity.BytesOf(*item.Max.Memory()), ratio.Memory().AsApproximateFloat64()}
+	s.MemoryRequest, s.MemoryLimit = memory.fit(s.MemoryRequest, s.MemoryLimit, max(least, s.heapNeeds), margin.RoundMemory)
 }
 
 // allowed is a LimitRange's bounds on one resource. Zero is no bound.

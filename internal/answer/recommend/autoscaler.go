@@ -1,6 +1,7 @@
 package recommend
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -157,16 +158,14 @@ func (p proposal) keepTargetsInRange(s *subject) {
 				break
 			}
 			own := &p[c.index]
-			was := own.Values
-			if m.resource == corev1.ResourceCPU {
-				own.CPURequest = max(own.CPURequest, min(margin.RoundCPU(own.CPURequest+quantity.MilliCPU(short+1)), c.today.CPURequest))
-			} else {
-				own.MemoryRequest = max(own.MemoryRequest, min(margin.RoundMemory(own.MemoryRequest+quantity.Bytes(short+1)), c.today.MemoryRequest))
-			}
-			if own.Values != was {
+			own.adjust(fmt.Sprintf("the least that keeps its autoscaler's target at %d%% or under", max(mostUtilization, *m.target.AverageUtilization)), func() {
+				if m.resource == corev1.ResourceCPU {
+					own.CPURequest = max(own.CPURequest, min(margin.RoundCPU(own.CPURequest+quantity.MilliCPU(short+1)), c.today.CPURequest))
+				} else {
+					own.MemoryRequest = max(own.MemoryRequest, min(margin.RoundMemory(own.MemoryRequest+quantity.Bytes(short+1)), c.today.MemoryRequest))
+				}
 				own.raiseLimitsToRequests()
-				own.say("%s request: raised, to keep its autoscaler's target at %d%% or less", m.resource, mostUtilization)
-			}
+			})
 		}
 	}
 }

@@ -87,7 +87,7 @@ func (a *adviser) describe(p proposal) (all []Container) {
 		out := Container{
 			Owner: c.of.Source, Name: c.spec.Name, Init: c.init, Alone: len(c.of.containers) == 1, Replicas: c.of.replicas,
 			Before: c.spec.Resources, After: own.over(c.spec.Resources), Old: c.today, New: own.Values,
-			Reasons: own.reasons, Held: own.held, history: c.busiest,
+			Reasons: own.reasons(), Held: own.held, history: c.busiest,
 		}
 		if out.Changes() {
 			// Both requests are written, since one that is left out would follow its limit.

@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"podfit/internal/input/settings"
@@ -41,23 +42,13 @@ type past struct {
 func (a *adviser) pastOf(c *container, within span) past {
 	p := past{heapShare: settings.HeapShare(c.spec)}
 	for _, u := range c.usages {
-		from, to := a.grid.times(within)
-		if !u.OnRunClock() {
-			from, to = 0, usage.MaxDuration
-		}
+		from, to := a.grid.times(u, within)
 		p.hasCPU, p.hasMemory = p.hasCPU || len(u.CPU) > 0 || u.Burst != nil, p.hasMemory || len(u.Memory) > 0
-		p.bursts = max(p.bursts, margin.Bursts(u, a.today.Kubelet.ContainerCgroup(c.of.shape, c.spec).Period))
-		// Throttling for less of the time than this leaves the percentiles as they are.
-		noticeable := func(t usage.Past) bool {
-			return t.Spans > 0 && float64(t.Time) >= margin.Noticeable*float64(min(to, u.End())-from)
-		}
-		if all := u.Past(usage.Throttled, from, to, 0); noticeable(all) {
+		p.bursts = max(p.bursts, a.bursts(c, u))
+		if all, noticeable := a.throttling(u, 0, within); noticeable {
 			p.throttledAt = max(p.throttledAt, cmp.Or(quantity.MilliCPU(all.CPULimit), c.today.CPULimit))
 		}
-		if limit := c.today.CPULimit; limit > 0 {
-			p.throttles = p.throttles || noticeable(u.Past(usage.Throttled, from, to, int64(limit))) ||
-				u.Burst != nil && p.bursts > limit || u.ThrottledUnder(usage.MilliCPU(limit)) >= margin.Noticeable
-		}
+		p.throttles = p.throttles || c.today.CPULimit > 0 && a.throttles(c, u, c.today.CPULimit, within)
 		for _, cause := range []usage.Cause{usage.MemoryLimit, usage.OOMKilled} {
 			if hit := u.Past(cause, from, to, 0); hit.Spans > 0 {
 				p.hidMemory, p.killed = true, p.killed || cause == usage.OOMKilled
@@ -71,59 +62,84 @@ func (a *adviser) pastOf(c *container, within span) past {
 	return p
 }
 
+func (a *adviser) bursts(c *container, u *usage.Spec) quantity.MilliCPU {
+	return margin.Bursts(u, a.today.Kubelet.ContainerCgroup(c.of.shape, c.spec).Period)
+}
+
+// throttling sums the spans under a limit no lower than one. Those that are not noticeable leave the percentiles as they are.
+func (a *adviser) throttling(u *usage.Spec, limit quantity.MilliCPU, within span) (past usage.Past, noticeable bool) {
+	from, to := a.grid.times(u, within)
+	past = u.Past(usage.Throttled, from, to, int64(limit))
+	return past, past.Spans > 0 && float64(past.Time) >= margin.Noticeable*float64(min(to, u.End())-from)
+}
+
+// throttles reports whether a limit would throttle a Usage in a way that its series does not show.
+func (a *adviser) throttles(c *container, u *usage.Spec, limit quantity.MilliCPU, within span) bool {
+	past, noticeable := a.throttling(u, limit, within)
+	return noticeable && (past.CPULimit > 0 || limit <= c.today.CPULimit) ||
+		u.Burst != nil && a.bursts(c, u) > limit || u.ThrottledUnder(usage.MilliCPU(limit)) >= margin.Noticeable
+}
+
 // heapRoom is how many times its heap a program takes with its stacks, code and buffers.
 const heapRoom = 4.0 / 3
 
 // fitHeap keeps the memory limit true to a heap whose size is set, or follows from the limit.
 func (s *sizing) fitHeap(peak quantity.Bytes) {
-	was := s.c.today
-	for _, setting := range settings.Read(s.c.spec) {
-		need := margin.RoundMemory(quantity.Bytes(heapRoom * float64(setting.Heap(0))))
-		if need > s.MemoryLimit {
-			s.MemoryLimit = need
-			s.say("the limit is raised to leave room for %s", setting)
-		}
+	raise := func(need quantity.Bytes, why string) {
+		s.heapNeeds = max(s.heapNeeds, margin.RoundMemory(need))
+		s.adjust(why, func() { s.MemoryLimit = max(s.MemoryLimit, s.heapNeeds) })
 	}
-	switch {
+	for _, setting := range settings.Read(s.c.spec) {
+		raise(quantity.Bytes(heapRoom*float64(setting.Heap(0))), fmt.Sprintf("a third above the heap of %s", setting))
+	}
+	switch was := s.c.today; {
 	case s.past.heapShare <= 0:
 	case was.MemoryLimit == 0:
 		// Its heap is sized from the node today, and must hold as much under a limit.
-		s.MemoryLimit = max(s.MemoryLimit, margin.RoundMemory(quantity.Bytes(float64(peak)/max(s.past.heapShare, 0.1))))
-		s.say("its heap will be sized from the new limit, which leaves it room for the peak")
+		raise(quantity.Bytes(float64(peak)/max(s.past.heapShare, 0.1)), "enough that the heap, which will be sized from it, holds the peak of "+peak.Beside(0))
 	case !s.past.killed:
 		// A higher limit would only grow the heap.
-		s.MemoryLimit = was.MemoryLimit
+		s.held, s.MemoryLimit = HeapFromLimit, was.MemoryLimit
+		s.MemoryRequest = min(s.MemoryRequest, s.MemoryLimit)
+		s.say(memoryLimit, "%s", heapFollows)
 	}
 }
+
+const heapFollows = "not lowered, since its heap is sized from its limit"
 
 // holdBack puts back what the history gives no ground to lower.
 func (s *sizing) holdBack(needed time.Duration) {
 	was := s.c.today
-	hold := func(cause Hold, cpu, memory bool, format string, args ...any) {
-		if cpu {
-			s.CPURequest, s.CPULimit = max(s.CPURequest, was.CPURequest), max(s.CPULimit, was.CPULimit)
+	cpu := func() { s.CPURequest, s.CPULimit = max(s.CPURequest, was.CPURequest), max(s.CPULimit, was.CPULimit) }
+	memory := func() {
+		s.MemoryRequest, s.MemoryLimit = max(s.MemoryRequest, was.MemoryRequest), max(s.MemoryLimit, was.MemoryLimit)
+	}
+	hold := func(cause Hold, why string, putBack func()) {
+		if s.adjust(why, putBack) {
+			s.held = cmp.Or(s.held, cause)
 		}
-		if memory {
-			s.MemoryRequest, s.MemoryLimit = max(s.MemoryRequest, was.MemoryRequest), max(s.MemoryLimit, was.MemoryLimit)
-		}
-		s.held = cmp.Or(s.held, cause)
-		s.say(format, args...)
 	}
 	if s.seen.known < needed {
-		hold(ShortHistory, true, true, "nothing is lowered: it has %s of history, and %s are needed", usage.Elapsed(s.seen.known), usage.Duration(needed))
+		why := fmt.Sprintf("not lowered on %s of history, which is under %s", usage.Elapsed(s.seen.known), usage.Duration(needed))
+		hold(ShortHistory, why, cpu)
+		hold(ShortHistory, why, memory)
 	}
 	if s.past.throttledAt > 0 {
-		hold(HiddenDemand, true, false, "cpu is not lowered: throttling hid some of its demand")
+		hold(HiddenDemand, "not lowered, since throttling hid some of its demand", cpu)
 	}
 	switch {
 	case s.past.killed:
-		hold(HiddenDemand, false, true, "memory is not lowered: it was OOM-killed")
+		hold(HiddenDemand, "not lowered, since it was OOM-killed", memory)
 	case s.past.heapShare > 0 && was.MemoryLimit > 0:
-		hold(HeapFromLimit, false, true, "memory is not lowered, and the limit stays: its heap is sized from the limit")
+		hold(HeapFromLimit, heapFollows, memory)
 	case s.past.hidMemory:
-		hold(HiddenDemand, false, true, "memory is not lowered: it was at its limit")
+		hold(HiddenDemand, "not lowered, since it was at its limit", memory)
 	}
 	if s.equal {
 		s.CPURequest, s.MemoryRequest = max(s.CPURequest, s.CPULimit), max(s.MemoryRequest, s.MemoryLimit)
+		s.why[cpuRequest] = s.why[cpuLimit]
+	}
+	if s.MemoryRequest == s.MemoryLimit && s.requestIsLimit() {
+		s.why[memoryRequest] = s.why[memoryLimit]
 	}
 }

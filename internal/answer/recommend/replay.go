@@ -19,6 +19,8 @@ type Outcome struct {
 	Nodes int
 	// Killed counts the containers that pass their memory limit, or were OOM-killed under one as high.
 	Killed int
+	// Throttled counts the containers that pass their CPU limit, or were throttled under one as high.
+	Throttled int
 	// Evicted counts the pods that a kubelet picks when its node is out of memory.
 	Evicted int
 	// Unserved is the part of the CPU demand, from 0 to 1, that is above a limit or a node's CPUs.
@@ -52,11 +54,27 @@ type load struct {
 
 func (l *load) memoryAt(i int) float32 { return min(l.trace.memory[i]*l.growth.memory, l.mostMemory) }
 
-// replay adds up the demand of each node's pods at each point. Unlike a simulation it restarts
+// replay adds to what the nodes lack what the containers' own limits do to them.
+func (a *adviser) replay(placed *plan.Plan, p proposal, within span) Outcome {
+	o := a.onNodes(placed, p, within, asItWas)
+	for _, c := range a.containers {
+		if c.busiest == nil || !a.scope.Shows(c.of.Ref) {
+			continue
+		}
+		if a.isKilled(c, p.values(c).MemoryLimit, within) {
+			o.Killed++
+		}
+		if a.isThrottled(c, p.values(c).CPULimit, within) {
+			o.Throttled++
+		}
+	}
+	return o
+}
+
+// onNodes adds up the demand of each node's pods at each point. Unlike a simulation it restarts
 // and moves nothing, and so can be run hundreds of times in a search.
-func (a *adviser) replay(placed *plan.Plan, p proposal, within span, g growth) Outcome {
-	o := Outcome{Nodes: len(placed.Cluster.Nodes), Killed: a.killed(p, within)}
-	loads := a.loadsOf(placed, p, g)
+func (a *adviser) onNodes(placed *plan.Plan, p proposal, within span, g growth) Outcome {
+	o, loads := Outcome{Nodes: len(placed.Cluster.Nodes)}, a.loadsOf(placed, p, g)
 	cpu, memory := make([]float32, within.to), make([]float32, within.to)
 	var wanted, served, short float64
 	for _, n := range placed.Cluster.Nodes {
@@ -89,7 +107,7 @@ func (l *load) addTo(cpu, memory []float32, within span) (wanted float64) {
 	for i := within.from; i < within.to; i++ {
 		want, held := l.trace.cpu[i]*l.growth.cpu, l.trace.memory[i]*l.growth.memory
 		wanted += float64(want)
-		// Unlike min, these need not look out for NaN, which makes the whole search twice as fast.
+		// Unlike min, these need not look out for NaN.
 		if want > l.mostCPU {
 			want = l.mostCPU
 		}
@@ -163,25 +181,18 @@ func evict(n *cluster.Node, loads map[*cluster.Pod][]load, point int, over quant
 	}
 }
 
-func (a *adviser) killed(p proposal, within span) (count int) {
-	for _, c := range a.containers {
-		if c.busiest != nil && a.scope.Shows(c.of.Ref) && a.isKilled(c, p.values(c).MemoryLimit, within) {
-			count++
-		}
-	}
-	return count
+func (a *adviser) isThrottled(c *container, limit quantity.MilliCPU, within span) bool {
+	return limit > 0 && (slices.Max(c.busiest.cpu[within.from:within.to]) > float32(limit) ||
+		slices.ContainsFunc(c.usages, func(u *usage.Spec) bool { return a.throttles(c, u, limit, within) }))
 }
 
 func (a *adviser) isKilled(c *container, limit quantity.Bytes, within span) bool {
 	if limit == 0 {
 		return false
 	}
-	from, to := a.grid.times(within)
 	return slices.Max(c.busiest.memory[within.from:within.to]) > float32(limit)/mebibyte ||
 		slices.ContainsFunc(c.usages, func(u *usage.Spec) bool {
-			if !u.OnRunClock() {
-				from, to = 0, usage.MaxDuration
-			}
+			from, to := a.grid.times(u, within)
 			kills := u.Past(usage.OOMKilled, from, to, int64(limit))
 			return kills.MemoryLimit > 0 || kills.Unrecorded && limit <= c.today.MemoryLimit
 		})

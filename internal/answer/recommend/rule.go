@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -58,7 +57,7 @@ func (p proposal) revert(s *subject, hold Hold, why string) {
 }
 
 func kept(c *container, hold Hold, why string) advice {
-	return advice{c.today, []string{"kept: " + why}, hold}
+	return advice{Values: c.today, note: "kept: " + why, held: hold}
 }
 
 // worthARollout is false if all that would change is that limits come down, which frees no room.
@@ -80,6 +79,8 @@ type sizing struct {
 	equal bool
 	// headroom scales the part of a limit that is above the peak.
 	headroom float64
+	// heapNeeds is the least memory limit that its heap allows.
+	heapNeeds quantity.Bytes
 }
 
 func (a *adviser) advise(c *container, m method) advice {
@@ -96,7 +97,7 @@ func (a *adviser) advise(c *container, m method) advice {
 		headroom: m.bounds.headroom(c.of.Ref.Namespace),
 	}
 	if s.equal && a.Policy == Balanced {
-		s.say("it stays Guaranteed")
+		s.note = "it stays Guaranteed"
 	}
 	if s.past.hasCPU {
 		s.sizeCPU()
@@ -105,7 +106,8 @@ func (a *adviser) advise(c *container, m method) advice {
 		s.sizeMemory()
 	}
 	s.holdBack(needed)
-	s.leaveSmallChanges()
+	s.adjust("near enough as it is", s.leaveSmallChanges)
+	s.adjust("no lower than the request", s.raiseLimitsToRequests)
 	s.keepInRange()
 	why := c.of.fixed
 	if c.injected {
@@ -126,24 +128,24 @@ func (s *sizing) sizeCPU() {
 	switch {
 	case s.equal && was.CPULimit > 0 && !throttles && limit > was.CPULimit:
 		s.CPURequest = was.CPULimit
-		s.say("cpu: its limit is enough for the peak of %s", seen.cpuPeak)
+		s.say(cpuLimit, "enough as it is for the peak of %s", seen.cpuPeak)
 	case s.equal:
 		// Whole CPUs may be its own, under the static CPU manager.
 		if whole := was.CPULimit%1000 == 0 && (was.CPULimit > 1000 || s.today.Kubelet.StaticCPUs); whole {
 			limit = (limit + 999) / 1000 * 1000
 		}
 		s.CPURequest, s.CPULimit = limit, limit
-		s.say("cpu: %s", s.whyCPULimit())
+		s.say(cpuLimit, "%s", s.whyCPULimit())
 	case s.Policy == KRR:
 		s.CPURequest = max(seen.cpu95, leastCPU)
-		s.say("cpu request: the 95th percentile, %s", seen.cpu95)
+		s.say(cpuRequest, "the 95th percentile, %s", seen.cpu95)
 	default:
 		s.CPURequest = margin.RoundCPU(max(seen.cpu[s.rung], leastCPU))
-		s.say("cpu request: %s, %s", percentile(rungs[s.rung].cpu), seen.cpu[s.rung])
+		s.say(cpuRequest, "%s, %s%s", percentile(rungs[s.rung].cpu), seen.cpu[s.rung], atLeast(seen.cpu[s.rung], leastCPU))
 	}
 	if !s.equal && throttles && limit > was.CPULimit {
 		s.CPULimit = limit
-		s.say("cpu limit: %s", s.whyCPULimit())
+		s.say(cpuLimit, "%s", s.whyCPULimit())
 	}
 }
 
@@ -154,7 +156,7 @@ func (s *sizing) whyCPULimit() string {
 	case s.past.throttledAt > s.seen.cpuPeak:
 		return fmt.Sprintf("twice the limit of %s that throttled it", s.past.throttledAt)
 	}
-	return fmt.Sprintf("twice the peak of %s", s.seen.cpuPeak)
+	return fmt.Sprintf("twice the peak of %s%s", s.seen.cpuPeak, atLeast(2*s.seen.cpuPeak, leastCPULimit))
 }
 
 // equalFactor is how many times its peak a container's memory is if the limit is also the request, and so takes room.
@@ -170,24 +172,31 @@ func (s *sizing) sizeMemory() {
 	switch {
 	case s.equal:
 		s.MemoryLimit = margin.RoundMemory(max(quantity.Bytes(equalFactor*float64(peak)), leastMemory))
-		s.say("memory: %g times %s", equalFactor, ofPeak)
+		s.say(memoryLimit, "%g times %s", equalFactor, ofPeak)
 	case s.Policy == KRR:
 		s.MemoryLimit = krrMemory(peak)
-		s.say("memory: 15%% above %s", ofPeak)
+		s.say(memoryLimit, "15%% above %s, and at least 100Mi", ofPeak)
 	default:
 		s.MemoryRequest = margin.RoundMemory(max(seen.memory[s.rung], leastMemory))
 		s.MemoryLimit = margin.MemoryLimit(peak, seen.memoryMedian)
-		s.say("memory request: %s, %s", percentile(rungs[s.rung].memory), seen.memory[s.rung].Beside(0))
-		s.say("memory limit: %g times %s, plus %s", margin.Factor(peak, seen.memoryMedian), ofPeak, margin.Slack)
+		s.say(memoryRequest, "%s, %s%s", percentile(rungs[s.rung].memory), seen.memory[s.rung].Beside(0), atLeast(seen.memory[s.rung], leastMemory))
+		s.say(memoryLimit, "%g times %s, plus %s", margin.Factor(peak, seen.memoryMedian), ofPeak, margin.Slack)
 	}
 	if cut := within(s.MemoryLimit, peak, s.fleet.largest.Memory, s.headroom, margin.RoundMemory); cut < s.MemoryLimit {
 		s.MemoryLimit = cut
-		s.say("the limit is cut to what the nodes and the namespace allow")
+		s.say(memoryLimit, "as far above %s as the nodes and the namespace allow", ofPeak)
 	}
 	s.fitHeap(peak)
 	if s.requestIsLimit() {
 		s.MemoryRequest = s.MemoryLimit
 	}
+}
+
+func atLeast[T ~int64](value, least T) string {
+	if value < least {
+		return fmt.Sprintf(", but at least %v", least)
+	}
+	return ""
 }
 
 func (s *sizing) requestIsLimit() bool { return s.equal || s.Policy == KRR }
@@ -223,12 +232,10 @@ func (s *sizing) leaveSmallChanges() {
 		if near(s.MemoryRequest, was.MemoryRequest, leastMemory/2) {
 			s.MemoryRequest = was.MemoryRequest
 		}
-		if limitDoes && was.MemoryLimit <= 2*s.MemoryLimit && was.MemoryLimit != s.MemoryLimit {
+		if limitDoes && was.MemoryLimit <= 2*s.MemoryLimit {
 			s.MemoryLimit = was.MemoryLimit
-			s.say("today's limit is near enough")
 		}
 	}
-	s.raiseLimitsToRequests()
 }
 
 // near is within a tenth, or within least.
@@ -254,5 +261,3 @@ func (a *adviser) krr() proposal {
 	}
 	return p
 }
-
-func (g grid) times(s span) (from, to time.Duration) { return g.at(s.from), g.at(s.to - 1) }

@@ -38,6 +38,14 @@ func (g grid) whole() span                { return span{0, g.points} }
 func (g grid) earlier() span { return span{0, 2 * (g.points - 1) / 3} }
 func (g grid) later() span   { return span{g.earlier().to, g.points} }
 
+// times returns a span on a Usage's clock. One that starts with its container is in every span whole.
+func (g grid) times(u *usage.Spec, s span) (from, to time.Duration) {
+	if !u.OnRunClock() {
+		return 0, usage.MaxDuration
+	}
+	return g.at(s.from), g.at(s.to - 1)
+}
+
 const mebibyte = 1 << 20
 
 // trace is one replica's demand on the grid, in millicores and mebibytes.

@@ -99,7 +99,7 @@ func stuckIn(p *plan.Plan) (stuck int) {
 func (t *trial) fits(n counts) bool { return stuckIn(t.place(n, 0)) <= t.stuck }
 
 func (t *trial) outcome(n counts, within span) Outcome {
-	return t.replay(t.place(n, 0), t.proposal, within, asItWas)
+	return t.replay(t.place(n, 0), t.proposal, within)
 }
 
 // asItStands replays today's values where the pods are now or, if the input has no nodes, on as many as they need.
@@ -110,7 +110,7 @@ func (t *trial) asItStands(needed counts) Outcome {
 	if !t.today.Set.HoldsCluster {
 		return t.outcome(t.current, t.grid.later())
 	}
-	return t.replay(t.today, t.proposal, t.grid.later(), asItWas)
+	return t.replay(t.today, t.proposal, t.grid.later())
 }
 
 // candidate is the policy at one rung, on the fewest nodes with which it passes.
@@ -151,7 +151,7 @@ func (a *adviser) try(rung int) *candidate {
 	c := &candidate{final: a.propose(method{rung, false, bounds})}
 	c.trial, c.learnt = f.newTrial(c.final), f.newTrial(a.propose(method{rung, true, bounds}))
 	// What runs out on ample nodes too is no reason for more.
-	anyway := a.replay(c.trial.place(f.ample, 0), c.final, a.grid.whole(), withGrowth)
+	anyway := a.onNodes(c.trial.place(f.ample, 0), c.final, a.grid.whole(), withGrowth)
 	c.byRequests = f.fewest(c.trial.fits)
 	c.counts = f.fewest(func(n counts) bool { return c.passes(n, anyway) })
 	c.keepTodaysNodes(anyway)
@@ -163,11 +163,11 @@ func (c *candidate) passes(n counts, anyway Outcome) bool {
 	t := c.trial
 	for order := range t.orders() {
 		placed := t.place(n, order)
-		if order == 0 && stuckIn(placed) > t.stuck || t.replay(placed, c.final, t.grid.whole(), withGrowth).runsOut(anyway) {
+		if order == 0 && stuckIn(placed) > t.stuck || t.onNodes(placed, c.final, t.grid.whole(), withGrowth).runsOut(anyway) {
 			return false
 		}
 	}
-	return !c.learnt.outcome(n, t.grid.later()).runsOut(anyway)
+	return !t.onNodes(c.learnt.place(n, 0), c.learnt.proposal, t.grid.later(), asItWas).runsOut(anyway)
 }
 
 // keepTodaysNodes asks for no more nodes if a cluster's own do. Placed anew, its pods can pack worse than they run.
@@ -178,7 +178,7 @@ func (c *candidate) keepTodaysNodes(anyway Outcome) {
 		return
 	}
 	_, rolled, err := t.rollOut(c.final, t.current)
-	if err == nil && stuckIn(rolled) <= t.stuck && !t.replay(rolled, c.final, t.grid.whole(), withGrowth).runsOut(anyway) {
+	if err == nil && stuckIn(rolled) <= t.stuck && !t.onNodes(rolled, c.final, t.grid.whole(), withGrowth).runsOut(anyway) {
 		c.counts, c.byRequests, c.rolled = t.current, t.current, rolled
 	}
 }
@@ -186,7 +186,7 @@ func (c *candidate) keepTodaysNodes(anyway Outcome) {
 func (c *candidate) outcome() Outcome {
 	t := c.trial
 	if c.rolled != nil {
-		return t.replay(c.rolled, c.final, t.grid.whole(), asItWas)
+		return t.replay(c.rolled, c.final, t.grid.whole())
 	}
 	return t.outcome(c.counts, t.grid.whole())
 }

@@ -60,12 +60,55 @@ func (v Values) over(old corev1.ResourceRequirements) corev1.ResourceRequirement
 // advice is the values for one container, and why.
 type advice struct {
 	Values
-	reasons []string
-	held    Hold
+	// note is about the container as a whole, and why has the reason for each value.
+	note string
+	why  [len(valueNames)]string
+	held Hold
 }
 
-func (a *advice) say(format string, args ...any) {
-	a.reasons = append(a.reasons, fmt.Sprintf(format, args...))
+// value is one of the fields of Values.
+type value int
+
+const (
+	cpuRequest value = iota
+	cpuLimit
+	memoryRequest
+	memoryLimit
+)
+
+var valueNames = [...]string{"cpu request", "cpu limit", "memory request", "memory limit"}
+
+func (a *advice) say(of value, format string, args ...any) { a.why[of] = fmt.Sprintf(format, args...) }
+
+// adjust makes a change, and gives its reason to each value that it alters. It reports whether there was one.
+func (a *advice) adjust(why string, change func()) bool {
+	was := a.Values
+	change()
+	for i, altered := range [...]bool{
+		a.CPURequest != was.CPURequest, a.CPULimit != was.CPULimit, a.MemoryRequest != was.MemoryRequest, a.MemoryLimit != was.MemoryLimit,
+	} {
+		if altered {
+			a.why[i] = why
+		}
+	}
+	return a.Values != was
+}
+
+// reasons has a line for each value, or one for a request and a limit with the same reason.
+func (a *advice) reasons() (lines []string) {
+	if a.note != "" {
+		lines = append(lines, a.note)
+	}
+	for i, why := range a.why {
+		switch isLimit := i%2 == 1; {
+		case why == "":
+		case isLimit && why == a.why[i-1]:
+			lines[len(lines)-1] = valueNames[i-1] + " and limit: " + why
+		default:
+			lines = append(lines, valueNames[i]+": "+why)
+		}
+	}
+	return lines
 }
 
 // proposal has the advice for each container, at its index.
