@@ -79,15 +79,16 @@ func (c *recommendCommand) run(cmd *cobra.Command) error {
 	} else if err != nil {
 		return err
 	}
-	if err := c.print(cmd, &report.RecommendResult{Result: result}); err != nil {
-		return err
-	}
+	// The files come first: a reader of stdout that stops early, as head does, ends the program.
 	if c.write && result.Verdict.Fails() {
 		warn(cmd, "No file was written, since the change does not pass `plan`.")
 	} else if c.write {
 		if err := writeManifests(cmd, c.in.files, result.Edits()); err != nil {
 			return err
 		}
+	}
+	if err := c.print(cmd, &report.RecommendResult{Result: result}); err != nil {
+		return err
 	}
 	return exit(result.Status())
 }

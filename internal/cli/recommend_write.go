@@ -95,7 +95,7 @@ func writeManifests(cmd *cobra.Command, roots []string, edits []recommend.Edit) 
 		return errs.Err()
 	}
 	for _, path := range paths {
-		if err := replaceFile(path, contents(m.texts[path])); err != nil {
+		if err := replaceFile(path, 0o600, contents(m.texts[path])); err != nil {
 			return fmt.Errorf("--write: %w", err)
 		}
 		warn(cmd, fmt.Sprintf("Wrote %s: %s.", path, phrase.Count(len(changes[path]), "object")))

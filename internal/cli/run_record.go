@@ -61,5 +61,5 @@ func writeRecording(path string, recorder *record.Recorder, note func(string)) e
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe or a device cannot be replaced
 		return os.WriteFile(path, text.Bytes(), 0o644)
 	}
-	return replaceFile(path, contents(text.Bytes()))
+	return replaceFile(path, 0o644, contents(text.Bytes()))
 }

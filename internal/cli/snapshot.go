@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -77,7 +78,7 @@ func (c *snapshotCommand) run(cmd *cobra.Command) error {
 	if c.file == "" {
 		return encode(cmd.OutOrStdout(), list)
 	}
-	return replaceFile(c.file, func(w io.Writer) error { return encode(w, list) })
+	return replaceFile(c.file, 0o600, func(w io.Writer) error { return encode(w, list) })
 }
 
 // read gathers everything first, so that a failure leaves no half a snapshot.
@@ -119,8 +120,8 @@ func (c *snapshotCommand) read(cmd *cobra.Command) (*snapshot.List, error) {
 }
 
 // replaceFile writes a file beside path and renames it, so that path is always
-// whole. A new file is for its owner only; an old one keeps its mode.
-func replaceFile(path string, write func(io.Writer) error) error {
+// whole. A new file gets the mode given, less the umask; an old one keeps its own.
+func replaceFile(path string, mode os.FileMode, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -128,7 +129,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err == nil && !old.Mode().IsRegular() {
 		return fmt.Errorf("--output-file: %s is not a regular file; name one, or leave the flag out to write to stdout", path)
 	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	temporary, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ func TestReplaceFileIsWholeOrNothing(t *testing.T) {
 		text, want string
 		err        error
 	}{{"first", "first", nil}, {"half of the sec", "first", errors.New("disk full")}, {"third", "third", nil}} {
-		err := replaceFile(path, func(w io.Writer) error {
+		err := replaceFile(path, 0o600, func(w io.Writer) error {
 			_, err := io.WriteString(w, step.text)
 			return errors.Join(err, step.err)
 		})

@@ -123,11 +123,14 @@ func (r *RecommendResult) writePools(p *Printer) {
 	}
 	p.Heading("Nodes")
 	p.Table(t)
-	if before, after := r.Nodes(); after > before {
-		p.Text(Caution, "  ", "Add the nodes before the rollout.")
-	} else if r.Repacked < before {
-		p.Textf(Faint, "  ", "Today's requests alone would fit on %s.", phrase.Count(r.Repacked, "node"))
+	if slices.ContainsFunc(r.Pools, func(pool recommend.Pool) bool { return pool.After > pool.Before }) {
+		p.Text(Caution, "  ", "Add the new nodes before the rollout.")
 	}
+	note := "None is spare; for that, see size --survive."
+	if before, _ := r.Nodes(); r.Repacked < before {
+		note = fmt.Sprintf("Today's requests alone would fit on %s. %s", phrase.Count(r.Repacked, "node"), note)
+	}
+	p.Text(Faint, "  ", note)
 }
 
 func (r *RecommendResult) writeProof(p *Printer) {

@@ -3,6 +3,8 @@ package recommend
 import (
 	"cmp"
 	"math"
+	"regexp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -83,12 +85,21 @@ func (a *adviser) admissible(rung int) *bounds {
 	for a.fleet.err == nil {
 		p := a.propose(method{rung: rung, bounds: b})
 		v, err := a.planChange(p, a.fleet.ample)
-		if a.fleet.err = cmp.Or(err, a.ctx.Err()); a.fleet.err != nil || !a.tighten(b, p, v) {
+		a.fleet.err = cmp.Or(err, a.ctx.Err())
+		if a.fleet.err != nil || !a.tighten(b, p, v) && !(a.scalesUp() && a.tighten(b, p, verdict.Plain(a.fleet.newTrial(p).place(a.fleet.ample, 0)))) {
 			break
 		}
 	}
 	return b
 }
+
+// scalesUp reports whether the history called for more pods than there are, which a quota must admit too.
+func (a *adviser) scalesUp() bool {
+	return slices.ContainsFunc(a.subjects, func(s *subject) bool { return s.workload != nil && s.replicas > s.workload.Replicas })
+}
+
+// aboutLimits matches the words in which a quota or a LimitRange refuses limits.
+var aboutLimits = regexp.MustCompile(`limits\.(cpu|memory)|but limit is|limit to request ratio`)
 
 // tighten reports whether it found something to try.
 func (a *adviser) tighten(b *bounds, p proposal, v *verdict.Verdict) (again bool) {
@@ -100,7 +111,7 @@ func (a *adviser) tighten(b *bounds, p proposal, v *verdict.Verdict) (again bool
 		}
 		why := "`plan` fails with new values: " + cmp.Or(problem.Message, problem.Title)
 		switch {
-		case problem.Kind == verdict.Rejected && b.cuts[namespace] < mostCuts:
+		case problem.Kind == verdict.Rejected && aboutLimits.MatchString(problem.Message) && b.cuts[namespace] < mostCuts:
 			b.cuts[namespace]++
 			cut[namespace], again = true, true
 		case p.changes(s):

@@ -7,6 +7,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
@@ -145,6 +146,46 @@ func (a *adviser) replicaCounts(s *subject) []int {
 	return counts
 }
 
+// whyTargetsStay says why no patch can give a subject's autoscaler a new target, or is empty.
+func (s *subject) whyTargetsStay() string {
+	a := s.workload.Autoscaler.Obj
+	if owner := metav1.GetControllerOfNoCopy(a); owner != nil {
+		return fmt.Sprintf("%s %s controls its autoscaler", owner.Kind, owner.Name)
+	}
+	// A patch replaces the whole list, and of these a cluster's reading keeps only the type.
+	if slices.ContainsFunc(a.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return m == autoscalingv2.MetricSpec{Type: m.Type} }) {
+		return "its autoscaler has other metrics, which podfit does not read and a patch would erase"
+	}
+	return ""
+}
+
+// keepForAutoscaler keeps a request that a target is a share of, if the target cannot follow it.
+func (s *sizing) keepForAutoscaler() {
+	was := s.c.today
+	for _, m := range s.c.of.metrics() {
+		why := s.c.of.whyTargetsStay()
+		if why == "" || m.target.AverageUtilization == nil || !slices.Contains(m.containers, s.c) {
+			continue
+		}
+		changed := s.adjust("kept, since a target is a share of it and "+why, func() {
+			switch {
+			case m.resource == corev1.ResourceCPU && s.equal:
+				s.CPURequest, s.CPULimit = was.CPURequest, was.CPULimit
+			case m.resource == corev1.ResourceCPU:
+				s.CPURequest = was.CPURequest
+			case s.equal:
+				s.MemoryRequest, s.MemoryLimit = was.MemoryRequest, was.MemoryLimit
+			default:
+				s.MemoryRequest = was.MemoryRequest
+			}
+			s.raiseLimitsToRequests()
+		})
+		if changed {
+			s.hold(NotEditable, why)
+		}
+	}
+}
+
 // keepTargetsInRange raises requests that would take a target past mostUtilization.
 func (p proposal) keepTargetsInRange(s *subject) {
 	for _, m := range s.metrics() {
@@ -176,7 +217,7 @@ func (a *adviser) targets(p proposal) (targets []Target) {
 		var metrics []autoscalingv2.MetricSpec
 		for _, m := range s.metrics() {
 			requested := m.requested(p.values)
-			if m.target.AverageUtilization == nil || requested == 0 || m.threshold() == 0 {
+			if m.target.AverageUtilization == nil || requested == 0 || m.threshold() == 0 || s.whyTargetsStay() != "" {
 				continue
 			}
 			before, after := *m.target.AverageUtilization, int32(max(math.Round(m.threshold()*100/float64(requested)), 1))

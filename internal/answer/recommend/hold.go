@@ -99,7 +99,8 @@ func (s *sizing) fitHeap(peak quantity.Bytes) {
 		raise(quantity.Bytes(float64(peak)/max(s.past.heapShare, 0.1)), "enough that the heap, which will be sized from it, holds the peak of "+peak.Beside(0))
 	case !s.past.killed:
 		// A higher limit would only grow the heap.
-		s.held, s.MemoryLimit = HeapFromLimit, was.MemoryLimit
+		s.hold(HeapFromLimit, heapFollows)
+		s.MemoryLimit = was.MemoryLimit
 		s.MemoryRequest = min(s.MemoryRequest, s.MemoryLimit)
 		s.say(memoryLimit, "%s", heapFollows)
 	}
@@ -116,13 +117,20 @@ func (s *sizing) holdBack(needed time.Duration) {
 	}
 	hold := func(cause Hold, why string, putBack func()) {
 		if s.adjust(why, putBack) {
-			s.held = cmp.Or(s.held, cause)
+			s.hold(cause, why)
 		}
 	}
 	if s.seen.known < needed {
 		why := fmt.Sprintf("not lowered on %s of history, which is under %s", usage.Elapsed(s.seen.known), usage.Duration(needed))
 		hold(ShortHistory, why, cpu)
 		hold(ShortHistory, why, memory)
+		// Any limit is lower than none.
+		if was.MemoryLimit == 0 {
+			hold(ShortHistory, why, func() { s.MemoryLimit = 0 })
+		}
+		if was.CPULimit == 0 {
+			hold(ShortHistory, why, func() { s.CPULimit = 0 })
+		}
 	}
 	if s.past.throttledAt > 0 {
 		hold(HiddenDemand, "not lowered, since throttling hid some of its demand", cpu)
@@ -139,7 +147,7 @@ func (s *sizing) holdBack(needed time.Duration) {
 		s.CPURequest, s.MemoryRequest = max(s.CPURequest, s.CPULimit), max(s.MemoryRequest, s.MemoryLimit)
 		s.why[cpuRequest] = s.why[cpuLimit]
 	}
-	if s.MemoryRequest == s.MemoryLimit && s.requestIsLimit() {
+	if s.requestIsLimit() && (s.MemoryRequest == s.MemoryLimit || s.why[memoryRequest] == "") {
 		s.why[memoryRequest] = s.why[memoryLimit]
 	}
 }

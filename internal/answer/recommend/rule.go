@@ -50,7 +50,10 @@ func (a *adviser) propose(m method) proposal {
 // revert keeps today's values for the containers that would change.
 func (p proposal) revert(s *subject, hold Hold, why string) {
 	for _, c := range s.containers {
-		if own := p[c.index]; own.Values != c.today || own.held == "" {
+		switch own := p[c.index]; {
+		case own.heldWhy != "" && hold == SmallChange:
+			p[c.index] = kept(c, own.held, own.heldWhy)
+		case own.Values != c.today || own.held == "":
 			p[c.index] = kept(c, hold, why)
 		}
 	}
@@ -108,6 +111,7 @@ func (a *adviser) advise(c *container, m method) advice {
 	s.holdBack(needed)
 	s.adjust("near enough as it is", s.leaveSmallChanges)
 	s.adjust("no lower than the request", s.raiseLimitsToRequests)
+	s.keepForAutoscaler()
 	s.keepInRange()
 	why := c.of.fixed
 	if c.injected {
@@ -123,7 +127,7 @@ func (a *adviser) advise(c *container, m method) advice {
 func (s *sizing) sizeCPU() {
 	seen, was := s.seen, s.c.today
 	limit := margin.CPULimit(max(seen.cpuPeak, s.past.throttledAt, leastCPULimit/2), s.past.bursts)
-	limit = within(limit, seen.cpuPeak, s.fleet.largest.CPU, s.headroom, margin.RoundCPU)
+	limit = within(limit, seen.cpuPeak, was.CPULimit, s.fleet.largest.CPU, s.headroom, margin.RoundCPU)
 	throttles := s.past.throttles || was.CPULimit > 0 && float64(seen.cpuPeak) > 0.9*float64(was.CPULimit)
 	switch {
 	case s.equal && was.CPULimit > 0 && !throttles && limit > was.CPULimit:
@@ -182,7 +186,7 @@ func (s *sizing) sizeMemory() {
 		s.say(memoryRequest, "%s, %s%s", percentile(rungs[s.rung].memory), seen.memory[s.rung].Beside(0), atLeast(seen.memory[s.rung], leastMemory))
 		s.say(memoryLimit, "%g times %s, plus %s", margin.Factor(peak, seen.memoryMedian), ofPeak, margin.Slack)
 	}
-	if cut := within(s.MemoryLimit, peak, s.fleet.largest.Memory, s.headroom, margin.RoundMemory); cut < s.MemoryLimit {
+	if cut := within(s.MemoryLimit, peak, s.c.today.MemoryLimit, s.fleet.largest.Memory, s.headroom, margin.RoundMemory); cut < s.MemoryLimit {
 		s.MemoryLimit = cut
 		s.say(memoryLimit, "as far above %s as the nodes and the namespace allow", ofPeak)
 	}
@@ -201,10 +205,10 @@ func atLeast[T ~int64](value, least T) string {
 
 func (s *sizing) requestIsLimit() bool { return s.equal || s.Policy == KRR }
 
-// within scales the part of a limit that is above the peak, and keeps it to what a node has if the peak fits there.
-func within[T ~int64](limit, peak, node T, headroom float64, round func(T) T) T {
+// within scales the part of a limit that is above the peak, though not to below today's, and keeps it to what a node has if the peak fits there.
+func within[T ~int64](limit, peak, today, node T, headroom float64, round func(T) T) T {
 	if headroom < 1 {
-		limit = min(limit, round(peak+max(T(headroom*float64(limit-peak)), peak/10)))
+		limit = min(limit, max(round(peak+max(T(headroom*float64(limit-peak)), peak/10)), today))
 	}
 	if peak < node {
 		limit = min(limit, node)

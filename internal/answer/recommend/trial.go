@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math/rand/v2"
-	"slices"
 
 	"podfit/internal/answer/capacity"
 	"podfit/internal/diag"
@@ -173,8 +172,7 @@ func (c *candidate) passes(n counts, anyway Outcome) bool {
 // keepTodaysNodes asks for no more nodes if a cluster's own do. Placed anew, its pods can pack worse than they run.
 func (c *candidate) keepTodaysNodes(anyway Outcome) {
 	t := c.trial
-	grown := slices.ContainsFunc(t.subjects, func(s *subject) bool { return s.workload != nil && s.replicas > s.workload.Replicas })
-	if t.NodeType != nil || grown || len(t.today.Set.Pods) == 0 || c.counts.sum() <= t.current.sum() {
+	if t.NodeType != nil || t.scalesUp() || len(t.today.Set.Pods) == 0 || c.counts.sum() <= t.current.sum() {
 		return
 	}
 	_, rolled, err := t.rollOut(c.final, t.current)

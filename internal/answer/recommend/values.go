@@ -63,7 +63,15 @@ type advice struct {
 	// note is about the container as a whole, and why has the reason for each value.
 	note string
 	why  [len(valueNames)]string
-	held Hold
+	// held is the first cause for which a value was not lowered, and heldWhy that in words.
+	held    Hold
+	heldWhy string
+}
+
+func (a *advice) hold(cause Hold, why string) {
+	if a.held == "" {
+		a.held, a.heldWhy = cause, why
+	}
 }
 
 // value is one of the fields of Values.

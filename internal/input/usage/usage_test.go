@@ -46,7 +46,7 @@ func TestReleasedFormat(t *testing.T) {
 		EphemeralStorage: Steady[Bytes](20 << 20),
 		Volumes:          []Volume{{"cache", Series[Bytes]{{0, 0}, {60 * minute, 1 << 30}}}},
 		Exit:             &Exit{After: 7 * 24 * 60 * minute, Code: 3},
-		Hidden:           []Hidden{{minute, 2 * minute, Throttled}},
+		Hidden:           []Hidden{{From: minute, To: 2 * minute, Cause: Throttled}},
 	})
 	if !reflect.DeepEqual(got, want) || got.Validate() != nil {
 		t.Fatalf("got  %+v\nwant %+v\nproblems %v", got, want, got.Validate())

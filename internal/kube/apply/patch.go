@@ -83,8 +83,9 @@ func (p *Patch) checkQuantities(n *yaml.Node, parent string) (errs diag.Errors) 
 		if n.Kind == yaml.MappingNode && i%2 == 1 {
 			key = n.Content[i-1].Value
 		}
-		if key != "" && key[0] != '$' && (parent == "requests" || parent == "limits") && child.Kind == yaml.ScalarNode && child.Tag != "!!null" {
-			if _, err := quantity.Parse(child.Value); err != nil {
+		value := cmp.Or(child.Alias, child)
+		if key != "" && key[0] != '$' && (parent == "requests" || parent == "limits") && value.Kind == yaml.ScalarNode && value.Tag != "!!null" {
+			if _, err := quantity.Parse(value.Value); err != nil {
 				errs = append(errs, &diag.Error{Pos: diag.Pos{File: p.pos.File, Line: child.Line}, Object: p.ref.String(), Field: parent + "." + key, Problem: err.Error()})
 			}
 		}
@@ -131,11 +132,12 @@ func (p *Patch) over(old kinds.APIObject) (kinds.APIObject, error) {
 		return nil, err
 	}
 	text, err := json.Marshal(obj)
-	if err == nil {
-		text, err = strategicpatch.StrategicMergePatch(text, p.json, obj)
-	}
 	if err != nil {
 		return nil, err
+	}
+	// The library's own message quotes the patch, which may hold a secret.
+	if text, err = strategicpatch.StrategicMergePatch(text, p.json, obj); err != nil {
+		return nil, errors.New("it cannot be merged: an item of a list lacks its name, or a field has the wrong shape")
 	}
 	merged, _, err := strictDecoder.Decode(text, &p.kind.GroupVersionKind, nil)
 	if err != nil {
