@@ -80,7 +80,7 @@ func (c *recommendCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	// The files come first: a reader of stdout that stops early, as head does, ends the program.
-	if c.write && result.Verdict.Fails() {
+	if c.write && result.Verdict.Blocked() {
 		warn(cmd, "No file was written, since the change does not pass `plan`.")
 	} else if c.write {
 		if err := writeManifests(cmd, c.in.files, result.Edits()); err != nil {

@@ -39,6 +39,8 @@ func (r *RecommendResult) writeHeadline(p *Printer, changed int) {
 		nodes = "on " + phrase.Count(after, "node") + " as before"
 	}
 	switch {
+	case r.Verdict.Fails() && !r.Verdict.Blocked():
+		p.Textf(Caution, "", "%s, %s, but some of it could not be checked.", what, nodes)
 	case r.Verdict.Fails():
 		p.Textf(Bad, "", "%s, %s, but not every pod runs.", what, nodes)
 	case r.Status() == verdict.No:

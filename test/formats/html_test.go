@@ -28,6 +28,7 @@ func TestHTML(t *testing.T) {
 		{"partial", "plan " + partial, partialPage},
 		{"outage", "plan " + outage, outagePage},
 		{"size", "size " + sizing, sizePage},
+		{"advice", "recommend " + advice, advicePage},
 		{"kills", "simulate " + kills, func(b *tab) { killsPage(b); throttledPage(b) }},
 		{"evictions", "simulate " + evictions, evictionsPage},
 		{"narrow", "simulate " + evictions, narrowAndDark},

@@ -33,6 +33,7 @@ var documents = []struct {
 	{"capacity-all", "podfit capacity -o json", reflect.TypeFor[report.Survey](), []string{"capacity " + shop, "capacity " + running}},
 	{"size", "podfit size -o json", reflect.TypeFor[report.Size](), []string{"size " + sizing, "size -f examples/shop.yaml --node-type cpu=1,memory=1Gi,price=1"}},
 	{"simulate", "podfit simulate -o json, and run", reflect.TypeFor[report.Simulation](), []string{"simulate " + kills, "simulate " + evictions, "simulate " + shop}},
+	{"recommend", "podfit recommend -o json", reflect.TypeFor[report.Recommendation](), []string{"recommend " + advice, "recommend -f examples/recommend --node-type cpu=1,memory=1Gi"}},
 	{"top", "podfit top -o json", reflect.TypeFor[report.Top](), []string{"top nodes " + running, "top pods --containers " + running}},
 	{"usage", "podfit/v1 Usage", reflect.TypeFor[usage.Usage](), nil},
 }
@@ -56,6 +57,8 @@ func writtenByHand(t reflect.Type) *jsonschema.Schema {
 	switch t {
 	case reflect.TypeFor[report.Quantities]():
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: quantity}
+	case reflect.TypeFor[usage.MilliCPU](), reflect.TypeFor[usage.Bytes]():
+		return amount
 	case reflect.TypeFor[usage.Duration]():
 		return duration
 	case reflect.TypeFor[usage.Series[usage.MilliCPU]](), reflect.TypeFor[usage.Series[usage.Bytes]]():

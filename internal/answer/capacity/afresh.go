@@ -20,7 +20,7 @@ import (
 func Afresh(p *plan.Plan, chosen func(*workload.Workload) bool) *object.Set {
 	fresh, namespaces, dropped := map[diag.Ref]*workload.Workload{}, map[string]bool{}, map[*object.Pod]bool{}
 	for _, w := range p.Workloads.All {
-		if w.Implied || w.Ref.Kind == workload.Job || !chosen(w) {
+		if w.Implied || w.Operated() || w.Ref.Kind == workload.Job || !chosen(w) {
 			continue
 		}
 		fresh[w.Ref] = w

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/answer/capacity"
+	"podfit/internal/answer/findings"
 	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
 	"podfit/internal/kube/apply"
@@ -84,7 +85,7 @@ func (a *adviser) admissible(rung int) *bounds {
 	b := &bounds{map[string]int{}, map[diag.Ref]string{}}
 	for a.fleet.err == nil {
 		p := a.propose(method{rung: rung, bounds: b})
-		v, err := a.planChange(p, a.fleet.ample)
+		v, err := a.planChange(p, a.fleet.ample, nil)
 		a.fleet.err = cmp.Or(err, a.ctx.Err())
 		if a.fleet.err != nil || !a.tighten(b, p, v) && !(a.scalesUp() && a.tighten(b, p, verdict.Plain(a.fleet.newTrial(p).place(a.fleet.ample, 0)))) {
 			break
@@ -136,12 +137,12 @@ func (a *adviser) refuseGrowth(b *bounds, p proposal, namespace, why string) (so
 }
 
 // planChange judges a proposal as `plan` would. A cluster keeps its nodes during the rollout, and has any new ones already.
-func (a *adviser) planChange(p proposal, n counts) (*verdict.Verdict, error) {
+func (a *adviser) planChange(p proposal, n counts, advice *findings.Options) (*verdict.Verdict, error) {
 	changed, built, err := a.rollOut(p, n)
 	if err != nil {
 		return nil, err
 	}
-	return verdict.OfPlan(built, verdict.ScopeOf(changed, a.Namespace, false), nil)
+	return verdict.OfPlan(built, verdict.ScopeOf(changed, a.Namespace, false), advice)
 }
 
 func (a *adviser) rollOut(p proposal, n counts) (*apply.Result, *plan.Plan, error) {
@@ -159,9 +160,15 @@ func (a *adviser) rollOut(p proposal, n counts) (*apply.Result, *plan.Plan, erro
 
 // judge plans the change. If it replaces the nodes, every pod must also find a place on the new ones.
 func (a *adviser) judge(best *candidate) (*verdict.Verdict, error) {
-	v, err := a.planChange(best.final, best.counts)
+	v, err := a.planChange(best.final, best.counts, &findings.Options{})
+	if err == nil {
+		err = v.TryOrders()
+	}
 	if err != nil || v.Fails() || a.NodeType == nil {
 		return v, err
 	}
-	return verdict.Plain(best.trial.place(best.counts, 0)), nil
+	if moved := verdict.Plain(best.trial.place(best.counts, 0)); moved.Fails() {
+		return moved, nil
+	}
+	return v, nil
 }

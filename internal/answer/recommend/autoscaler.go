@@ -149,6 +149,9 @@ func (a *adviser) replicaCounts(s *subject) []int {
 // whyTargetsStay says why no patch can give a subject's autoscaler a new target, or is empty.
 func (s *subject) whyTargetsStay() string {
 	a := s.workload.Autoscaler.Obj
+	if ref := s.workload.Autoscaler.Ref; ref.Kind != "HorizontalPodAutoscaler" {
+		return fmt.Sprintf("%s %s scales it", ref.Kind, ref.Name)
+	}
 	if owner := metav1.GetControllerOfNoCopy(a); owner != nil {
 		return fmt.Sprintf("%s %s controls its autoscaler", owner.Kind, owner.Name)
 	}

@@ -131,5 +131,7 @@ func (a *adviser) caveats(r *Result) (all []diag.Finding) {
 			}
 		}
 	}
-	return findings.Unsilenced(a.today, append(all, a.today.Caveats()...))
+	return findings.Unsilenced(a.today, slices.Concat(r.Verdict.Unchecked, all, slices.DeleteFunc(a.today.Caveats(), func(f diag.Finding) bool {
+		return f.ID == diag.Unchecked
+	})))
 }

@@ -61,7 +61,8 @@ type fleet struct {
 	pools []*pool
 	// current has today's counts, and ample so many that what fails there does not fail for want of nodes.
 	current, ample counts
-	largest        quantity.Amounts
+	// largest is the most CPU and memory that one pod can have.
+	largest quantity.Amounts
 	// fresh is the input with no pods that a workload would make again.
 	fresh *object.Set
 	// failsToday has the subjects that no number of nodes would run with today's values.
@@ -181,6 +182,7 @@ func (f *fleet) grow() error {
 		}
 		f.ample[i] = len(p.nodes)
 	}
+	f.leaveRoomForDaemons()
 	times, most := f.timesToGrow(all)
 	for i, p := range f.pools {
 		if f.ample[i] > 0 && p.name != controlPlane {
@@ -193,12 +195,26 @@ func (f *fleet) grow() error {
 	return nil
 }
 
+// leaveRoomForDaemons takes the DaemonSets' requests off largest, so that a request as large still finds a node.
+func (f *fleet) leaveRoomForDaemons() {
+	whole := f.largest
+	for _, s := range f.subjects {
+		if s.isDaemon() {
+			f.largest.CPU = max(f.largest.CPU-s.shape.Load.Requests.CPU, whole.CPU/2)
+			f.largest.Memory = max(f.largest.Memory-s.shape.Load.Requests.Memory, whole.Memory/2)
+		}
+	}
+	f.largest.Memory -= f.largest.Memory % mebibyte
+}
+
+func (s *subject) isDaemon() bool { return s.workload != nil && s.workload.Kind == workload.DaemonSet }
+
 // timesToGrow returns how many times some nodes would hold twice the most that any proposal requests. For a
 // type of node it also returns the most replicas that a workload has, which may each need a node.
 func (f *fleet) timesToGrow(has quantity.Amounts) (times, replicas int) {
 	var cpu, memory, pods float64
 	for _, s := range f.subjects {
-		if s.Ref.Kind == workload.DaemonSet {
+		if s.isDaemon() {
 			continue
 		}
 		count := float64(s.replicas)
@@ -208,8 +224,9 @@ func (f *fleet) timesToGrow(has quantity.Amounts) (times, replicas int) {
 		}
 		for _, c := range s.containers {
 			seen := cmp.Or(c.whole, &stats{})
-			cpu += count * float64(max(c.today.CPURequest, seen.cpuPeak))
-			memory += count * float64(max(c.today.MemoryRequest, seen.memoryPeak))
+			// No policy requests more than twice the peak, or twice a limit that hid it.
+			cpu += count * float64(max(c.today.CPURequest, 2*seen.cpuPeak, 2*c.today.CPULimit))
+			memory += count * float64(max(c.today.MemoryRequest, 2*seen.memoryPeak, 2*c.today.MemoryLimit))
 		}
 	}
 	need := max(cpu/float64(max(has.CPU, 1)), memory/float64(max(has.Memory, 1)), pods/float64(max(has.Pods, 1)))

@@ -65,7 +65,7 @@ func (a *adviser) readSubjects(demands *engine.Demands) error {
 			c := &container{
 				index: len(a.containers), of: s, spec: spec, today: valuesOf(spec.Resources),
 				init: i < len(s.shape.Spec.InitContainers), once: object.RunsOnce(s.shape.Spec, i),
-				injected: s.workload != nil && slices.Contains(s.workload.Injected, spec.Name),
+				injected: s.isInjected(spec.Name),
 			}
 			c.readDemands(demands)
 			for _, u := range c.usages {
@@ -126,6 +126,8 @@ func (s *subject) whyFixed(controller *metav1.OwnerReference) string {
 	switch level := s.shape.Spec.Resources; {
 	case s.workload != nil && s.workload.Implied:
 		return "its pod template is not in the input"
+	case s.workload != nil && s.workload.Operated():
+		return "an operator makes its pods"
 	case controller != nil:
 		return fmt.Sprintf("%s %s controls it, and would undo a change", controller.Kind, controller.Name)
 	case s.Stored && (s.workload == nil || s.Ref.Kind == workload.Job):
@@ -134,6 +136,11 @@ func (s *subject) whyFixed(controller *metav1.OwnerReference) string {
 		return "its pod has requests or limits of its own, in spec.resources"
 	}
 	return ""
+}
+
+func (s *subject) isInjected(name string) bool {
+	written := slices.ContainsFunc(object.Containers(s.shape.Written.Spec), func(c *corev1.Container) bool { return c.Name == name })
+	return !written || s.workload != nil && slices.Contains(s.workload.Injected, name)
 }
 
 func (c *container) readDemands(demands *engine.Demands) {

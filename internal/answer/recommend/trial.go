@@ -49,7 +49,7 @@ func (t *trial) inOrder(order int) *object.Set {
 		random := rand.New(rand.NewPCG(t.Plan.Seed, uint64(len(t.sets))))
 		places := random.Perm(len(t.subjects))
 		t.sets = append(t.sets, t.sets[0].Map(func(src *object.Source, obj object.Object) object.Object {
-			if t.byRef[src.Ref] != nil {
+			if t.byRef[src.Ref] != nil && len(places) > 0 {
 				src.Order, places = t.subjects[places[0]].Order, places[1:]
 			}
 			return obj
@@ -87,7 +87,10 @@ func (t *trial) place(n counts, order int) *plan.Plan {
 // stuckIn leaves out the pods of DaemonSets, of which more nodes make more.
 func stuckIn(p *plan.Plan) (stuck int) {
 	for _, pod := range p.Cluster.Pods {
-		if (pod.Status.Fails() || pod.Status == cluster.Preempted && pod.Owner == nil) && pod.Top().Kind != workload.DaemonSet {
+		if !pod.Status.Fails() && (pod.Status != cluster.Preempted || pod.Owner != nil) {
+			continue
+		}
+		if w := p.WorkloadOf(pod); w == nil || w.Kind != workload.DaemonSet {
 			stuck++
 		}
 	}

@@ -87,7 +87,7 @@ func TestRealPrometheus(t *testing.T) {
 	end := time.Now().Truncate(time.Minute)
 	series := day(func(hours float64) time.Time { return end.Add(time.Duration((hours - 24) * float64(time.Hour))) })
 	set := load(t, workload("Deployment", "web")+workload("StatefulSet", "db")+workload("CronJob", "report")+workload("DaemonSet", "new")+
-		workload("Deployment", "api")+"---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: api}, spec: {scaleTargetRef: {kind: Deployment, name: api}, maxReplicas: 5}}")
+		workload("Deployment", "api")+"---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: api}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, maxReplicas: 5}}")
 	read := func(url string, matchers ...string) (*Result, error) {
 		client, err := Connect(Server{URL: url, Matchers: matchers})
 		if err != nil {

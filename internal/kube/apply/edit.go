@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/input/settings"
+	"podfit/internal/kube/admit"
 )
 
 // Editor returns a changed copy of an object, or why that is refused. Both are nil for one that stays as it is.
@@ -19,6 +21,7 @@ type Editor func(*object.Source, kinds.APIObject) (kinds.APIObject, *diag.Refusa
 // `kubectl patch` does. It leaves r as it is.
 func (r *Result) Edit(edit Editor) *Result {
 	e := &editing{edit: edit, sources: map[diag.Ref]*object.Source{}, old: map[diag.Ref]*corev1.PodSpec{}, superseded: map[diag.Ref]object.Revision{}}
+	e.gate = policyGate(r.After)
 	after := r.After.Map(func(src *object.Source, obj object.Object) object.Object {
 		if api, ok := obj.(kinds.APIObject); ok {
 			return e.one(src, api)
@@ -38,11 +41,15 @@ func (r *Result) Edit(edit Editor) *Result {
 	after.Applied = slices.AppendSeq(after.Applied, maps.Values(e.sources))
 	slices.SortStableFunc(after.Applied, func(x, y *object.Source) int { return x.Order - y.Order })
 	e.keepPastLimits(after)
+	after.Findings = slices.Concat(after.Findings, e.doubts)
 	return &Result{Before: r.Before, After: after, files: r.files + len(e.sources)}
 }
 
 type editing struct {
 	edit Editor
+	// gate is nil if no policy can refuse anything. doubts has the objects of which it could not tell.
+	gate   *admit.Gate
+	doubts []diag.Finding
 	// sources has what became of each edited object, and old the pod spec that it had.
 	sources    map[diag.Ref]*object.Source
 	old        map[diag.Ref]*corev1.PodSpec
@@ -58,6 +65,9 @@ func (e *editing) one(src *object.Source, old kinds.APIObject) kinds.APIObject {
 		return old
 	}
 	e.sources[src.Ref] = src
+	if _, isPod := old.(*corev1.Pod); refusal == nil && e.gate != nil && !isPod {
+		refusal = e.checkPolicies(src, now, old)
+	}
 	if refusal != nil {
 		src.Outcome, src.Refusal, src.Listed = object.Refused, refusal, kinds.PodSpec(old) != nil
 		return old
@@ -68,6 +78,44 @@ func (e *editing) one(src *object.Source, old kinds.APIObject) kinds.APIObject {
 		(&applier{after: &object.Set{Superseded: e.superseded, NewTaints: map[string][]corev1.Taint{}}}).remember(src, old, now)
 	}
 	return now
+}
+
+func policyGate(set *object.Set) *admit.Gate {
+	if len(set.PolicyBindings) == 0 {
+		return nil
+	}
+	in := &object.Input{Reading: set.Reading}
+	set.Each(func(src *object.Source, obj metav1.Object) {
+		// An edit makes no object, and so is nothing to a quota.
+		if _, isQuota := obj.(*corev1.ResourceQuota); !isQuota && src.Exists() && src.Outcome != object.Pruned {
+			in.Cluster = append(in.Cluster, &object.Entry{Source: src, Obj: obj.(object.Object)})
+		}
+	})
+	return admit.NewGate(in)
+}
+
+// checkPolicies blames the edit only if the object passes without it. One that was cut down may not.
+func (e *editing) checkPolicies(src *object.Source, now, old kinds.APIObject) *diag.Refusal {
+	check := func(obj kinds.APIObject) (*diag.Refusal, string) {
+		w := admit.Write{Entry: &object.Entry{Source: src, Kind: kinds.Of(obj), Obj: obj}, Sent: obj}
+		if src.Stored {
+			w.Old, w.Was = &object.Entry{Source: src, Kind: w.Kind, Obj: old}, old
+		}
+		return e.gate.Check(w)
+	}
+	refusal, doubt := check(now)
+	if refusal != nil {
+		if already, _ := check(old); already == nil {
+			return refusal
+		}
+		doubt = "a policy refuses what podfit knows of it, with and without the patch"
+	}
+	if doubt != "" {
+		e.doubts = append(e.doubts, diag.Finding{
+			ID: diag.Unchecked, Severity: diag.Critical, Object: src.Ref, Pos: src.Pos, Message: doubt, Fix: "check it with kubectl apply --dry-run=server",
+		})
+	}
+	return nil
 }
 
 func (e *editing) pod(old *object.Pod) *object.Pod {

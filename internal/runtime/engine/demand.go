@@ -38,6 +38,7 @@ func MatchUsage(p *plan.Plan) (*Demands, error) {
 		return d, nil
 	}
 	t, before := targetsOf(set, pods, p.Workloads.All), measuredUnder(p)
+	t.addAdmitted(p)
 	var errs diag.Errors
 	for i := range set.Usages {
 		if err := d.add(p, &set.Usages[i], t, before); err != nil {

@@ -48,7 +48,7 @@ func TestPodLevelLimitThrottlesContainersTogether(t *testing.T) {
 	if got := o.pod("a").Containers[1].Total.ThrottledShare(); got != 1 {
 		t.Errorf("throttled in %v of periods", got)
 	}
-	expectIn(t, o.Workloads[0].Rows[0].ThrottledFix, "raise the pod's CPU limit to 1600m")
+	expectIn(t, o.Workloads[0].Rows[0].ThrottledFix, "raise the pod's CPU limit to 3200m")
 }
 
 func TestCgroupV1SharesAreNotRounded(t *testing.T) {
@@ -93,7 +93,7 @@ func TestHistoryIsNotReplayedByARestart(t *testing.T) {
 	if p := o.pod("a"); !p.Ready || p.Containers[0].Total.PeakMemory != 1<<30 {
 		t.Errorf("ready %v, peak %s", p.Ready, p.Containers[0].Total.PeakMemory)
 	}
-	expectIn(t, o.events(oomKilled)[0].Fix, "at least 2Gi")
+	expectIn(t, o.events(oomKilled)[0].Fix, "to 4000Mi, well above the 2Gi")
 }
 
 func TestFreedMemoryFreesNoRequest(t *testing.T) {

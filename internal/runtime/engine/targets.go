@@ -12,6 +12,7 @@ import (
 	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/plan"
 	"podfit/internal/kube/workload"
 )
 
@@ -35,6 +36,19 @@ func targetsOf(set *object.Set, pods []*cluster.Pod, workloads []*workload.Workl
 		}
 	}
 	return t
+}
+
+// addAdmitted adds the workloads that operators run, and the containers that admission gives a pod, such as a mesh's proxy.
+func (t targets) addAdmitted(p *plan.Plan) {
+	for _, w := range p.Workloads.All {
+		if w.Current.Template == nil {
+			continue
+		}
+		shape, _ := p.ShapeOf(w)
+		if known := t[w.Ref]; known == nil || len(object.Containers(shape.Spec)) > len(object.Containers(known)) {
+			t[w.Ref] = shape.Spec
+		}
+	}
 }
 
 // refsOf lists the names that a Usage can reach a pod by, the most specific first.

@@ -41,8 +41,10 @@ func Median(u *usage.Spec) quantity.Bytes {
 	return quantity.Bytes(values[samples/2])
 }
 
-// CPULimit is twice the peak, since a measurement is a mean over many periods, and no less than bursts need.
-func CPULimit(peak, bursts quantity.MilliCPU) quantity.MilliCPU { return RoundCPU(max(2*peak, bursts)) }
+// CPULimit is twice the peak, since a measurement is a mean over many periods, and a quarter above what bursts need.
+func CPULimit(peak, bursts quantity.MilliCPU) quantity.MilliCPU {
+	return RoundCPU(max(2*peak, bursts+bursts/4))
+}
 
 // Bursts returns the least CPU limit that lets a Usage's bursts through, or 0 if it tells of none.
 func Bursts(u *usage.Spec, period time.Duration) quantity.MilliCPU {

@@ -36,6 +36,9 @@ func do(name, arg string) (string, error) {
 	n, _ := strconv.Atoi(arg)
 	path, text, _ := strings.Cut(arg, ":")
 	switch name {
+	case "bursts":
+		work(n)
+		return "ok", nil
 	case "env":
 		return os.Getenv(arg), nil
 	case "who":
