@@ -25,7 +25,7 @@ func (w *Workload) reconcileDeployment(c *cluster.Cluster, a Actions) {
 		f.manage()
 	}
 	for moved := !w.Strategy.Hold; moved; {
-		scaled := false
+		var scaled bool
 		if w.Strategy.Recreate {
 			scaled = f.recreate()
 		} else {
