@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,7 +84,7 @@ func (c *recommendCommand) run(cmd *cobra.Command) error {
 	if c.write && result.Verdict.Blocked() {
 		warn(cmd, "No file was written, since the change does not pass `plan`.")
 	} else if c.write {
-		if err := writeManifests(cmd, c.in.files, result.Edits()); err != nil {
+		if err := writeManifests(cmd, c.plainFiles(), result.Edits()); err != nil {
 			return err
 		}
 	}
@@ -124,6 +125,11 @@ func (c *recommendCommand) load(cmd *cobra.Command) (opts recommend.Options, err
 	}
 	opts.Prices = c.prices(set)
 	return opts, c.history.addTo(cmd, set, c.in.namespace)
+}
+
+// plainFiles leaves out the folders of -k, whose overlays may set other values than their files have.
+func (c *recommendCommand) plainFiles() []string {
+	return slices.DeleteFunc(slices.Clone(c.in.files), func(path string) bool { return slices.Contains(c.in.kustomized, path) })
 }
 
 // prices has those of the nodes of --nodes, which are the input's last.

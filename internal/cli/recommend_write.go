@@ -40,7 +40,7 @@ func (m *manifests) whyNot(src object.Source) string {
 		within, err := filepath.Rel(root, path)
 		return root != "-" && err == nil && filepath.IsLocal(within)
 	})
-	why := "it was not read from a file"
+	why := "it was not read from a file of -f"
 	if info, err := os.Stat(path); given && err == nil && info.Mode().IsRegular() {
 		switch m.texts[path], err = os.ReadFile(path); {
 		case err != nil:

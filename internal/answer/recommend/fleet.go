@@ -224,9 +224,12 @@ func (f *fleet) timesToGrow(has quantity.Amounts) (times, replicas int) {
 		}
 		for _, c := range s.containers {
 			seen := cmp.Or(c.whole, &stats{})
-			// No policy requests more than twice the peak, or twice a limit that hid it.
-			cpu += count * float64(max(c.today.CPURequest, 2*seen.cpuPeak, 2*c.today.CPULimit))
-			memory += count * float64(max(c.today.MemoryRequest, 2*seen.memoryPeak, 2*c.today.MemoryLimit))
+			mostCPU, mostMemory := seen.cpuPeak, seen.memoryPeak
+			if f.keepsEqual(s) { // twice the peak, or twice a limit that hid it
+				mostCPU, mostMemory = 2*max(mostCPU, c.today.CPULimit), 2*max(mostMemory, c.today.MemoryLimit)
+			}
+			cpu += count * float64(max(c.today.CPURequest, mostCPU))
+			memory += count * float64(max(c.today.MemoryRequest, mostMemory))
 		}
 	}
 	need := max(cpu/float64(max(has.CPU, 1)), memory/float64(max(has.Memory, 1)), pods/float64(max(has.Pods, 1)))

@@ -96,7 +96,7 @@ func (a *adviser) advise(c *container, m method) advice {
 	}
 	s := &sizing{
 		advice: advice{Values: c.today}, adviser: a, c: c, seen: seen, past: a.pastOf(c, seen.span), rung: m.rung,
-		equal:    a.Policy == Guaranteed || a.Policy == Balanced && c.of.shape.QOS == corev1.PodQOSGuaranteed,
+		equal:    a.keepsEqual(c.of),
 		headroom: m.bounds.headroom(c.of.Ref.Namespace),
 	}
 	if s.equal && a.Policy == Balanced {
@@ -122,6 +122,11 @@ func (a *adviser) advise(c *container, m method) advice {
 			why, s.CPURequest, s.MemoryRequest, s.MemoryLimit))
 	}
 	return s.advice
+}
+
+// keepsEqual reports whether a subject's requests are to equal its limits.
+func (a *adviser) keepsEqual(s *subject) bool {
+	return a.Policy == Guaranteed || a.Policy == Balanced && s.shape.QOS == corev1.PodQOSGuaranteed
 }
 
 func (s *sizing) sizeCPU() {

@@ -155,7 +155,10 @@ func (a *adviser) try(rung int) *candidate {
 	// What runs out on ample nodes too is no reason for more.
 	anyway := a.onNodes(c.trial.place(f.ample, 0), c.final, a.grid.whole(), withGrowth)
 	c.byRequests = f.fewest(c.trial.fits)
-	c.counts = f.fewest(func(n counts) bool { return c.passes(n, anyway) })
+	c.counts = c.byRequests
+	if !c.passes(c.counts, anyway) {
+		c.counts = f.fewest(func(n counts) bool { return c.passes(n, anyway) })
+	}
 	c.keepTodaysNodes(anyway)
 	return c
 }
