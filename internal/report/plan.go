@@ -43,7 +43,7 @@ type Plan struct {
 	// Refused has the objects that were refused and make no pods. Those that do are listed in Pods.
 	Refused []Refused `json:"refused,omitzero"`
 	// Unchecked has the objects of which podfit cannot tell whether they go through.
-	Unchecked []Unchecked `json:"unchecked,omitzero"`
+	Unchecked []Unchecked `json:"unchecked"`
 	// Skipped counts, by kind, the objects that have no bearing on resources.
 	Skipped map[string]int `json:"skipped,omitempty"`
 	Loss    *Loss          `json:"loss,omitzero"`

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
@@ -77,6 +78,8 @@ func ToneOf(status cluster.Status) Tone {
 
 // ownerOf leaves out which of a custom resource's workloads it is.
 func ownerOf(top diag.Ref) string {
-	name, _, _ := strings.Cut(top.Name, object.PartMark)
-	return top.Kind + "/" + name
+	if whole, _, isPart := strings.Cut(top.Name, object.PartMark); isPart && kinds.OfPods(top.Kind) == nil {
+		top.Name = whole
+	}
+	return top.Kind + "/" + top.Name
 }

@@ -14,6 +14,9 @@ func (v *Verdict) Idle() bool {
 	if v.Change == nil || slices.ContainsFunc(v.Change.Workloads, func(w change.Workload) bool { return !w.Hook || len(w.Broken)+len(w.Displaced) > 0 }) {
 		return false
 	}
+	if slices.ContainsFunc(v.Change.Pools, func(t change.Total) bool { return t.Differs() }) {
+		return false
+	}
 	unread := map[diag.Ref]bool{}
 	for _, o := range v.plan.Set.Others {
 		unread[o.Ref] = !o.Stored

@@ -57,7 +57,7 @@ func (s Scope) compare(after *plan.Plan) (*plan.Plan, *change.Change, error) {
 
 // Qualifies reports whether a finding bears on any answer about the cluster, whatever object it was asked about.
 func Qualifies(f diag.Finding) bool {
-	return f.Severity > diag.Info && (f.ID == diag.NotModelled || f.Object.Namespace == "" && f.Object.Kind != "Node")
+	return f.Severity > diag.Info && (f.ID == diag.NotModelled || f.ID == diag.Unchecked || f.Object.Namespace == "" && f.Object.Kind != "Node")
 }
 
 // FindingsAbout returns the findings that keep picks, and those that say that the answer is incomplete.

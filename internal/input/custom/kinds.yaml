@@ -325,11 +325,15 @@
     - template: ${spec.podTemplate}
     - template: {spec: {containers: [{name: kibana, resources: "${spec.resources}"}]}}
 
-# These two render a chart, which podfit does not. They are listed so that it can tell whether a file changes one.
+# These fetch and render manifests, which podfit does not. They are listed so that it can tell whether a file changes one.
 - group: helm.toolkit.fluxcd.io
   kind: HelmRelease
   resource: helmreleases
   unreadable: render its chart with helm template, and pass that with --helm-release
+- group: kustomize.toolkit.fluxcd.io
+  kind: Kustomization
+  resource: kustomizations
+  unreadable: pass the folder in its path with -k
 - group: argoproj.io
   kind: Application
   resource: applications

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	discoveryv2 "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,11 +55,12 @@ func (c *Client) customKinds(served []object.Served) (wanted []kind) {
 		for _, s := range served {
 			t := metav1.TypeMeta{APIVersion: s.APIVersion, Kind: s.Kind}
 			groupKind := t.GroupVersionKind().GroupKind()
-			if kinds.BuiltIn(groupKind.Group) || slices.ContainsFunc(wanted, func(k kind) bool { return k.GroupKind() == groupKind }) {
+			// A custom resource's group has a dot, and that of Secrets has none.
+			if !strings.Contains(groupKind.Group, ".") || slices.ContainsFunc(wanted, func(k kind) bool { return k.GroupKind() == groupKind }) {
 				continue
 			}
 			if named && slices.Contains(c.PodMakers, t) ||
-				!named && slices.ContainsFunc(custom.Known(), func(known custom.Spec) bool { return known.GroupKind() == groupKind }) {
+				!named && !kinds.BuiltIn(groupKind.Group) && slices.ContainsFunc(custom.Known(), func(known custom.Spec) bool { return known.GroupKind() == groupKind }) {
 				k := kinds.Other(s.APIVersion, s.Kind)
 				k.Resource, wanted = s.Resource, append(wanted, kind{k})
 			}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -143,6 +144,11 @@ func Narrow(k *kinds.Kind, entries []metav1.ManagedFieldsEntry, cut kinds.APIObj
 	has.Insert(fieldpath.MakePathOrDie("metadata", "annotations", corev1.LastAppliedConfigAnnotation))
 	for _, e := range entries {
 		if e.Subresource == "status" || e.FieldsV1 == nil {
+			continue
+		}
+		// Another version has other names for its fields. Only autoscalers have one, and none of those names is private.
+		if e.APIVersion != k.APIVersion() && strings.HasPrefix(e.APIVersion, "autoscaling/") {
+			kept = append(kept, e)
 			continue
 		}
 		fields, err := fieldsOf(e)

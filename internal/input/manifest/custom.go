@@ -13,6 +13,7 @@ var podMakers = map[string][]string{
 	"serving.knative.dev":          {"Service", "Configuration"},
 	"serving.kserve.io":            {"InferenceService"},
 	"helm.toolkit.fluxcd.io":       {"HelmRelease"},
+	"kustomize.toolkit.fluxcd.io":  {"Kustomization"},
 	"helm.cattle.io":               {"HelmChart"},
 	"tekton.dev":                   {"TaskRun", "PipelineRun"},
 	"kubevirt.io":                  {"VirtualMachine", "VirtualMachineInstance"},

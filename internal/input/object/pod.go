@@ -89,3 +89,6 @@ func (t *Template) ShowsSecurity() bool {
 
 // KeptClaimLabel marks an ephemeral volume that stands for one of a StatefulSet's claim templates.
 const KeptClaimLabel = "podfit/kept"
+
+// InjectedAnnotation lists the containers that podfit has added to a template, because the cluster's pods have them.
+const InjectedAnnotation = "podfit/injected"

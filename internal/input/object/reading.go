@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -105,9 +106,12 @@ const (
 // Partial reports whether anything is missing that a plan depends on.
 func (r *Reading) Partial() bool { return r != nil && slices.ContainsFunc(r.Unread, Gap.matters) }
 
-// matters is false for metrics, which no plan needs, and for custom kinds, which bear only on files that have them.
+// matters is false for metrics, which no plan needs; for custom kinds, which bear only on
+// files that have them; and for the policies of a release that has no such thing.
 func (g Gap) matters() bool {
-	return g.Resource != NodeMetricsResource && g.Resource != PodMetricsResource && kinds.BuiltIn(schema.ParseGroupResource(g.Resource).Group)
+	group := schema.ParseGroupResource(g.Resource).Group
+	return g.Resource != NodeMetricsResource && g.Resource != PodMetricsResource && kinds.BuiltIn(group) &&
+		(g.Reason != NotServed || group != admissionv1.GroupName)
 }
 
 // Where reads "could not be listed outside shop (forbidden)".

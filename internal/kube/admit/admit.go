@@ -76,9 +76,14 @@ func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) *Server
 	return s
 }
 
-// Admit runs everything but quota on a new pod, which is made at some step of a release.
-// A refused pod has a shape too, as far as admission got with it.
-func (s *Server) Admit(t *object.Template, step object.Step) (*cluster.Shape, *diag.Refusal) {
+// Origin is how a new pod comes about. The zero value is a bare pod that is no hook.
+type Origin struct {
+	Step       object.Step
+	Controller *object.Controller
+}
+
+// Admit runs everything but quota on a new pod. A refused pod has a shape too, as far as admission got with it.
+func (s *Server) Admit(t *object.Template, from Origin) (*cluster.Shape, *diag.Refusal) {
 	key, injected := specKey{namespace: t.Namespace, spec: t.Spec}, s.meshes.Inject(t)
 	if readsOwnLabels(t.Spec) || injected != t.Spec {
 		key.template = t
@@ -89,9 +94,9 @@ func (s *Server) Admit(t *object.Template, step object.Step) (*cluster.Shape, *d
 		s.verdicts[key] = v
 	}
 	shape := newShape(t, v.admitted)
-	refusal := cmp.Or(s.checkAccount(t, step), v.refusal)
+	refusal := cmp.Or(s.checkAccount(t, from.Step), v.refusal)
 	if refusal == nil {
-		refusal = cmp.Or(s.checkPodSecurity(t), s.checkPolicies(shape), s.checkClaims(shape), s.checkCriticalQuota(shape))
+		refusal = cmp.Or(s.checkPodSecurity(t), s.checkPolicies(shape, from), s.checkClaims(shape), s.checkCriticalQuota(shape))
 	}
 	return shape, refusal
 }

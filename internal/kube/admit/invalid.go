@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	corevalidation "k8s.io/kubernetes/pkg/apis/core/validation"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/kinds"
@@ -153,7 +154,8 @@ func CheckName(name string) *diag.Refusal {
 func CheckOwnFields(e *object.Entry) *diag.Refusal {
 	var errs field.ErrorList
 	if e.Obj != nil {
-		errs = apivalidation.ValidateFinalizers(e.Whole().GetFinalizers(), field.NewPath("metadata", "finalizers"))
+		own := &metav1.ObjectMeta{Name: "pod", Finalizers: e.Whole().GetFinalizers()}
+		errs = corevalidation.ValidateObjectMeta(own, false, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
 	}
 	if e.Pod.NodeName != "" && len(e.Pod.Template.Spec.SchedulingGates) > 0 {
 		errs = append(errs, field.Forbidden(field.NewPath("spec", "nodeName"), "cannot be set until all schedulingGates have been cleared"))

@@ -2,6 +2,7 @@ package admit
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +31,18 @@ func securityChecksOf(release kubeversion.Minor) pspolicy.Evaluator {
 	return checks
 }
 
-// checkPodSecurity looks at the pod as it is written: a mesh's own containers depend on how that is installed.
+// ownContainers returns a pod's spec without the containers that webhooks add, of which podfit knows only the size.
+func ownContainers(spec *corev1.PodSpec, t *object.Template) *corev1.PodSpec {
+	written := object.Containers(t.Spec)
+	added := func(c corev1.Container) bool {
+		return diag.Lists(t.Annotations[object.InjectedAnnotation], c.Name) ||
+			!slices.ContainsFunc(written, func(own *corev1.Container) bool { return own.Name == c.Name })
+	}
+	own := *spec
+	own.InitContainers, own.Containers = slices.DeleteFunc(slices.Clone(own.InitContainers), added), slices.DeleteFunc(slices.Clone(own.Containers), added)
+	return &own
+}
+
 // Upstream: Admission.ValidatePod in k8s.io/pod-security-admission.
 func (s *Server) checkPodSecurity(t *object.Template) *diag.Refusal {
 	namespace, ok := s.namespaces[t.Namespace]
@@ -39,7 +51,7 @@ func (s *Server) checkPodSecurity(t *object.Template) *diag.Refusal {
 	}
 	open := psapi.LevelVersion{Level: psapi.LevelPrivileged, Version: psapi.LatestVersion()}
 	levels, _ := psapi.PolicyToEvaluate(namespace.Obj.Labels, psapi.Policy{Enforce: open, Audit: open, Warn: open}) // a bad label is the strictest level
-	spec := t.Spec
+	spec := ownContainers(t.Spec, t)
 	if spec.HostNetwork {
 		d := newDraft(spec)
 		done := kinds.Emulate(s.version)
@@ -66,12 +78,16 @@ func (s *Server) readPolicies() {
 }
 
 // checkPolicies leaves out a template that is known only in part. A snapshot's has passed them before.
-func (s *Server) checkPolicies(shape *cluster.Shape) *diag.Refusal {
+func (s *Server) checkPolicies(shape *cluster.Shape, from Origin) *diag.Refusal {
 	t := shape.Written
 	if s.policies.Empty() || !t.Whole() {
 		return nil
 	}
-	pod := &corev1.Pod{ObjectMeta: t.Pod("pod").ObjectMeta, Spec: *shape.Spec.DeepCopy()}
+	pod := &corev1.Pod{ObjectMeta: t.Pod("pod").ObjectMeta, Spec: *ownContainers(shape.Spec, t).DeepCopy()}
+	if from.Controller != nil {
+		pod.GenerateName, pod.Name = from.Controller.Name+"-", from.Controller.Name+"-0"
+		pod.OwnerReferences = []metav1.OwnerReference{{Kind: from.Controller.Kind, Name: from.Controller.Name, Controller: new(true)}}
+	}
 	done := kinds.Emulate(s.version)
 	kinds.Scheme.Default(pod)
 	done()

@@ -30,7 +30,8 @@ func isWhole(e *object.Entry) bool {
 // stay as they are need nothing, since the cluster has their pods, unless the input leaves those out.
 func (a *applier) operate(r *Result) {
 	each := func(old, now *object.Entry) {
-		if _, ok := cmp.Or(now, old).Obj.(*object.Other); ok && !kinds.BuiltIn(cmp.Or(now, old).Kind.Group) {
+		e := cmp.Or(now, old)
+		if other, ok := e.Obj.(*object.Other); ok && (other.MakesPods || !kinds.BuiltIn(e.Kind.Group)) {
 			a.operateOne(r, old, now)
 		}
 	}

@@ -55,6 +55,7 @@ func TestWhatAClusterAddsOrRefuses(t *testing.T) {
 		"comes too late for a hook":   {[]string{readWhole, a, hook, account}, "p:Rejected", `serviceaccount "mine" not found`},
 		"Pod Security and host ports": {[]string{a, labelledNamespace("pod-security.kubernetes.io/enforce: baseline"), pod("p", podSpec("1", "hostNetwork: true"))}, "p:Rejected", `violates PodSecurity "baseline:latest": host namespaces`},
 		"a policy":                    {[]string{a, forPods, binding, small}, "p:Rejected", "denied request: failed expression"},
+		"tells a bare pod":            {[]string{a, strings.Replace(forPods, "spec.containers[0].resources.limits", "metadata.ownerReferences", 1), binding, small, app("Deployment", "web", podSpec("1"))}, "p:Rejected web-1@a", "denied request"},
 		"sees a LimitRange's limits":  {[]string{a, forPods, binding, limitRange("l", "type: Container, default: {memory: 1Gi}"), small}, "p@a", ""},
 		"the kubelet's system":        {[]string{labelled(a, "kubernetes.io/os: windows"), linux("one"), linux("two")}, "one-3:Rejected two-3:Rejected", "OS field doesn't match"},
 		"claims under a quota":        {[]string{a, quota("requests.storage: 25Gi"), app("StatefulSet", "db", podSpec("1"), "replicas: 3", claimTemplate("10Gi"))}, "db-0@a db-1@a db-2:Rejected", `persistentvolumeclaims "data-db-2" is forbidden: exceeded quota`},
@@ -84,5 +85,16 @@ func TestARestartKeepsAStatefulSetsClaims(t *testing.T) {
 	p.Restart(db)
 	if p.Settle(); outcome(p) != "db-0@a db-1@a" || db.Outdated() > 0 {
 		t.Errorf("got %s, with %d old", outcome(p), db.Outdated())
+	}
+}
+
+func TestPodSecurityDoesNotJudgeWhatWebhooksAdd(t *testing.T) {
+	const hardened = `{securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}},
+		containers: [{name: c, image: app, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}`
+	old := strings.Replace(running("old", "a", "1", ownedBy("Deployment", "web")), "containers: [", "containers: [{name: agent, image: a}, ", 1)
+	p := build(t, node("a", 8), labelledNamespace("pod-security.kubernetes.io/enforce: restricted, istio-injection: enabled"), old,
+		stored(app("Deployment", "web", hardened, "replicas: 2")))
+	if got := outcome(p); got != "old@a web-1@a" || len(podNamed(t, p, "web-1").Shape.Spec.Containers) != 3 {
+		t.Errorf("got %s", got)
 	}
 }

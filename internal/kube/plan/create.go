@@ -39,7 +39,7 @@ func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus, siblings *metav1.
 	if key.existing {
 		a.shape = p.Admission.Existing(key.template, status)
 	} else {
-		a.shape, a.refusal = p.Admission.Admit(key.template, key.step)
+		a.shape, a.refusal = p.Admission.Admit(key.template, admit.Origin{Step: key.step, Controller: key.owner.Controller()})
 		if resizing {
 			a.shape = p.Admission.Resized(a.shape, status)
 		}

@@ -2,9 +2,11 @@ package workload
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -65,6 +67,7 @@ func (w *Workload) withInjected(written *corev1.PodTemplateSpec) *corev1.PodTemp
 		return own
 	}
 	template := *written
+	template.Annotations = labels.Merge(written.Annotations, labels.Set{object.InjectedAnnotation: strings.Join(w.Injected, ",")})
 	template.Spec.InitContainers = add(template.Spec.InitContainers, w.model.InitContainers, true)
 	template.Spec.Containers = add(template.Spec.Containers, w.model.Containers, false)
 	return &template

@@ -25,6 +25,8 @@ func (r *Registry) chooseRevision(w *Workload) {
 	name, known := r.knownRevision(w)
 	// A dump may have the ReplicaSets and not the Deployment. They still show that the file changes it.
 	w.Changed = w.Changed || !w.Stored && !known && len(r.replicaSets[w]) > 0
+	// Of a custom resource, a snapshot shows only that it differs. If its count does not, its pods are taken to.
+	w.Changed = w.Changed || w.Operated() && !w.Stored && w.Outcome == object.Updated && w.Replicas > 0 && count(w.Pods, IsLive) == w.Replicas
 	current := func(p *cluster.Pod) bool {
 		switch {
 		case w.Kind == ReplicaSet || w.Kind == ReplicationController || w.Job != nil:

@@ -111,6 +111,20 @@ func (w *Workload) Bounds() (surge, unavailable int) {
 // GroupKind is the kind as the API server's messages write it.
 func (w *Workload) GroupKind() string { return kinds.Named(w.Kind).GroupKind().String() }
 
+// Controller names what owns the workload's pods directly. A nil Workload has none.
+func (w *Workload) Controller() *object.Controller {
+	if w == nil {
+		return nil
+	}
+	switch w.Kind {
+	case Deployment:
+		return &object.Controller{Kind: ReplicaSet, Name: w.Stem + "-" + w.Current.Name}
+	case CronJob:
+		return &object.Controller{Kind: Job, Name: w.Stem}
+	}
+	return &object.Controller{Kind: w.Kind, Name: w.Stem}
+}
+
 // Operated reports whether the workload stands for a custom resource.
 func (w *Workload) Operated() bool { return w.Kind != w.Ref.Kind }
 
