@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -151,8 +152,18 @@ func CheckName(name string) *diag.Refusal {
 }
 
 // CheckOwnFields validates what a new pod does not share with its twins, and Admit so never sees.
+// Of a kind that podfit does not decode, it validates the metadata.
 func CheckOwnFields(e *object.Entry) *diag.Refusal {
 	var errs field.ErrorList
+	if e.Pod == nil {
+		// Kubernetes' own kinds differ in the names that they allow, and the laxest rule is that of a path.
+		validName := apivalidation.NameIsDNSSubdomain
+		if kinds.BuiltIn(e.Kind.Group) {
+			validName = func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
+		}
+		meta := &metav1.ObjectMeta{Name: e.Ref.Name, Labels: e.Whole().GetLabels(), Annotations: e.Annotations()}
+		return Invalid(apivalidation.ValidateObjectMeta(meta, false, validName, field.NewPath("metadata")), e.Obj)
+	}
 	if e.Obj != nil {
 		own := &metav1.ObjectMeta{Name: "pod", Finalizers: e.Whole().GetFinalizers()}
 		errs = corevalidation.ValidateObjectMeta(own, false, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))

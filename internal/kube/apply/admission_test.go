@@ -55,6 +55,7 @@ func TestAdmissionOfObjects(t *testing.T) {
 		"a missing namespace":       {nil, []string{strings.Replace(three, "default", "defalt", 1)}, `web refused: namespaces "defalt" not found`},
 		"one that comes later":      {nil, []string{strings.Replace(three, "default", "new", 1), `{apiVersion: v1, kind: Namespace, metadata: {name: new}}`}, "web created, new created"},
 		"a missing kind":            {nil, []string{fmt.Sprintf(widget, "v1", "Gadget")}, `w refused: no matches for kind "Gadget" in version "example.com/v1"`},
+		"a bad name":                {nil, []string{strings.Replace(fmt.Sprintf(widget, "v2", "Widget"), "name: w", "name: W", 1)}, "W refused: metadata.name: Invalid value…"},
 		"a missing version":         {nil, []string{fmt.Sprintf(widget, "v1", "Widget")}, `w refused: no matches…`},
 		"a kind that the files add": {nil, []string{fmt.Sprintf(widget, "v1", "Gadget"), crd}, "w created, d …"},
 		"a count":                   {with(quota("count/deployments.apps: 1", ""), created(named("old", three))), []string{three}, "web refused: exceeded quota: q, requested: count/deployments.apps=1, used: count/deployments.apps=1…"},

@@ -46,7 +46,7 @@ func (a *applier) create(e *object.Entry) *object.Entry {
 		e.Refusal = cmp.Or(e.Refusal, admit.Invalid(errs, stored))
 		result = a.in.With(e, stored, *e.Source)
 	}
-	if result.Refusal == nil && e.Pod != nil {
+	if result.Refusal == nil && (e.Pod != nil || !e.Kind.Decoded()) {
 		result.Refusal = admit.CheckOwnFields(e)
 	}
 	if result.Refusal == nil {
