@@ -83,12 +83,16 @@ func (b *bounds) headroom(namespace string) float64 { return math.Pow(0.5, float
 // by a quota, the namespace's limits get less headroom. A workload that still fails keeps today's values.
 func (a *adviser) admissible(rung int) *bounds {
 	b := &bounds{map[string]int{}, map[diag.Ref]string{}}
-	for a.fleet.err == nil {
+	for again := true; again; {
 		p := a.propose(method{rung: rung, bounds: b})
 		v, err := a.planChange(p, a.fleet.ample, nil)
-		a.fleet.err = cmp.Or(err, a.ctx.Err())
-		if a.fleet.err != nil || !a.tighten(b, p, v) && !(a.scalesUp() && a.tighten(b, p, verdict.Plain(a.fleet.newTrial(p).place(a.fleet.ample, 0)))) {
+		a.fleet.err = cmp.Or(a.fleet.err, err, a.ctx.Err())
+		if a.fleet.err != nil {
 			break
+		}
+		again = a.tighten(b, p, v)
+		if !again && a.scalesUp() {
+			again = a.tighten(b, p, verdict.Plain(a.fleet.newTrial(p).place(a.fleet.ample, 0)))
 		}
 	}
 	return b

@@ -103,7 +103,7 @@ func (a *adviser) describe(p proposal) (all []Container) {
 }
 
 // caveats says what the history cannot show.
-func (a *adviser) caveats(r *Result) (all []diag.Finding) {
+func (a *adviser) caveats(r *Result, p proposal) (all []diag.Finding) {
 	note := func(severity diag.Severity, fix, format string, args ...any) {
 		all = append(all, diag.Finding{ID: diag.Assumed, Severity: severity, Object: diag.Ref{Kind: "Cluster"}, Message: fmt.Sprintf(format, args...), Fix: fix})
 	}
@@ -120,15 +120,12 @@ func (a *adviser) caveats(r *Result) (all []diag.Finding) {
 			"the new requests alone would fit on %s, where the replay runs short; a node autoscaler goes by requests", phrase.Count(r.ByRequests, "node"))
 	}
 	for _, c := range a.containers {
-		if c.whole != nil && a.scope.Shows(c.of.Ref) && r.Proof.Final.Killed > 0 {
-			at := slices.IndexFunc(r.Containers, func(out Container) bool { return out.Owner.Ref == c.of.Ref && out.Name == c.spec.Name })
-			if out := r.Containers[at]; a.isKilled(c, out.New.MemoryLimit, a.grid.whole()) {
-				all = append(all, diag.Finding{
-					ID: "limit-too-low", Severity: diag.Critical, Object: c.of.Ref, Pos: c.of.Pos,
-					Message: fmt.Sprintf("container %s is still OOM-killed under its limit of %s (%s)", c.spec.Name, out.New.MemoryLimit, out.Reason()),
-					Fix:     "remove what holds its memory limit down",
-				})
-			}
+		if own := &p[c.index]; c.busiest != nil && a.scope.Shows(c.of.Ref) && a.isKilled(c, own.MemoryLimit, a.grid.whole()) {
+			all = append(all, diag.Finding{
+				ID: "limit-too-low", Severity: diag.Critical, Object: c.of.Ref, Pos: c.of.Pos,
+				Message: fmt.Sprintf("container %s is still OOM-killed under its limit of %s (%s)", c.spec.Name, own.MemoryLimit, strings.Join(own.reasons(), "; ")),
+				Fix:     "remove what holds its memory limit down",
+			})
 		}
 	}
 	return findings.Unsilenced(a.today, slices.Concat(r.Verdict.Unchecked, all, slices.DeleteFunc(a.today.Caveats(), func(f diag.Finding) bool {

@@ -130,6 +130,6 @@ func (a *adviser) answer() (*Result, error) {
 	if r.Verdict, err = a.judge(best); err != nil {
 		return nil, err
 	}
-	r.Findings = a.caveats(r)
+	r.Findings = a.caveats(r, best.final)
 	return r, errors.Join(f.err, a.ctx.Err())
 }

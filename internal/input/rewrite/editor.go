@@ -163,7 +163,10 @@ func (e *editor) add(n *yaml.Node, fields []Field, inJSON bool) error {
 		return nil
 	}
 	whole := flow(Field{Fields: fields}, inJSON)
-	if n.Style == yaml.FlowStyle {
+	if n.Style&yaml.FlowStyle != 0 {
+		if !strings.HasPrefix(e.source[e.offset(n):], "{") {
+			return e.fail(n, "this mapping is written with a tag, or without braces")
+		}
 		at, text := e.offset(n)+len("{"), whole[1:len(whole)-1]
 		if len(n.Content) > 0 {
 			text += ","

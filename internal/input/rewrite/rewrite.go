@@ -81,6 +81,10 @@ func Apply(text []byte, changes []Change) ([]byte, error) {
 	if err = errors.Join(err, parseErr); err != nil {
 		return nil, diag.Errors{{Pos: file, Problem: "it cannot be edited as one YAML or JSON text: " + err.Error(), Fix: byHand}}
 	}
+	// The parser counts these as line ends, and editors do not.
+	if bytes.ContainsAny(bytes.ReplaceAll(plain, []byte("\r\n"), nil), "\r\u0085\u2028\u2029") {
+		return nil, diag.Errors{{Pos: file, Problem: "it has a line end other than LF or CRLF", Fix: "save it with one of those"}}
+	}
 	e, objects := newEditor(string(plain), docs), objectsOf(docs)
 	var errs diag.Errors
 	for _, c := range changes {

@@ -87,3 +87,20 @@ func TestWhatCannotBeEditedIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func FuzzApply(f *testing.F) {
+	for _, containers := range []string{
+		"  - name: app\n    resources:\n      requests: {cpu: 1}\n", "  - name: app\r    resources: {}\r", "  - !!map {name: app}\n", "  [name: app]", "  - &a\n    name: app",
+	} {
+		f.Add([]byte(head + containers))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		once, err := Apply(text, resize)
+		if err != nil {
+			return
+		}
+		if twice, err := Apply(once, resize); string(twice) != string(once) {
+			t.Errorf("a second edit of %q gave %q, %v", once, twice, err)
+		}
+	})
+}
