@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/types"
@@ -27,7 +29,9 @@ type pluginConfig struct {
 	types.KvPairSources
 	Path, TargetFilePath string
 	Paths                []string
-	Replacements         []struct{ Path string }
+	// These hold patches themselves.
+	Patch, Patches, JSONOp string
+	Replacements           []struct{ Path string }
 }
 
 // checkPlugins lets through the configurations of built-in plugins that name no remote file.
@@ -45,6 +49,10 @@ func (t *Tree) checkPlugins(k *kustomization, entry string) {
 		}
 		place, content = text.Pos, text.Content
 	}
+	if usesAlias(content) {
+		t.fail(place, "podfit does not expand YAML aliases in a generator or transformer", "write the value out, or "+pipeFix(k.dir, ""))
+		return
+	}
 	configs, err := provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes(content)
 	if err != nil {
 		t.fail(place, "it does not configure a generator or transformer", seeKubectl(k.dir))
@@ -61,6 +69,9 @@ func (t *Tree) checkPlugins(k *kustomization, entry string) {
 		for _, file := range append(c.Paths, c.Path) {
 			t.addPatch(k, pathOrText(file))
 		}
+		for _, patch := range []string{c.Patch, c.Patches, c.JSONOp} {
+			t.Patches = append(t.Patches, Text{place, []byte(patch)})
+		}
 		for _, file := range slices.Concat(sourceFiles(c.KvPairSources), c.otherFiles()) {
 			t.readEntry(k, file)
 		}
@@ -73,4 +84,19 @@ func (c pluginConfig) otherFiles() []string {
 		files = append(files, r.Path)
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
+}
+
+// usesAlias guards the library, which expands an alias within its own anchor until the stack overflows.
+func usesAlias(content []byte) bool {
+	var within func(*yamlv3.Node) bool
+	within = func(n *yamlv3.Node) bool { return n.Kind == yamlv3.AliasNode || slices.ContainsFunc(n.Content, within) }
+	for dec := yamlv3.NewDecoder(bytes.NewReader(content)); ; {
+		var document yamlv3.Node
+		if dec.Decode(&document) != nil {
+			return false
+		}
+		if within(&document) {
+			return true
+		}
+	}
 }

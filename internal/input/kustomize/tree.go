@@ -138,10 +138,10 @@ func (t *Tree) follow(k *kustomization) {
 			t.Manifests = append(t.Manifests, text)
 		}
 	}
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // kustomize still applies them
 		t.addPatch(k, pathOrText(string(patch)))
 	}
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // likewise
 		t.addPatch(k, patch)
 	}
 	for _, entry := range k.otherFiles() {

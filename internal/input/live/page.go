@@ -42,13 +42,14 @@ func (c *Client) decodePage(k kind, r reply) (p page, err error) {
 		Metadata metav1.ListMeta
 		Items    []json.RawMessage
 	}
-	if r.protobuf {
+	switch {
+	case r.protobuf:
 		err = eachItem(r.body, &list.Metadata, func(data []byte) error {
 			return add(func(whole item) error { return whole.Unmarshal(data) })
 		})
-	} else if json.Unmarshal(r.body, &list) != nil || list.Kind == "" { // any JSON object would pass for an empty list
+	case json.Unmarshal(r.body, &list) != nil || list.Kind == "": // any JSON object would pass for an empty list
 		err = errNotKubernetes
-	} else {
+	default:
 		err = checkKind(list.Kind)
 	}
 	for i := 0; i < len(list.Items) && err == nil; i++ {
