@@ -231,10 +231,10 @@ spec:
 
 func TestEveryReadKindReachesTheSet(t *testing.T) {
 	for typ := range readKinds {
-		spec := ""
-		if typ == usageType {
-			spec = "spec: {target: Pod/x}"
-		}
+		spec := map[string]string{
+			"Usage":      "spec: {target: Pod/x}",
+			"CustomKind": "spec: {group: example.test, kind: Queue, workloads: [{like: Deployment, spec: [{replicas: 1}]}]}",
+		}[typ.kind]
 		set, err := load(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: x}\n%s", typ.apiVersion, typ.kind, spec), Options{KeepConfig: true})
 		if err != nil || len(set.Skipped) > 0 {
 			t.Errorf("%v: %v, %v", typ, set, err)
