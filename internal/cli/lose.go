@@ -14,7 +14,7 @@ type loseFlag struct{ texts []string }
 
 func (l *loseFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&l.texts, "lose", nil,
-		"place everything, then take `nodes` away: node/NAME, zone/NAME, or the worst of any-node or any-zone (repeatable)")
+		"place everything, then take `nodes` away: node/NAME, zone/NAME, pool/NAME, or the worst of any-node or any-zone (repeatable)")
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("lose", cobra.FixedCompletions([]string{"any-node", "any-zone"}, cobra.ShellCompDirectiveNoFileComp))
 }

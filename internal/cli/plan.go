@@ -11,6 +11,7 @@ type planCommand struct {
 	in       input
 	out      output
 	lose     loseFlag
+	drain    drainFlags
 	findings findingsFlags
 }
 
@@ -37,6 +38,7 @@ bad input. With files over a cluster, only what the change causes counts.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	c.lose.register(cmd)
+	c.drain.register(cmd)
 	c.findings.register(cmd)
 	c.out.register(cmd, "html", "sarif")
 	c.in.register(cmd)
@@ -44,6 +46,9 @@ bad input. With files over a cluster, only what the change causes counts.`,
 }
 
 func (c *planCommand) run(cmd *cobra.Command) error {
+	if err := c.drain.check(cmd); err != nil {
+		return err
+	}
 	p, err := c.in.plan(cmd)
 	if err != nil {
 		return err
@@ -60,6 +65,9 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	}
 	r := report.PlanOf(p, v)
 	if err := c.lose.apply(cmd, r, scope); err != nil {
+		return err
+	}
+	if err := c.drain.apply(r); err != nil {
 		return err
 	}
 	if c.findings.failOn.set {

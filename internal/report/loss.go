@@ -12,7 +12,7 @@ import (
 
 // Loss is what happens when nodes are taken away. The plan around it shows the cluster afterwards.
 type Loss struct {
-	// Lost reads node/NAME or zone/NAME. For any-node and any-zone it is the worst of those tried.
+	// Lost reads node/NAME, zone/NAME or pool/NAME. For any-node and any-zone it is the worst of those tried.
 	Lost  string   `json:"lost"`
 	Nodes []string `json:"nodes"`
 	// Tried counts the outages, and Harmful names those that stop some pod, if there were several.
@@ -88,12 +88,7 @@ func (l *Loss) text(p *Printer) {
 		p.Textf(Plain, "  ", "This is the worst of the %s tried. Some pod stops for good in %s of them: %s.", phrase.Count(l.Tried, "outage"), phrase.Number(len(l.Harmful)), p.some(l.Harmful))
 	}
 	p.Textf(Plain, "  ", "It takes away %s and displaces %s.", phrase.Count(len(l.Nodes), "node"), phrase.Count(len(l.Displaced), "pod"))
-	if len(l.Pending) > 0 {
-		p.Text(Bad, "  No place:      ", p.some(byOwner(l.worst.Stranded)))
-	}
-	if len(l.Gone) > 0 {
-		p.Text(Bad, "  Gone for good: ", p.some(byOwner(l.worst.Gone))+", which nothing recreates")
-	}
+	p.fates(l.worst.Loss)
 	shown := p.Shown(len(l.Budgets), 6)
 	for _, b := range l.worst.Breaches[:shown] {
 		tone, then := Caution, "until the replacements are Ready"
@@ -106,6 +101,19 @@ func (l *Loss) text(p *Printer) {
 	p.More(len(l.Budgets)-shown, "budget")
 	if len(l.UnseenVolumes) > 0 {
 		p.Textf(Caution, "  Assumed:       ", "the volumes of %s can move. They are not in the input; a zonal or local disk would keep its pod Pending", p.some(l.UnseenVolumes))
+	}
+}
+
+// fates names the pods that had to leave, and those of them that stop.
+func (p *Printer) fates(l *capacity.Loss) {
+	if len(l.Displaced) > 0 {
+		p.Text(Plain, "  Displaced:     ", p.some(byOwner(l.Displaced)))
+	}
+	if len(l.Stranded) > 0 {
+		p.Text(Bad, "  No place:      ", p.some(byOwner(l.Stranded)))
+	}
+	if len(l.Gone) > 0 {
+		p.Text(Bad, "  Gone for good: ", p.some(byOwner(l.Gone))+", which nothing recreates")
 	}
 }
 

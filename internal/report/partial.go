@@ -25,6 +25,8 @@ func (r *PlanResult) Headline() (text string, tone Tone) {
 	switch {
 	case r.Loss != nil:
 		text, tone = r.Loss.qualify(r.podsVerdict())
+	case r.Drain != nil:
+		text, tone = r.Drain.qualify(r.podsVerdict())
 	case r.Change != nil:
 		text, tone = r.Change.headline()
 	case r.Plan.Blind():
@@ -32,7 +34,7 @@ func (r *PlanResult) Headline() (text string, tone Tone) {
 	default:
 		text, tone = r.podsVerdict()
 	}
-	if n := r.Having(verdict.Refused); n > 0 && (r.Change == nil || r.Loss != nil) {
+	if n := r.Having(verdict.Refused); n > 0 && (r.Change == nil || r.Loss != nil || r.Drain != nil) {
 		text, tone = "Refused: "+phrase.Count(n, "object")+". "+text, Bad
 	}
 	if n := len(r.Unchecked); n > 0 {

@@ -15,8 +15,9 @@ import (
 type PlanResult struct {
 	Plan *plan.Plan
 	*verdict.Verdict
-	// Loss and Change are nil unless nodes were taken away, or files were applied over a cluster.
+	// Loss, Drain and Change are nil unless nodes were taken away or drained, or files were applied over a cluster.
 	Loss   *Loss
+	Drain  *Drain
 	Change *Change
 
 	// changeOnly keeps the rest of the cluster out of the text about a change.
@@ -47,6 +48,7 @@ type Plan struct {
 	// Skipped counts, by kind, the objects that have no bearing on resources.
 	Skipped map[string]int `json:"skipped,omitempty"`
 	Loss    *Loss          `json:"loss,omitzero"`
+	Drain   *Drain         `json:"drain,omitzero"`
 	Change  *Change        `json:"change,omitzero"`
 }
 
@@ -111,7 +113,7 @@ func (r *PlanResult) Document() *Plan {
 	c := r.Plan.Cluster
 	doc := &Plan{
 		KubeVersion: r.Plan.Version.String(), Pods: make([]Pod, 0, len(c.Pods)), Findings: FindingsOf(r.Findings),
-		Quotas: r.quotas(), Skipped: r.Plan.Set.Skipped, Loss: r.Loss, Change: r.Change,
+		Quotas: r.quotas(), Skipped: r.Plan.Set.Skipped, Loss: r.Loss, Drain: r.Drain, Change: r.Change,
 	}
 	for i := range r.Problems {
 		if p := &r.Problems[i]; p.Kind == verdict.Refused {

@@ -16,7 +16,7 @@ import (
 
 // Text writes the verdict, then what is wrong, then the workloads and the nodes.
 func (r *PlanResult) Text(p *Printer) {
-	if r.Change != nil && r.Loss == nil && !p.All {
+	if r.Change != nil && r.Loss == nil && r.Drain == nil && !p.All {
 		narrowed := *r
 		narrowed.changeOnly, r = true, &narrowed
 	}
@@ -27,6 +27,9 @@ func (r *PlanResult) Text(p *Printer) {
 	}
 	if r.Loss != nil {
 		r.Loss.text(p)
+	}
+	if r.Drain != nil {
+		r.Drain.text(p)
 	}
 	if r.Change != nil {
 		r.Change.text(p)
@@ -99,7 +102,7 @@ func (p *Printer) problems(v *verdict.Verdict, problems []verdict.Problem, tone 
 
 // writeProblems leaves out the kinds that have a section of their own.
 func (r *PlanResult) writeProblems(p *Printer) {
-	tones := map[verdict.Kind]Tone{verdict.Refused: Bad, verdict.Rejected: Bad, verdict.Pending: Caution, verdict.Unlucky: Caution}
+	tones := map[verdict.Kind]Tone{verdict.Refused: Bad, verdict.Rejected: Bad, verdict.Undrained: Bad, verdict.Pending: Caution, verdict.Unlucky: Caution}
 	listed := slices.DeleteFunc(slices.Clone(r.Problems), func(problem verdict.Problem) bool { return tones[problem.Kind] == Plain })
 	p.problems(r.Verdict, listed, func(kind verdict.Kind) Tone { return tones[kind] })
 }

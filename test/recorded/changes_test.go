@@ -11,7 +11,7 @@ import (
 	"podfit/test/answer"
 )
 
-// change is what a real cluster made of files that kubectl applied.
+// change is what a real cluster made of files that kubectl applied, or of a drain.
 type change struct {
 	Name, Situation string
 	Objects, Change []json.RawMessage
@@ -27,11 +27,14 @@ type ending struct {
 	Pods map[string]map[string]int
 	// Untouched is nil if the recording does not say whether any pod came or went.
 	Untouched *bool
+	// DrainFinishes is nil if no node was drained.
+	DrainFinishes *bool
 }
 
 func (e ending) differs(status int, text string) string {
 	var plan struct {
 		Pods   []struct{ Owner, Status string }
+		Drain  struct{ Finishes bool }
 		Change struct {
 			Added, Removed, Replaced int
 			Pending                  []string
@@ -51,15 +54,24 @@ func (e ending) differs(status int, text string) string {
 			}
 		}
 	}
-	if c := plan.Change; e.Untouched != nil && *e.Untouched != (c.Added+c.Removed+c.Replaced+len(c.Pending) == 0) {
+	if e.DrainFinishes != nil && *e.DrainFinishes != plan.Drain.Finishes {
+		return fmt.Sprintf("the drain finishes: %v", plan.Drain.Finishes)
+	}
+	if c := plan.Change; e.DrainFinishes == nil && e.Untouched != nil && *e.Untouched != (c.Added+c.Removed+c.Replaced+len(c.Pending) == 0) {
 		return fmt.Sprintf("the change is %+v, want untouched: %v", c, *e.Untouched)
 	}
 	return ""
 }
 
 func TestChanges(t *testing.T) {
+	replayChanges(t, "testdata/changes/apply.jsonl.gz")
+}
+
+func TestDrains(t *testing.T) { replayChanges(t, "testdata/changes/drain.jsonl.gz") }
+
+func replayChanges(t *testing.T, file string) {
 	const seeds = 4
-	unzipped, err := gzip.NewReader(open(t, "testdata/changes/apply.jsonl.gz"))
+	unzipped, err := gzip.NewReader(open(t, file))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -109,6 +109,13 @@ func (b *baseline) lose(o Outage) *Loss {
 			l.Breaches = append(l.Breaches, at)
 		}
 	}
+	b.tally(l, known)
+	return l
+}
+
+// tally finds who is left waiting, and who gave way. known is how many pods the cluster had.
+func (b *baseline) tally(l *Loss, known int) {
+	c := b.Cluster
 	// Stand-ins for refused pods are made anew, so compare each owner's count and not the pods.
 	waited := map[diag.Ref]int{}
 	for _, pod := range b.waiting {
@@ -128,7 +135,6 @@ func (b *baseline) lose(o Outage) *Loss {
 			}
 		}
 	}
-	return l
 }
 
 // remove does what the pod garbage collector does once a Node object is deleted.

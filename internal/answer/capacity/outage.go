@@ -24,6 +24,7 @@ type Domain string
 const (
 	Node Domain = "node"
 	Zone Domain = "zone"
+	Pool Domain = "pool"
 )
 
 // Outage is some nodes that fail together.
@@ -33,18 +34,21 @@ type Outage struct {
 	Nodes []*cluster.Node
 }
 
-// outages lists the loss of each node, or of each zone.
+// outages lists the loss of each node, zone or pool.
 func outages(c *cluster.Cluster, d Domain) (all []Outage) {
-	zones := map[string][]*cluster.Node{}
+	groups := map[string][]*cluster.Node{}
 	for _, n := range c.Nodes {
-		if d == Node {
+		switch {
+		case d == Node:
 			all = append(all, Outage{"node/" + n.Name, []*cluster.Node{n}})
-		} else if zone := zoneOf(n); zone != "" {
-			zones[zone] = append(zones[zone], n)
+		case d == Zone && zoneOf(n) != "":
+			groups[zoneOf(n)] = append(groups[zoneOf(n)], n)
+		case d == Pool && n.Pool() != cluster.NoPool:
+			groups[n.Pool()] = append(groups[n.Pool()], n)
 		}
 	}
-	for _, zone := range slices.Sorted(maps.Keys(zones)) {
-		all = append(all, Outage{"zone/" + zone, zones[zone]})
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		all = append(all, Outage{string(d) + "/" + name, groups[name]})
 	}
 	return all
 }
@@ -95,11 +99,13 @@ func findOutages(c *cluster.Cluster, text string) (found []Outage, isAny bool, e
 	kind, name, named := strings.Cut(strings.TrimSpace(text), "/")
 	kind, isAny = strings.CutPrefix(strings.ToLower(kind), "any-")
 	d := Domain(strings.TrimSuffix(kind, "s"))
-	if d != Node && d != Zone || named == isAny {
-		return nil, false, &diag.Error{Problem: "not something to lose", Fix: "write node/NAME, zone/NAME, any-node or any-zone"}
+	if d != Node && d != Zone && d != Pool || named == isAny {
+		return nil, false, &diag.Error{Problem: "not something to lose", Fix: "write node/NAME, zone/NAME, pool/NAME, any-node or any-zone"}
 	}
 	all := outages(c, d)
-	if len(all) == 0 {
+	if len(all) == 0 && d == Pool {
+		return nil, isAny, &diag.Error{Problem: "no node is in a pool", Fix: "add pool=NAME to --nodes, or label the nodes with pool"}
+	} else if len(all) == 0 {
 		return nil, isAny, &diag.Error{Problem: "no node is in a zone", Fix: "add zones=3 to --nodes, or label the nodes with " + corev1.LabelTopologyZone}
 	}
 	if isAny {

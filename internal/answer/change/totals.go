@@ -1,13 +1,11 @@
 package change
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
 	"podfit/internal/quantity"
 )
@@ -31,32 +29,15 @@ func (t *Total) Differs() bool {
 		func(name corev1.ResourceName) bool { return before.Get(name) != after.Get(name) })
 }
 
-// poolLabels name a node's pool, the most telling first.
-var poolLabels = []string{
-	"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
-	"cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup",
-	"pool", corev1.LabelInstanceTypeStable,
-}
-
-// NoPool stands for the nodes that have none of the labels.
-const NoPool = "(no pool)"
-
-func poolOf(n *cluster.Node) (pool string) {
-	for _, key := range poolLabels {
-		pool = cmp.Or(pool, n.Object.Labels[key])
-	}
-	return cmp.Or(pool, NoPool)
-}
-
 func poolSums(p *plan.Plan) map[string]Sum {
 	sums := map[string]Sum{}
 	for _, n := range p.Cluster.Nodes {
 		if !n.Gone && !p.Blind() {
-			sum := sums[poolOf(n)]
+			sum := sums[n.Pool()]
 			sum.Nodes++
 			sum.Requests.Add(&n.Used.Requests)
 			sum.Allocatable.Add(&n.Allocatable)
-			sums[poolOf(n)] = sum
+			sums[n.Pool()] = sum
 		}
 	}
 	return sums

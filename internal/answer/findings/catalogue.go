@@ -21,6 +21,7 @@ const (
 	WorkersOverLimit  = "workers-over-limit"
 	ExtraGPUs         = "extra-gpus-visible"
 	NeverRuns         = "never-runs"
+	BudgetFrozen      = "budget-allows-none"
 	UnknownID         = "unknown-id"
 )
 
@@ -114,6 +115,10 @@ var ofPlans = []Rule{
 	{
 		NeverRuns, diag.Warning, "A workload with no replicas could not run one",
 		"It passes now only because it has no pod. Its first would be refused, or fit no node even if they were empty.",
+	},
+	{
+		BudgetFrozen, diag.Warning, "A disruption budget allows no eviction",
+		"Even with every pod healthy, none may go, so a drain or an upgrade of their nodes hangs. Add a replica, or set maxUnavailable: 1.",
 	},
 	{
 		diag.Unchecked, diag.Critical, "Something that could stop the change was not checked",

@@ -74,6 +74,7 @@ func examine(p *plan.Plan, opts Options) []note {
 		}
 	}
 	a.policySlips()
+	a.budgets()
 	a.overcommit()
 	for _, f := range p.Caveats() {
 		a.add(note{

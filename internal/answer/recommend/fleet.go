@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/answer/capacity"
-	"podfit/internal/answer/change"
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -75,7 +74,7 @@ func (a *adviser) newFleet() (*fleet, error) {
 	f := &fleet{adviser: a, fresh: capacity.Afresh(a.today, func(*workload.Workload) bool { return true }), failsToday: map[diag.Ref]bool{}}
 	byName := map[string][]*cluster.Node{}
 	for _, n := range a.today.Cluster.Nodes {
-		name := change.PoolOf(n)
+		name := n.Pool()
 		if _, controls := n.Object.Labels[controlPlaneLabel]; controls {
 			name = controlPlane
 		}

@@ -23,6 +23,7 @@ const (
 	Unlucky   Kind = "Unlucky"
 	Lost      Kind = "Lost"
 	Breach    Kind = "Breach"
+	Undrained Kind = "Undrained"
 	OOMKilled Kind = "OOMKilled"
 	Evicted   Kind = "Evicted"
 	JobFailed Kind = "JobFailed"
@@ -58,6 +59,8 @@ var rules = map[Kind]findings.Rule{
 		"The pod has no controller, so nothing recreates it when its node goes. Run it under a Deployment or a StatefulSet."),
 	Breach: rule("budget-broken", diag.Warning, "An outage breaks a PodDisruptionBudget",
 		"Fewer pods are healthy than the budget asks for. Add replicas, or spread them over more nodes or zones."),
+	Undrained: rule("drain-blocked", diag.Critical, "A drain does not finish",
+		"A PodDisruptionBudget refuses a pod's eviction for good, or kubectl refuses to delete the pod. Add replicas or room, or loosen the budget."),
 	OOMKilled: rule("oom-killed", diag.Critical, "A container is OOM-killed",
 		"It passes its memory limit, or its node runs out of memory. Raise the limit and the request, or use less."),
 	Evicted: rule("pod-evicted", diag.Critical, "A pod is evicted",

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"podfit/internal/input/object"
@@ -52,4 +54,22 @@ func (n *Node) Totals() (requests, limits corev1.ResourceList) {
 		quantity.AddList(limits, p.Shape.Limits)
 	}
 	return requests, limits
+}
+
+// poolLabels name a node's pool, the most telling first.
+var poolLabels = []string{
+	"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+	"cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup",
+	"pool", corev1.LabelInstanceTypeStable,
+}
+
+// NoPool stands for the nodes that have none of the labels.
+const NoPool = "(no pool)"
+
+// Pool names the node's pool.
+func (n *Node) Pool() (pool string) {
+	for _, key := range poolLabels {
+		pool = cmp.Or(pool, n.Object.Labels[key])
+	}
+	return cmp.Or(pool, NoPool)
 }

@@ -24,7 +24,7 @@ type provider struct {
 	// these tiers are above what every real node in the tests loses.
 	hidden []tier
 	// disk is the default boot disk, of which the file system gets usableDisk.
-	disk       quantity.Bytes
+	disk       func(quantity.MilliCPU) quantity.Bytes
 	usableDisk float64
 	poolLabels []string
 	// system is what the provider's own pods request on each node, at the high end of what real nodes show.
@@ -71,7 +71,7 @@ var gkeSystem = quantity.Amounts{CPU: 470, Memory: 774 * mi, Pods: 8}
 var providers = map[string]*provider{
 	"eks": {
 		name: "eks", title: "EKS", hidden: []tier{{8 << 30, 750}, {rest, 550}},
-		disk: 20 * gi, usableDisk: 0.995, reserve: reserveEKS, system: quantity.Amounts{CPU: 225, Memory: 328 * mi, Pods: 4},
+		disk: always(20 * gi), usableDisk: 0.995, reserve: reserveEKS, system: quantity.Amounts{CPU: 225, Memory: 328 * mi, Pods: 4},
 		diskZoneLabel: "topology.ebs.csi.aws.com/zone",
 		poolLabels:    []string{"eks.amazonaws.com/nodegroup"},
 		labels: func(machine) map[string]string {
@@ -80,7 +80,7 @@ var providers = map[string]*provider{
 	},
 	"gke": {
 		name: "gke", title: "GKE", hidden: []tier{{4 << 30, 500}, {rest, 220}},
-		disk: 100 * gi, usableDisk: 0.94, reserve: reserveGKE, system: gkeSystem, diskZoneLabel: "topology.gke.io/zone",
+		disk: always(100 * gi), usableDisk: 0.94, reserve: reserveGKE, system: gkeSystem, diskZoneLabel: "topology.gke.io/zone",
 		poolLabels: []string{"cloud.google.com/gke-nodepool"},
 		labels: func(m machine) map[string]string {
 			family, _, _ := strings.Cut(m.name, "-")
@@ -89,7 +89,7 @@ var providers = map[string]*provider{
 	},
 	"aks": {
 		name: "aks", title: "AKS", hidden: []tier{{4 << 30, 500}, {rest, 220}},
-		disk: 128 * gi, usableDisk: 0.965, reserve: reserveAKS, system: gkeSystem, diskZoneLabel: "topology.disk.csi.azure.com/zone",
+		disk: diskOfAKS, usableDisk: 0.965, reserve: reserveAKS, system: gkeSystem, diskZoneLabel: "topology.disk.csi.azure.com/zone",
 		poolLabels: []string{"kubernetes.azure.com/agentpool", "agentpool"},
 		labels: func(m machine) map[string]string {
 			if m.gpus == 0 {
@@ -98,6 +98,23 @@ var providers = map[string]*provider{
 			return map[string]string{"kubernetes.azure.com/accelerator": "nvidia", "accelerator": "nvidia"}
 		},
 	},
+}
+
+func always(size quantity.Bytes) func(quantity.MilliCPU) quantity.Bytes {
+	return func(quantity.MilliCPU) quantity.Bytes { return size }
+}
+
+// diskOfAKS is the default managed disk. A type with local storage may get an ephemeral one of another size.
+func diskOfAKS(cpu quantity.MilliCPU) quantity.Bytes {
+	switch {
+	case cpu < 8_000:
+		return 128 * gi
+	case cpu < 16_000:
+		return 256 * gi
+	case cpu < 64_000:
+		return 512 * gi
+	}
+	return 1024 * gi
 }
 
 // reserveEKS follows nodeadm in the EKS AMI. Setting maxPods by hand does not
@@ -142,7 +159,7 @@ func reserveAKS(_ machine, size quantity.Amounts) reservation {
 // estimate derives a node's capacity and allocatable from its advertised size.
 func (p *provider) estimate(m machine, advertised corev1.ResourceList) (capacity, allocatable corev1.ResourceList) {
 	size := quantity.AmountsOf(advertised)
-	size.Storage = cmp.Or(size.Storage, p.disk)
+	size.Storage = cmp.Or(size.Storage, p.disk(size.CPU))
 	reserved := p.reserve(m, size)
 	memory := size.Memory - tiered(size.Memory, p.hidden)
 	if p.name == "eks" && m.arch == "arm64" {

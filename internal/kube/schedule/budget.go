@@ -82,3 +82,19 @@ func (b *Budget) guards(p *cluster.Pod) bool {
 	_, disrupted := b.Obj.Status.DisruptedPods[p.Name]
 	return !disrupted && len(p.Shape.Labels) > 0 && len(b.selector.queries[0].rules) > 0
 }
+
+// Covers reports whether a pod is one of the budget's.
+func (b *Budget) Covers(p *cluster.Pod) bool {
+	return p.Shape.Namespace == b.Obj.Namespace && b.selector.queries[0].rules.Match(p.Shape.Labels)
+}
+
+// LetsGo reports whether the eviction of one of its running pods is allowed now.
+// Upstream: EvictionREST.Create.
+func (b *Budget) LetsGo(p *cluster.Pod) bool {
+	policy := b.Obj.Spec.UnhealthyPodEvictionPolicy
+	spare := policy != nil && *policy == policyv1.AlwaysAllow || b.Desired() > 0 && b.Healthy >= b.Desired()
+	return !p.Ready && spare || b.Allowed() > 0
+}
+
+// Frozen reports whether the budget allows no disruption even when all of its pods are healthy.
+func (b *Budget) Frozen() bool { return b.expected() > 0 && b.Desired() >= b.expected() }
