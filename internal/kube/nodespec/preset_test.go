@@ -100,7 +100,7 @@ func TestOnlyEstimatesGetAFinding(t *testing.T) {
 
 func TestTheDiskOfAKSGrowsWithTheMachine(t *testing.T) {
 	for cores, disk := range map[string]string{"4": "128Gi", "8": "256Gi", "16": "512Gi", "64": "1Ti"} {
-		machine := "1:aks/Standard_D" + cores + "s_v5"
+		machine := "aks/Standard_D" + cores + "s_v5"
 		got, want := one(t, machine).Status.Capacity.StorageEphemeral(), one(t, machine+",disk="+disk).Status.Capacity.StorageEphemeral()
 		if !got.Equal(*want) {
 			t.Errorf("%s has %s, want %s", machine, got, want)
