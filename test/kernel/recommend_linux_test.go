@@ -8,31 +8,43 @@ import (
 	"testing"
 )
 
-// The program is an image's, so podfit knows of it only what the first run records.
+// The programs are an image's, so podfit knows of them only what the first run records.
 func TestARecommendationEndsKillsAndThrottling(t *testing.T) {
 	sameOnV2(t)
 	dir := t.TempDir()
-	recording, resized := filepath.Join(dir, "usage.yaml"), filepath.Join(dir, "pod.yaml")
-	pod := withImage(t, probePod("svc", `resources: {requests: {cpu: 100m, memory: 16Mi}, limits: {cpu: 150m, memory: 16Mi}}, args: [bursts=8, hold=20]`, once))
-	first := run(t, pod, oneCPU, "--record", recording).result(1).of("svc")
-	if first.OOMKills != 1 {
-		t.Fatalf("under its first limits: %+v", first)
+	recording, resized := filepath.Join(dir, "usage.yaml"), filepath.Join(dir, "patch.yaml")
+	pods := withImage(t, probePod("busy", `resources: {requests: {cpu: 100m}, limits: {cpu: 150m, memory: 64Mi}}, args: [bursts=8]`, once)+
+		probePod("growing", `resources: {requests: {cpu: 100m}, limits: {memory: 48Mi}}, args: [bursts=3, hold=64]`, once))
+	first := run(t, pods, oneCPU, "--record", recording).result(1)
+	if first.of("growing").OOMKills != 1 {
+		t.Fatalf("under its first limit: %+v", first.of("growing"))
 	}
-	share := func(c containerResult) float64 { return float64(c.ThrottledPeriods) / float64(max(c.Periods, 1)) }
-	replayed := prepare(t, pod, "simulate", oneCPU, "-f", recording).start().result(1).of("svc")
+	share := func(r result) float64 {
+		return float64(r.of("busy").ThrottledPeriods) / float64(max(r.of("busy").Periods, 1))
+	}
+	replayed := prepare(t, pods, "simulate", oneCPU, "-f", recording).start().result(1)
 	between(t, "the share of throttled periods", share(first), 0.25, 1)
+	// Of some 35 periods, each is three points.
 	between(t, "that share in a replay", share(replayed), share(first)-0.15, share(first)+0.15)
 
-	advice := prepare(t, pod, "recommend", oneCPU, "-f", recording).start()
+	advice := prepare(t, pods, "recommend", oneCPU, "-f", recording).start()
 	advice.wantExit(0)
 	var doc struct {
-		Containers []struct{ After json.RawMessage }
+		Containers []struct {
+			Owner string
+			After json.RawMessage
+		}
 	}
 	must(t, json.Unmarshal([]byte(advice.stdout.String()), &doc))
-	patch := fmt.Appendf(nil, "{apiVersion: v1, kind: Pod, metadata: {name: svc}, spec: {containers: [{name: app, resources: %s}]}}", doc.Containers[0].After)
+	var patch []byte
+	for _, c := range doc.Containers {
+		patch = fmt.Appendf(patch, "---\n{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {containers: [{name: app, resources: %s}]}}\n", filepath.Base(c.Owner), c.After)
+	}
 	must(t, os.WriteFile(resized, patch, 0o600))
-	second := run(t, pod, oneCPU, "--patch", resized).result(0)
-	if c := second.of("svc"); c.OOMKills > 0 || c.ThrottledPeriods > 0 || second.pod("svc").Status != "Succeeded" {
-		t.Errorf("under %s: %+v", doc.Containers[0].After, second.pod("svc"))
+	second := run(t, pods, oneCPU, "--patch", resized).result(0)
+	for _, name := range []string{"busy", "growing"} {
+		if c := second.of(name); c.OOMKills > 0 || c.ThrottledPeriods > 0 || second.pod(name).Status != "Succeeded" {
+			t.Errorf("%+v under\n%s", second.pod(name), patch)
+		}
 	}
 }

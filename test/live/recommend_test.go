@@ -38,6 +38,7 @@ func TestRecommendedPatchesRollOut(t *testing.T) {
 	ci, command := c.KubeconfigFor("ci"), "recommend --live -n shop --since 3d --prometheus "+prometheus
 
 	podfit(t, ci, command).expect(t, 0, "New values for 1 of 2 containers", "cpu 500m -> 200m", "memory 512Mi -> 196Mi", "60% -> 150%", "!lab/Deployment")
+	podfit(t, ci, command+" --until 2d").expect(t, 0, "No values need to change", "which is under 2d")
 	patch := writeFile(t, podfit(t, ci, command+" -o patch").expect(t, 0).stdout)
 	podfit(t, ci, "plan --live --patch", patch).expect(t, 0, "rollout finishes")
 

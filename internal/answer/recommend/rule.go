@@ -160,8 +160,8 @@ func (s *sizing) sizeCPU() {
 
 func (s *sizing) whyCPULimit() string {
 	switch {
-	case s.past.bursts+s.past.bursts/4 > 2*max(s.seen.cpuPeak, s.past.throttledAt):
-		return fmt.Sprintf("a quarter above the %s that its bursts need", s.past.bursts)
+	case s.past.bursts+s.past.bursts/2 > 2*max(s.seen.cpuPeak, s.past.throttledAt):
+		return fmt.Sprintf("1.5 times the %s that its bursts need", s.past.bursts)
 	case s.past.throttledAt > s.seen.cpuPeak:
 		return fmt.Sprintf("twice the limit of %s that throttled it", s.past.throttledAt)
 	}

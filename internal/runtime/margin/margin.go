@@ -41,9 +41,10 @@ func Median(u *usage.Spec) quantity.Bytes {
 	return quantity.Bytes(values[samples/2])
 }
 
-// CPULimit is twice the peak, since a measurement is a mean over many periods, and a quarter above what bursts need.
+// CPULimit is twice the peak, since a measurement is a mean over many periods, and half above what bursts need,
+// since the kernel hands each CPU its quota in slices and the next burst may be longer.
 func CPULimit(peak, bursts quantity.MilliCPU) quantity.MilliCPU {
-	return RoundCPU(max(2*peak, bursts+bursts/4))
+	return RoundCPU(max(2*peak, bursts+bursts/2))
 }
 
 // Bursts returns the least CPU limit that lets a Usage's bursts through, or 0 if it tells of none.

@@ -4,6 +4,7 @@ import "time"
 
 // work spins for some 40ms of CPU time every half second, as a service does for each request.
 func work(bursts int) {
+	time.Sleep(200 * time.Millisecond) // the container runtime's own work counts against the first period
 	for range bursts {
 		next := time.After(500 * time.Millisecond)
 		// A pause between two looks at the clock was spent waiting for a CPU.
