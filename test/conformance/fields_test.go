@@ -129,14 +129,17 @@ func (r *round) tryEdit(source string, c *answer.Case, edit answer.Edit) {
 
 var (
 	refusedField = regexp.MustCompile(`(spec\.[\w.\[\]]+): (Invalid|Forbidden|Required)`)
-	// ignoredOnUpdate are fields that the server drops from an update unless the stored object has them.
-	ignoredOnUpdate = regexp.MustCompile(`\b(finalizers|configSource|dataSource|fileKeyRef)\b`)
+	// ignoredOnUpdate are fields that the server judges less strictly, or drops, if the stored object lacks them.
+	// The gates of those on the second line are off in 1.34.
+	ignoredOnUpdate = regexp.MustCompile(`\b(finalizers|configSource|dataSource|ownerReferences|` +
+		`fileKeyRef|stopSignal|hostnameOverride|restartPolicyRules|podCertificate)\b`)
 )
 
 // hidden reports whether the server's verdict rests on a field that a snapshot leaves out, and podfit takes to be as the file has it.
 func hidden(edit answer.Edit, path string) bool {
 	if edit.Refusal == "" {
-		return strings.HasPrefix(path, "spec") && ignoredOnUpdate.MatchString(edit.Change)
+		// kubectl folds a repeated entry into the stored one. Restored from the file, the stored list has both.
+		return strings.HasSuffix(edit.Change, repeats) || strings.HasPrefix(path, "spec") && ignoredOnUpdate.MatchString(edit.Change)
 	}
 	blamed := refusedField.FindStringSubmatch(edit.Refusal)
 	return !shows(edit.Stored, path) || blamed != nil && !shows(edit.Stored, blamed[1])

@@ -48,6 +48,8 @@ var notMutated = []string{
 	"metadata.managedFields", "metadata.ownerReferences",
 }
 
+const repeats = " repeating its first entry"
+
 // mutate changes, adds or removes one field other than the kept ones, and says which.
 func (m mutator) mutate(object tree, typ reflect.Type, kept ...string) (path, change string) {
 	slots := slices.DeleteFunc(m.slotsIn(slot{typ: typ, value: object}), func(s slot) bool {
@@ -77,7 +79,8 @@ func (m mutator) mutate(object tree, typ reflect.Type, kept ...string) (path, ch
 	}
 	value := m.valueOf(s.typ, s.name, 0)
 	if list, ok := s.value.([]any); ok && len(list) > 0 && m.chance(0.3) {
-		value = append(slices.Clone(list), list[0])
+		s.set(append(slices.Clone(list), list[0]))
+		return s.path, s.path + repeats
 	}
 	s.set(value)
 	return s.path, fmt.Sprintf("%s set to %v", s.path, value)
@@ -172,7 +175,7 @@ func (m mutator) valueOf(typ reflect.Type, name string, depth int) any {
 	case reflect.Bool:
 		return m.chance(0.6)
 	case reflect.Int32, reflect.Int64:
-		return pick(m.generator, -1, 0, 0, 1, 1, 2, 3, 100, 3600, 31999, 70000, 2_000_000_000)
+		return pick(m.generator, -1, 0, 0, 1, 1, 2, 3, 100, 3600, 31999, 70000, 3_000_000_000)
 	case reflect.String:
 		return m.word(typ, name)
 	case reflect.Slice:

@@ -17,16 +17,21 @@ var services = stepsOf(namespaced, prepareService, validateService)
 const firstNodePort = 30000
 
 func prepareService(svc, old *core.Service) {
-	spec := &svc.Spec
 	if old != nil {
 		pluralIP(&old.Spec)
+		standInForHealthPort(old) // a snapshot does not keep it
 		keepAllocated(svc, old)
-		pluralIP(spec)
+		pluralIP(&svc.Spec)
 		dropTypeDependent(svc, old)
 	}
-	pluralIP(spec)
-	if serviceutil.NeedsHealthCheck(svc) && spec.HealthCheckNodePort == 0 {
-		spec.HealthCheckNodePort = firstNodePort // validation wants the one that the server would have picked
+	pluralIP(&svc.Spec)
+	standInForHealthPort(svc)
+}
+
+// standInForHealthPort sets the port that the server would have picked, which validation wants.
+func standInForHealthPort(svc *core.Service) {
+	if serviceutil.NeedsHealthCheck(svc) && svc.Spec.HealthCheckNodePort == 0 {
+		svc.Spec.HealthCheckNodePort = firstNodePort
 	}
 }
 
