@@ -31,6 +31,8 @@ const (
 	CrashLoop Kind = "CrashLoop"
 	Throttled Kind = "Throttled"
 	Starved   Kind = "Starved"
+	// SmallerHeap is a container whose measured memory says nothing about it, since its heap shrinks with its limit.
+	SmallerHeap Kind = "SmallerHeap"
 )
 
 // Fails reports whether one problem of the kind makes the answer no.
@@ -73,6 +75,8 @@ var rules = map[Kind]findings.Rule{
 		"Its restart policy starts it again after ever longer waits. Keep it running, or make it a Job."),
 	Throttled: rule("cpu-throttled", diag.Warning, "A container is throttled",
 		"It uses up its CPU limit within a period and waits for the next. Raise or remove the limit, or use fewer threads."),
+	SmallerHeap: rule("heap-shrinks", diag.Critical, "A lower limit shrinks a heap",
+		"The program sizes its heap from its memory limit, so a replay cannot tell whether it still has enough. Try the new limit with run."),
 	Starved: rule("cpu-starved", diag.Warning, "A container gets less CPU than it wants",
 		"A busy node divides CPU by requests. Raise the request, or run less on the node."),
 }

@@ -4,20 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"podfit/internal/diag"
 	"podfit/internal/input/usage"
 	"podfit/internal/phrase"
 	"podfit/internal/runtime/engine"
 	"podfit/internal/runtime/margin"
 )
-
-// SmallerHeap is a container whose measured memory says nothing about it, since its heap shrinks with its limit.
-const SmallerHeap Kind = "SmallerHeap"
-
-func init() {
-	rules[SmallerHeap] = rule("heap-shrinks", diag.Critical, "A lower limit shrinks a heap",
-		"The program sizes its heap from its memory limit, so a replay cannot tell whether it still has enough. Try the new limit with run.")
-}
 
 // recalled has what the measurements themselves record under such limits, and where they do not carry over.
 func recalled(r *engine.Result) (problems []Problem) {
