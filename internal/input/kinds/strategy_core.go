@@ -25,8 +25,8 @@ var namespaces = stepsOf(clusterWide, func(ns, old *core.Namespace) {
 
 // Upstream: pkg/registry/core/node.
 var nodes = stepsOf(clusterWide, func(node, old *core.Node) {
-	if old == nil || old.Spec.ConfigSource == nil {
-		node.Spec.ConfigSource = nil
+	if old == nil || old.Spec.ConfigSource == nil { //nolint:staticcheck // files can still set it
+		node.Spec.ConfigSource = nil //nolint:staticcheck // likewise
 	}
 }, func(node, old *core.Node) field.ErrorList {
 	errs := validation.ValidateNode(node)
