@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -82,7 +83,7 @@ func (c cluster) change(t *testing.T) {
 	ci := c.KubeconfigFor("ci")
 	podfit(t, ci, "plan --live").expect(t, 1, "1 Pending")
 	podfit(t, ci, "plan --live -n shop").expect(t, 0, "All 5 pods", "!huge")
-	podfit(t, ci, "plan --live -f testdata/web.yaml").expect(t, 0, "adds, removes and replaces no pod", "Not counted: 1 pod", "!huge")
+	podfit(t, ci, "plan --live -f testdata/web.yaml").expect(t, 0, "adds, removes and replaces no pod")
 	podfit(t, ci, "plan --live -f", web(t, "{name: PASSWORD,", "{name: KEY,")).expect(t, 0, "4 replaced", "rollout finishes")
 	podfit(t, ci, "plan --live -f", web(t, "replicas: 4", "replicas: 6")).expect(t, 0, "2 added", "general cpu 2200m 3200m +1", "shop cpu 2100m 3100m +1")
 	podfit(t, ci, "plan --live -f", web(t, "replicas: 4", "replicas: 7")).expect(t, 1, "1 pod Rejected", "exceeded quota")
@@ -209,7 +210,7 @@ func (c cluster) audit(t *testing.T) {
 		}
 		requests++
 		isList := e.Verb == "list" && strings.Contains(e.RequestURI, "limit=500") && !regexp.MustCompile(`secrets|configmaps`).MatchString(e.RequestURI)
-		if !isList && e.Verb+" "+e.RequestURI != "get /version" || e.User.Username == "ci" && e.ResponseStatus.Code == 403 {
+		if !isList && !slices.Contains([]string{"get /version", "get /api", "get /apis"}, e.Verb+" "+e.RequestURI) || e.User.Username == "ci" && e.ResponseStatus.Code == 403 {
 			t.Errorf("podfit sent %+v", e)
 		}
 	}

@@ -13,8 +13,6 @@ import (
 )
 
 const webExtras = `---
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: web, namespace: shop}}
----
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: web, namespace: shop}

@@ -12,15 +12,15 @@ import (
 	policy "k8s.io/kubernetes/pkg/apis/admissionregistration"
 )
 
-// expression is what Kubernetes' CEL library compiles.
-type expression struct {
-	name, text string
-	returns    []*celgo.Type
+// Expression is what Kubernetes' CEL library compiles.
+type Expression struct {
+	Name, Text string
+	Returns    []*celgo.Type
 }
 
-func (e expression) GetName() string            { return e.name }
-func (e expression) GetExpression() string      { return e.text }
-func (e expression) ReturnTypes() []*celgo.Type { return e.returns }
+func (e Expression) GetName() string            { return e.Name }
+func (e Expression) GetExpression() string      { return e.Text }
+func (e Expression) ReturnTypes() []*celgo.Type { return e.Returns }
 
 // expressions compiles a policy's CEL, unless the cluster has the policy as it is.
 func (f *faults) expressions(path *field.Path, spec *policy.ValidatingAdmissionPolicySpec, old *policy.ValidatingAdmissionPolicy) {
@@ -39,14 +39,14 @@ func (f *faults) expressions(path *field.Path, spec *policy.ValidatingAdmissionP
 		}
 	}
 	compile := func(at *field.Path, text string, returns ...*celgo.Type) {
-		check(at, compiler.CompileCELExpression(expression{text: text, returns: returns}, options, environment.StoredExpressions))
+		check(at, compiler.CompileCELExpression(Expression{Text: text, Returns: returns}, options, environment.StoredExpressions))
 	}
 	// Conditions come first, since they may not use variables.
 	for i, c := range spec.MatchConditions {
 		compile(path.Child("matchConditions").Index(i).Child("expression"), c.Expression, celgo.BoolType)
 	}
 	for i, v := range spec.Variables {
-		at, variable := path.Child("variables").Index(i), expression{v.Name, v.Expression, []*celgo.Type{celgo.AnyType, celgo.DynType}}
+		at, variable := path.Child("variables").Index(i), Expression{v.Name, v.Expression, []*celgo.Type{celgo.AnyType, celgo.DynType}}
 		f.invalid(at.Child("name"), v.Name, content.IsCIdentifier(v.Name)...)
 		check(at.Child("expression"), compiler.CompileAndStoreVariable(variable, options, environment.StoredExpressions))
 	}

@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"errors"
+	"flag"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -154,4 +156,9 @@ func FuzzFastPod(f *testing.F) {
 			t.Errorf("got %+v, want %+v", got.Pods[0], want.Pods[0])
 		}
 	})
+}
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid defines the flag, and the command line overrides it
+	os.Exit(m.Run())
 }

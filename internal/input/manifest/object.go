@@ -94,11 +94,13 @@ func (l *loader) object(p piece, items *list) {
 	if len(p.duplicates) > 0 {
 		l.noteDuplicates(&p, &e)
 	}
-	if items != nil && e.kind == "" && e.apiVersion == "" && p.json.kind() == '{' {
-		if !items.known() {
-			l.hold(p, items)
-			return
-		}
+	bare := items != nil && e.kind == "" && e.apiVersion == "" && p.json.kind() == '{'
+	// The items after one that is held wait too, and so keep their order.
+	if items != nil && !items.known() && (bare || len(items.held) > 0) {
+		l.hold(p, items)
+		return
+	}
+	if bare {
 		e.typeMeta = typeMeta{items.apiVersion, strings.TrimSuffix(items.kind, "List")}
 	}
 	switch {

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"podfit/internal/diag"
@@ -96,7 +95,7 @@ func checkResize(claim, old *corev1.PersistentVolumeClaim, classes []object.Item
 		r.Text, r.Fix = "Only bound persistent volume claims can be expanded", "delete the claim, which has no volume yet, and apply it again"
 		return r
 	}
-	name := storagehelpers.GetPersistentVolumeClaimClass(old)
+	name := className(old)
 	at := slices.IndexFunc(classes, func(c object.Item[storagev1.StorageClass]) bool { return c.Ref.Name == name })
 	if name != "" && (at < 0 && !whole || at >= 0 && ptr.Deref(classes[at].Obj.AllowVolumeExpansion, !whole && classes[at].Stored)) {
 		return nil

@@ -4,7 +4,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"podfit/internal/input/kinds"
@@ -50,7 +49,7 @@ func usageOf(k *kinds.Kind, obj kinds.APIObject) corev1.ResourceList {
 		}
 		size.RoundUp(0)
 		usage[corev1.ResourceRequestsStorage] = size
-		if class := storagehelpers.GetPersistentVolumeClaimClass(o); class != "" {
+		if class := className(o); class != "" {
 			prefix := corev1.ResourceName(class + ".storageclass.storage.k8s.io/")
 			usage[prefix+corev1.ResourcePersistentVolumeClaims], usage[prefix+corev1.ResourceRequestsStorage] = units(1), size
 		}
@@ -58,10 +57,14 @@ func usageOf(k *kinds.Kind, obj kinds.APIObject) corev1.ResourceList {
 	return usage
 }
 
+func className(claim *corev1.PersistentVolumeClaim) string {
+	return ptr.Deref(object.ClassOf(&claim.ObjectMeta, claim.Spec.StorageClassName), "")
+}
+
 // withDefaultClass returns a new claim with the class that it gets if it names none. classes may be in any order.
 // Upstream: GetDefaultClass, which takes the newest of several.
 func withDefaultClass(claim *corev1.PersistentVolumeClaim, classes []object.Item[storagev1.StorageClass]) *corev1.PersistentVolumeClaim {
-	if storagehelpers.PersistentVolumeClaimHasClass(claim) {
+	if object.ClassOf(&claim.ObjectMeta, claim.Spec.StorageClassName) != nil {
 		return claim
 	}
 	var newest object.Item[storagev1.StorageClass]

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
-	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/cel/environment"
@@ -24,19 +23,8 @@ import (
 // compiled is a policy, with its programs once some object has matched it.
 type compiled struct {
 	*admissionv1.ValidatingAdmissionPolicy
-	conditions            matchconditions.Matcher
-	validations, messages cel.ConditionEvaluator
+	conditions, validations, messages cel.ConditionEvaluator
 }
-
-// expression is what the library compiles.
-type expression struct {
-	name, text string
-	returns    []*celgo.Type
-}
-
-func (e expression) GetName() string            { return e.name }
-func (e expression) GetExpression() string      { return e.text }
-func (e expression) ReturnTypes() []*celgo.Type { return e.returns }
 
 // Upstream: compilePolicy.
 func (p *compiled) compile() error {
@@ -46,21 +34,20 @@ func (p *compiled) compile() error {
 	}
 	options := cel.OptionalVariableDeclarations{HasParams: p.Spec.ParamKind != nil, HasAuthorizer: true}
 	for _, v := range p.Spec.Variables {
-		compiler.CompileAndStoreVariable(expression{v.Name, v.Expression, []*celgo.Type{celgo.AnyType, celgo.DynType}}, options, environment.StoredExpressions)
+		compiler.CompileAndStoreVariable(kinds.Expression{Name: v.Name, Text: v.Expression, Returns: []*celgo.Type{celgo.AnyType, celgo.DynType}}, options, environment.StoredExpressions)
 	}
 	var conditions, validations, messages []cel.ExpressionAccessor
-	for i := range p.Spec.MatchConditions {
-		conditions = append(conditions, (*matchconditions.MatchCondition)(&p.Spec.MatchConditions[i]))
+	for _, c := range p.Spec.MatchConditions {
+		conditions = append(conditions, kinds.Expression{Text: c.Expression, Returns: []*celgo.Type{celgo.BoolType}})
 	}
 	for _, v := range p.Spec.Validations {
-		validations = append(validations, expression{text: v.Expression, returns: []*celgo.Type{celgo.BoolType}})
-		messages = append(messages, expression{text: cmp.Or(v.MessageExpression, `""`), returns: []*celgo.Type{celgo.StringType}})
+		validations = append(validations, kinds.Expression{Text: v.Expression, Returns: []*celgo.Type{celgo.BoolType}})
+		messages = append(messages, kinds.Expression{Text: cmp.Or(v.MessageExpression, `""`), Returns: []*celgo.Type{celgo.StringType}})
 	}
 	all := func(list []cel.ExpressionAccessor) cel.ConditionEvaluator {
 		return compiler.CompileCondition(list, options, environment.StoredExpressions)
 	}
-	p.conditions = matchconditions.NewMatcher(all(conditions), p.Spec.FailurePolicy, "policy", "validate", p.Name)
-	p.validations, p.messages = all(validations), all(messages)
+	p.conditions, p.validations, p.messages = all(conditions), all(validations), all(messages)
 	return nil
 }
 
@@ -85,18 +72,23 @@ func (p *compiled) evaluate(c *call, params runtime.Object) (message string, den
 		}
 	}
 	ctx, input := context.Background(), c.input()
-	if match := p.conditions.Match(ctx, input, params, noRights); match.Error != nil {
-		return failure(match.Error)
-	} else if !match.Matches {
-		return "", false
-	}
 	run := func(programs cel.ConditionEvaluator) ([]cel.EvaluationResult, error) {
 		request := cel.CreateAdmissionRequest(c.attributes, metav1.GroupVersionResource(c.attributes.GetResource()), metav1.GroupVersionKind(input.VersionedKind))
 		results, _, err := programs.ForInput(ctx, input, request, cel.OptionalVariableBindings{VersionedParams: params, Authorizer: noRights},
 			cel.CreateNamespaceObject(c.Namespace), celconfig.RuntimeCELCostBudget)
 		return results, err
 	}
-	results, err := run(p.validations)
+	// Upstream: matcher.Match, in which a condition that is false wins over one that fails.
+	results, err := run(p.conditions)
+	for _, result := range results {
+		if result.EvalResult == celtypes.False {
+			return "", false
+		}
+		err = cmp.Or(err, result.Error)
+	}
+	if err == nil {
+		results, err = run(p.validations)
+	}
 	if err != nil {
 		return failure(err)
 	}

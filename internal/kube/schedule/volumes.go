@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -38,7 +37,7 @@ func readStorage(set *object.Set) *storage {
 	for _, item := range set.Volumes {
 		s.volumes[item.Obj.Name] = item.Obj
 		if ref := item.Obj.Spec.ClaimRef; ref == nil {
-			s.free[*classOf(&item.Obj.ObjectMeta, &item.Obj.Spec.StorageClassName)]++
+			s.free[*object.ClassOf(&item.Obj.ObjectMeta, &item.Obj.Spec.StorageClassName)]++
 		} else if item.Obj.Status.Phase != corev1.VolumeReleased {
 			s.reserved[claimKey{ref.Namespace, ref.Name}] = item.Obj
 		}
@@ -87,7 +86,7 @@ func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
 	for i := 0; i < len(shape.Spec.Volumes) && !r.blocked.Holds(); i++ {
 		volume := &shape.Spec.Volumes[i]
 		if e := volume.Ephemeral; e != nil && e.VolumeClaimTemplate != nil {
-			s.addUnbound(&r, "the claim for volume "+volume.Name, classOf(&e.VolumeClaimTemplate.ObjectMeta, e.VolumeClaimTemplate.Spec.StorageClassName), false)
+			s.addUnbound(&r, "the claim for volume "+volume.Name, object.ClassOf(&e.VolumeClaimTemplate.ObjectMeta, e.VolumeClaimTemplate.Spec.StorageClassName), false)
 		}
 		source := volume.PersistentVolumeClaim
 		if source == nil {
@@ -112,18 +111,10 @@ func (s *storage) rulesFor(shape *cluster.Shape) (r volumeRules) {
 			r.bound = append(r.bound, s.reserved[key])
 		default:
 			waiting := claim.Stored || claim.Obj.Status.Phase == corev1.ClaimPending
-			s.addUnbound(&r, "PersistentVolumeClaim "+key.name, classOf(&claim.Obj.ObjectMeta, claim.Obj.Spec.StorageClassName), waiting)
+			s.addUnbound(&r, "PersistentVolumeClaim "+key.name, object.ClassOf(&claim.Obj.ObjectMeta, claim.Obj.Spec.StorageClassName), waiting)
 		}
 	}
 	return r
-}
-
-// classOf prefers the old annotation to the field, as Kubernetes does. Nil stands for the default class.
-func classOf(meta *metav1.ObjectMeta, field *string) *string {
-	if name, ok := meta.Annotations[corev1.BetaStorageClassAnnotation]; ok {
-		return &name
-	}
-	return field
 }
 
 // addUnbound takes a claim with no volume. One that is waiting had its chance to bind, and a new one has yet to get it.
