@@ -60,7 +60,8 @@ func examine(p *plan.Plan, opts Options) []note {
 	for _, n := range p.Cluster.Nodes {
 		a.largestCPU = max(a.largestCPU, n.Allocatable.CPU)
 	}
-	for _, s := range a.subjects() {
+	subjects := a.subjects()
+	for _, s := range subjects {
 		a.unitSlips(s)
 		a.noRequests(s)
 		a.initRequest(s)
@@ -70,9 +71,9 @@ func examine(p *plan.Plan, opts Options) []note {
 		if s.workload != nil {
 			a.rollout(s)
 			a.autoscaler(s)
-			a.idle(s)
 		}
 	}
+	a.idle(subjects)
 	a.policySlips()
 	a.budgets()
 	a.overcommit()

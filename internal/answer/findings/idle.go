@@ -5,25 +5,37 @@ import (
 	"podfit/internal/kube/workload"
 )
 
-// idle looks at a workload of the files that has no pod now, and asks whether it could ever have one.
-func (a *adviser) idle(s *subject) {
-	w := s.workload
-	if w.Replicas > 0 || !w.Written() || !w.Exists() || w.Finished || w.Kind == workload.DaemonSet || !a.wanted(NeverRuns, diag.Warning, w.Ref) {
+// idle looks at the workloads of the files that have no pod now, and asks whether each could ever have one.
+func (a *adviser) idle(all []*subject) {
+	// first tries a workload's first pod, and tells met if that does not run.
+	first := func(s *subject, met func(obstacle)) {
+		a.try(func(t *trial) {
+			if t.Create(s.workload, s.workload.NextSlot()); t.met() {
+				met(t.obstacle)
+			}
+		})
+	}
+	var doubtful []*subject
+	for _, s := range all {
+		w := s.workload
+		if w != nil && w.Replicas == 0 && w.Written() && w.Exists() && !w.Finished && w.Kind != workload.DaemonSet && a.wanted(NeverRuns, diag.Warning, w.Ref) {
+			first(s, func(obstacle) { doubtful = append(doubtful, s) })
+		}
+	}
+	if len(doubtful) == 0 {
 		return
 	}
 	a.try(func(t *trial) {
-		if t.Create(w, w.NextSlot()); t.pending != nil || t.refusal != nil && t.refusal.Exceeds {
-			for _, pod := range a.Cluster.Pods {
-				if pod.Status.Active() && (pod.Owner == nil || pod.Owner.Ref.Kind != workload.DaemonSet) {
-					t.Delete(pod)
-				}
+		for _, pod := range a.Cluster.Pods {
+			if pod.Status.Active() && (pod.Owner == nil || pod.Owner.Ref.Kind != workload.DaemonSet) {
+				t.Delete(pod)
 			}
-			t.obstacle = obstacle{}
-			t.Create(w, w.NextSlot())
 		}
-		if t.met() {
-			outcome, remedy := a.explain(t.obstacle)
-			a.say(s, remark{id: NeverRuns, severity: diag.Warning, message: "it has no pod now, and even alone on the nodes its first " + outcome, fix: remedy})
+		for _, s := range doubtful {
+			first(s, func(o obstacle) {
+				outcome, remedy := a.explain(o)
+				a.say(s, remark{id: NeverRuns, severity: diag.Warning, message: "it has no pod now, and even alone on the nodes its first " + outcome, fix: remedy})
+			})
 		}
 	})
 }

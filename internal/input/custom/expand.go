@@ -35,6 +35,8 @@ var models = map[string]func() Object{
 	"HorizontalPodAutoscaler": func() Object { return &autoscalingv2.HorizontalPodAutoscaler{} },
 }
 
+const maxWorkloads = 100
+
 // Made is one workload of a custom resource. It has no defaults yet.
 type Made struct {
 	Object
@@ -90,6 +92,9 @@ func (s *Spec) Expand(text []byte) (all []Made, err error) {
 			if items, _ = list.([]any); err != nil {
 				return nil, err
 			}
+		}
+		if len(all)+len(items) > maxWorkloads {
+			return nil, fmt.Errorf("it has more than %d workloads, which is podfit's limit", maxWorkloads)
 		}
 		for _, item := range items {
 			scope["item"] = wholeNumbers(item)

@@ -90,6 +90,7 @@ func TestKnownKinds(t *testing.T) {
 		{"Kibana", "spec: {count: many}", "what it has for replicas is of the wrong type"},
 		{"Prometheus", "spec: {replicas: hunter2}", "${spec.?replicas.orValue(1) * math.greatest(spec.?shards.orValue(1), 1)} cannot be worked out from its fields"},
 		{"Prometheus", "spec: {containers: [{image: a}]}", "one of its lists has an item without a name"},
+		{"Elasticsearch", "spec: {nodeSets: [" + strings.Repeat("{name: a}, ", 101) + "]}", "it has more than 100 workloads, which is podfit's limit"},
 		{"Elasticsearch", "spec: {nodeSets: [{name: a}, {name: a}]}", `two of its workloads have the part "a"`},
 	} {
 		if got := expand(t, c.kind, c.fields); got != c.want {
