@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"podfit/internal/input/object"
-	"podfit/internal/kube/admit"
 	. "podfit/internal/kube/admit"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kubeversion"
@@ -53,7 +52,7 @@ func TestClassesAndDefaults(t *testing.T) {
 		"runtimeClassName: vm, overhead: {cpu: 1}":      "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead",
 		"runtimeClassName: vm, nodeSelector: {vm: nah}": "conflict: runtimeClass.scheduling.nodeSelector[vm] = true; pod.spec.nodeSelector[vm] = nah",
 	} {
-		shape, refusal := s.Admit(template(t, "{containers: [{name: c, image: i, resources: {limits: {cpu: 1}}}], "+extra+"}"), admit.Origin{})
+		shape, refusal := s.Admit(template(t, "{containers: [{name: c, image: i, resources: {limits: {cpu: 1}}}], "+extra+"}"), Origin{})
 		got := fmt.Sprintf("priority %d, cpu %s, memory %s", shape.Priority, shape.Load.Requests.CPU, shape.Load.Requests.Memory)
 		if refusal != nil {
 			got = refusal.Text
@@ -69,7 +68,7 @@ func TestAdmissionLeavesItsInputAlone(t *testing.T) {
 	in := template(t, `{hostNetwork: true, runtimeClassName: vm, resources: {limits: {cpu: 2}}, tolerations: [{key: k, operator: Exists}],
 		containers: [{name: c, image: i, ports: [{containerPort: 80}], resources: {limits: {cpu: "0.0001"}}}]}`)
 	before := in.Spec.DeepCopy()
-	shape, _ := server(t, classes).Admit(in, admit.Origin{})
+	shape, _ := server(t, classes).Admit(in, Origin{})
 	if len(shape.HostPorts) != 1 || shape.Load.Requests.CPU != 251 {
 		t.Errorf("got ports %v and cpu %s", shape.HostPorts, shape.Load.Requests.CPU)
 	}
