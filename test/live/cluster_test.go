@@ -87,21 +87,24 @@ func (c cluster) deployment(t *testing.T) *appsv1.Deployment {
 
 // waitForQuota waits until the quota's status has caught up with the pods.
 func (c cluster) waitForQuota(t *testing.T) {
-	c.runKubelets(t, "the quota's status", func(pods []*corev1.Pod) bool {
-		quotas, err := controlplane.List[corev1.ResourceQuota](t.Context(), c.Client)
-		must(t, err)
-		used := quotas[0].Status.Used[corev1.ResourceRequestsMemory]
-		for _, p := range pods {
-			if p.Namespace == "shop" {
-				used.Sub(*p.Spec.Containers[0].Resources.Requests.Memory())
-			}
+	c.runKubelets(t, "the quota's status", func(pods []*corev1.Pod) bool { return c.quotaIsCurrent(t, pods) })
+}
+
+// quotaIsCurrent has the controller count again if it is not.
+func (c cluster) quotaIsCurrent(t *testing.T, pods []*corev1.Pod) bool {
+	quotas, err := controlplane.List[corev1.ResourceQuota](t.Context(), c.Client)
+	must(t, err)
+	used := quotas[0].Status.Used[corev1.ResourceRequestsMemory]
+	for _, p := range pods {
+		if p.Namespace == "shop" {
+			used.Sub(*p.Spec.Containers[0].Resources.Requests.Memory())
 		}
-		if !used.IsZero() { // the controller counts again when the spec changes, and else only every five minutes
-			patch := fmt.Sprintf(`{"spec": {"hard": {"secrets": "%d"}}}`, time.Now().UnixMilli())
-			must(t, c.Do(t.Context(), http.MethodPatch, controlplane.URL(quotas[0]), json.RawMessage(patch), nil))
-		}
-		return used.IsZero()
-	})
+	}
+	if !used.IsZero() { // the controller counts again when the spec changes, and else only every five minutes
+		patch := fmt.Sprintf(`{"spec": {"hard": {"secrets": "%d"}}}`, time.Now().UnixMilli())
+		must(t, c.Do(t.Context(), http.MethodPatch, controlplane.URL(quotas[0]), json.RawMessage(patch), nil))
+	}
+	return used.IsZero()
 }
 
 // runKubelets starts bound pods and ends deleted ones, until there is nothing left to do and done is true.
