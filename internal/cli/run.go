@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -117,7 +116,6 @@ func (c *runCommand) run(cmd *cobra.Command) error {
 	} else if err != nil {
 		return err
 	}
-	debug.FreeOSMemory() // what reading and planning left behind would otherwise count against the pods' machine
 	result, err := engine.Run(stop.ctx, p, runtime, engine.Options{
 		For: view.duration, EndWhenIdle: true, Start: time.Now(), Step: time.Second, Assume: engine.Images,
 		Observer: engine.Observer{Event: view.event, Step: view.step},

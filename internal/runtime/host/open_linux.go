@@ -46,6 +46,7 @@ type host struct {
 // Open readies this machine to run a plan's pods. It refuses what cannot be run
 // safely before it changes anything, and has the images at hand before the clock starts.
 func Open(ctx context.Context, m Machine, preview *plan.Plan, opts Options) (Runtime, error) {
+	defer shedCode()
 	demands, err := engine.MatchUsage(preview)
 	if err != nil {
 		return nil, err
