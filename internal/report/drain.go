@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"podfit/internal/answer/capacity"
 	"podfit/internal/phrase"
@@ -55,11 +54,7 @@ func (d *Drain) qualify(headline string, tone Tone) (string, Tone) {
 		return fmt.Sprintf("The drain of %s does not finish: %s cannot be evicted from %s.",
 			d.drain.Name, phrase.Count(len(d.Blockers), "pod"), d.Nodes[d.Drained]), Bad
 	}
-	headline = "The drain of " + d.drain.Name + " finishes. Then " + strings.ToLower(headline[:1]) + headline[1:]
-	if len(d.Gone) > 0 {
-		return headline + " Gone for good: " + phrase.Count(len(d.Gone), "pod") + ".", Bad
-	}
-	return headline, tone
+	return withGone("The drain of "+d.drain.Name+" finishes. Then "+continued(headline), tone, d.Gone)
 }
 
 func (d *Drain) text(p *Printer) {

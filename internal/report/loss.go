@@ -72,9 +72,16 @@ func keys(pods []*cluster.Pod) (names []string) {
 
 // qualify turns the verdict on the cluster that is left into one on the outage.
 func (l *Loss) qualify(headline string, tone Tone) (string, Tone) {
-	headline = "Without " + l.Lost + ", " + strings.ToLower(headline[:1]) + headline[1:]
-	if len(l.Gone) > 0 {
-		return headline + " Gone for good: " + phrase.Count(len(l.Gone), "pod") + ".", Bad
+	return withGone("Without "+l.Lost+", "+continued(headline), tone, l.Gone)
+}
+
+// continued is a sentence as it reads after the start of another.
+func continued(sentence string) string { return strings.ToLower(sentence[:1]) + sentence[1:] }
+
+// withGone adds to a headline the pods that nothing recreates, if there are any.
+func withGone(headline string, tone Tone, gone []string) (string, Tone) {
+	if len(gone) > 0 {
+		return headline + " Gone for good: " + phrase.Count(len(gone), "pod") + ".", Bad
 	}
 	return headline, tone
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"podfit/internal/answer/verdict"
 	"podfit/internal/diag"
@@ -44,7 +43,7 @@ func (r *PlanResult) Headline() (text string, tone Tone) {
 		} else if n > 1 {
 			what += " and " + phrase.Number(n-1) + " more"
 		}
-		text, tone = "Not checked: "+what+". Apart from that: "+strings.ToLower(text[:1])+text[1:], Bad
+		text, tone = "Not checked: "+what+". Apart from that: "+continued(text), Bad
 	}
 	if r.Plan.Set.Reading.Partial() {
 		return partialAnswer + " " + text, max(tone, Caution)

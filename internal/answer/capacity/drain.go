@@ -66,7 +66,7 @@ func DrainNodes(p *plan.Plan, texts []string, opts DrainOptions) (*Drain, error)
 	b, d := baselineOf(p), &Drain{Loss: &Loss{Outage: all}}
 	known, added := len(p.Cluster.Pods), 0
 	addAhead := func(ahead int) {
-		for ; opts.Surge != nil && added < min(d.Drained+ahead, len(all.Nodes)); added++ {
+		for ; added < min(d.Drained+ahead, len(all.Nodes)); added++ {
 			b.addLike(all.Nodes[added])
 		}
 		b.Settle()

@@ -2,6 +2,7 @@ package object
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -12,4 +13,9 @@ func ClassOf(meta *metav1.ObjectMeta, field *string) *string {
 		return &name
 	}
 	return field
+}
+
+// IsDefaultClass reports whether a StorageClass is marked for the claims that name none.
+func IsDefaultClass(class *storagev1.StorageClass) bool {
+	return class.Annotations[DefaultClassAnnotation] == "true" || class.Annotations[BetaDefaultClassAnnotation] == "true"
 }

@@ -125,18 +125,22 @@ type Write struct {
 // Upstream: Lifecycle.Admit in the NamespaceLifecycle plugin.
 func (g *Gate) CheckNamespace(e *object.Entry) *diag.Refusal {
 	name := e.Ref.Namespace
-	r := &diag.Refusal{By: diag.ByPolicy, Resource: e.Kind.Plural(), Field: "metadata.namespace"}
-	switch item, known := g.namespaces[name]; {
-	case known && item.Obj.Status.Phase == corev1.NamespaceTerminating:
-		r.Text, r.Fix = fmt.Sprintf("unable to create new content in namespace %s because it is being terminated", name), "wait until it has gone, and create it again"
-	case known || name == "" || len(g.namespaces) == 0 || !g.reading.Whole(kinds.Named("Namespace")):
+	item, known := g.namespaces[name]
+	if known && item.Obj.Status.Phase != corev1.NamespaceTerminating {
 		return nil
-	default:
-		r.Text, r.Whole = fmt.Sprintf("namespaces %q not found", name), true
-		r.Fix = "correct the name, add the Namespace to the files, or pass --create-namespace with -n"
-		if near := diag.Near(name, slices.Sorted(maps.Keys(g.namespaces)), 1); len(near) > 0 {
-			r.Cause = "the cluster has a namespace " + near[0]
-		}
+	}
+	if !known && (name == "" || len(g.namespaces) == 0 || !g.reading.Whole(kinds.Named("Namespace"))) {
+		return nil
+	}
+	r := &diag.Refusal{By: diag.ByPolicy, Resource: e.Kind.Plural(), Field: "metadata.namespace"}
+	if known {
+		r.Text, r.Fix = fmt.Sprintf("unable to create new content in namespace %s because it is being terminated", name), "wait until it has gone, and create it again"
+		return r
+	}
+	r.Text, r.Whole = fmt.Sprintf("namespaces %q not found", name), true
+	r.Fix = "correct the name, add the Namespace to the files, or pass --create-namespace with -n"
+	if near := diag.Near(name, slices.Sorted(maps.Keys(g.namespaces)), 1); len(near) > 0 {
+		r.Cause = "the cluster has a namespace " + near[0]
 	}
 	return r
 }

@@ -24,12 +24,9 @@ func countOf(k *kinds.Kind) corev1.ResourceList {
 	return usage
 }
 
-// usageOf is what an object other than a pod uses of a quota. Nil uses nothing.
+// usageOf is what an object other than a pod uses of a quota.
 // Upstream: serviceEvaluator.Usage and pvcEvaluator.Usage.
 func usageOf(k *kinds.Kind, obj kinds.APIObject) corev1.ResourceList {
-	if obj == nil {
-		return nil
-	}
 	usage := countOf(k)
 	switch o := obj.(type) {
 	case *corev1.Service:
@@ -69,9 +66,7 @@ func withDefaultClass(claim *corev1.PersistentVolumeClaim, classes []object.Item
 	}
 	var newest object.Item[storagev1.StorageClass]
 	for _, class := range classes {
-		marks := class.Obj.Annotations
-		isDefault := marks[object.DefaultClassAnnotation] == "true" || marks[object.BetaDefaultClassAnnotation] == "true"
-		if isDefault && (newest.Obj == nil || !class.Stored || newest.Stored && class.Obj.CreationTimestamp.After(newest.Obj.CreationTimestamp.Time)) {
+		if object.IsDefaultClass(class.Obj) && (newest.Obj == nil || !class.Stored || newest.Stored && class.Obj.CreationTimestamp.After(newest.Obj.CreationTimestamp.Time)) {
 			newest = class
 		}
 	}

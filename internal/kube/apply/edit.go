@@ -75,7 +75,7 @@ func (e *editing) one(src *object.Source, old kinds.APIObject) kinds.APIObject {
 	e.old[src.Ref] = kinds.PodSpec(old)
 	if src.Stored && src.Refusal == nil {
 		src.Outcome = object.Updated
-		(&applier{after: &object.Set{Superseded: e.superseded, NewTaints: map[string][]corev1.Taint{}}}).remember(src, old, now)
+		remember(&object.Set{Superseded: e.superseded, NewTaints: map[string][]corev1.Taint{}}, src, old, now)
 	}
 	return now
 }

@@ -100,7 +100,7 @@ func (a *applier) operateOne(r *Result, old, now *object.Entry) {
 		put(r.Before, was)
 		at := slices.IndexFunc(after, func(o object.Operated) bool { return o.Ref == was.Ref })
 		if at >= 0 {
-			a.remember(&was.Source, was.Obj, after[at].Obj)
+			remember(r.After, &was.Source, was.Obj, after[at].Obj)
 		} else if kinds.Template(was.Obj) != nil {
 			was.Outcome = object.Pruned
 			put(r.After, was)

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"podfit/internal/diag"
-	"podfit/internal/input/kinds"
 	"podfit/internal/input/object"
 )
 
@@ -82,7 +81,7 @@ func (a *applier) unserved(e *object.Entry) *diag.Refusal {
 	}
 	if slices.Sort(versions); len(versions) > 0 {
 		r.Field, r.Fix = "apiVersion", "write it for "+strings.Join(versions, " or ")
-	} else if kinds.BuiltIn(e.Kind.Group) && !strings.Contains(e.Kind.Group, ".") {
+	} else if !strings.Contains(e.Kind.Group, ".") {
 		r.Fix = "kubectl api-resources lists the kinds"
 	}
 	return r

@@ -71,7 +71,7 @@ func (a *applier) update(e, old *object.Entry) *object.Entry {
 		src.Outcome = object.Refused
 	case obj != nil:
 		src.Outcome = object.Updated
-		a.remember(&src, old.Whole(), obj)
+		remember(a.after, &src, old.Whole(), obj)
 		return a.in.With(old, obj, src)
 	}
 	return old.As(src)
@@ -180,16 +180,16 @@ func sameObject(a, b kinds.APIObject) bool {
 }
 
 // remember keeps what the controllers know of an object's earlier version.
-func (a *applier) remember(src *object.Source, old, now kinds.APIObject) {
+func remember(after *object.Set, src *object.Source, old, now kinds.APIObject) {
 	if template := kinds.Template(old); template != nil {
 		was := object.Revision{Template: template}
 		if replicas := kinds.Replicas(old); replicas != nil {
 			was.Replicas = *replicas
 		}
-		a.after.Superseded[src.Ref] = was
+		after.Superseded[src.Ref] = was
 	}
 	if node, ok := now.(*corev1.Node); ok {
-		a.after.NewTaints[node.Name] = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
+		after.NewTaints[node.Name] = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
 			return slices.ContainsFunc(old.(*corev1.Node).Spec.Taints, func(had corev1.Taint) bool { return had.MatchTaint(&t) })
 		})
 	}

@@ -44,7 +44,7 @@ func readStorage(set *object.Set) *storage {
 	}
 	for _, item := range set.StorageClasses {
 		s.classes[item.Obj.Name] = item.Obj
-		if a := item.Obj.Annotations; a[object.DefaultClassAnnotation] == "true" || a[object.BetaDefaultClassAnnotation] == "true" {
+		if object.IsDefaultClass(item.Obj) {
 			s.defaultClass = item.Obj
 		}
 	}

@@ -1,7 +1,6 @@
 package html
 
 import (
-	"bufio"
 	"fmt"
 	"html/template"
 	"io"
@@ -78,15 +77,7 @@ func WriteAdvice(w io.Writer, r *report.RecommendResult, all bool) error {
 	style := join("page.css", "advice.css")
 	v.Style = template.CSS(style)
 	v.Policy = fmt.Sprintf("default-src 'none'; style-src %s; base-uri 'none'; form-action 'none'", digest(style))
-	layout, err := template.New("advice.html").Funcs(layoutFuncs).ParseFS(assets, "assets/advice.html", "assets/page.html")
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(w)
-	if err := layout.Execute(out, v); err != nil {
-		return err
-	}
-	return out.Flush()
+	return render(w, v, "assets/advice.html", "assets/page.html")
 }
 
 func cardOf(c *recommend.Container, history []recommend.Point) card {

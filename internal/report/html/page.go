@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"path"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -54,7 +55,12 @@ func (p *Page) Write(w io.Writer) error {
 	v.Data = template.JS(data)
 	v.addAssets(p.Scene.Charts != nil)
 
-	layout, err := template.New("page.html").Funcs(layoutFuncs).ParseFS(assets, "assets/page.html")
+	return render(w, v, "assets/page.html")
+}
+
+// render fills in the first of some templates, which may use what the others define.
+func render[V view | adviceView](w io.Writer, v V, files ...string) error {
+	layout, err := template.New(path.Base(files[0])).Funcs(layoutFuncs).ParseFS(assets, files...)
 	if err != nil {
 		return err
 	}
