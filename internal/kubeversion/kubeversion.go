@@ -39,6 +39,7 @@ const (
 	BalanceScoresChange                     // BalancedAllocation scores the change in balance, not the balance
 	ImageVolumesScore                       // ImageLocality counts image volumes
 	ClassesBackResources                    // a DeviceClass can provide an extended resource
+	AllAsFallback                           // the allocator can give all devices for an alternative after the first
 	CustomCFSPeriod                         // the kubelet takes cpuCFSQuotaPeriod
 	EmptyPodResourcesIgnored                // `spec.resources: {}` leaves the QoS class to the containers
 	ResizeSumsFirst                         // a resize counts as the largest of the pod's sums, not the sum of each container's largest
@@ -66,6 +67,7 @@ var since = [...]Minor{
 	BalanceScoresChange:       36,
 	ImageVolumesScore:         36,
 	ClassesBackResources:      36,
+	AllAsFallback:             36,
 	CustomCFSPeriod:           36,
 	EmptyPodResourcesIgnored:  37,
 	ResizeSumsFirst:           37,

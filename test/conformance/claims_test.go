@@ -54,13 +54,13 @@ func TestClaims(t *testing.T) {
 			if len(pod.Spec.ResourceClaims) == 0 {
 				c := &pod.Spec.Containers[0]
 				overlay(c, fmt.Sprintf(`resources: {requests: {%s: %d}, limits: {%[1]s: %[2]d}}`, gpu, r.between(1, 2)))
-			} else {
-				// From 1.36 the scheduler fails to bind such a pod on a node that has the resource from a device plugin.
-				dropResource(&pod.Spec, gpu)
 			}
 			verdict := r.schedule(pod)
 			r.probeClaims(pod, verdict)
 			switch {
+			case strings.Contains(verdict.Message, "PreBind"):
+				r.seen["Failed to bind"]++
+				return // it leaves its claims allocated, and no controller is running to free them
 			case verdict.Status != answer.Scheduled:
 				r.forget(pod)
 			case dump:
@@ -172,8 +172,8 @@ func (g *generator) deviceClaim(name string) *resourcev1.ResourceClaim {
 		if g.chance(0.3) {
 			for j := range g.between(2, 3) {
 				e := g.deviceRequest()
-				// The allocator of 1.34 mixes up the alternatives if one asks for all devices. podfit has that of 1.37.
-				if e.Count == 0 && minor < 37 {
+				// Before 1.36 the allocator mixes such an alternative up with the first, and podfit says that it cannot tell.
+				if e.Count == 0 && j > 0 && minor < 36 {
 					e.AllocationMode, e.Count = resourcev1.DeviceAllocationModeExactCount, 1
 				}
 				request.FirstAvailable = append(request.FirstAvailable, resourcev1.DeviceSubRequest{
@@ -215,11 +215,4 @@ func (g *generator) deviceRequest() *resourcev1.ExactDeviceRequest {
 		e.Capacity = &resourcev1.CapacityRequirements{Requests: map[resourcev1.QualifiedName]resource.Quantity{"memory": resource.MustParse(pick(g, "8Gi", "30Gi"))}}
 	}
 	return e
-}
-
-func dropResource(spec *corev1.PodSpec, name corev1.ResourceName) {
-	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
-		delete(c.Resources.Requests, name)
-		delete(c.Resources.Limits, name)
-	}
 }

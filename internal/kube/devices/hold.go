@@ -67,6 +67,18 @@ func unread(set *object.Set) bool {
 		!slices.ContainsFunc(set.Nodes, func(n object.Item[corev1.Node]) bool { return n.Made != nil && len(n.Made.Devices) > 0 })
 }
 
+// FallsBackToAll returns a claim that the scheduler allocates for a pod, and in which an alternative after the first asks for all devices, or "".
+func (l *Ledger) FallsBackToAll(p *cluster.Pod) string {
+	for _, c := range l.claimsOf(p) {
+		for i := 0; c.spec != nil && (c.written == nil || c.written.Status.Allocation == nil) && i < len(c.spec.Devices.Requests); i++ {
+			if all := alternatives(&c.spec.Devices.Requests[i]); len(all) > 1 && slices.ContainsFunc(all[1:], func(r request) bool { return r.count == 0 }) {
+				return cmp.Or(c.entry, c.name)
+			}
+		}
+	}
+	return ""
+}
+
 // Assumed lists the claims, templates and classes that a pod needs, and that are taken on trust.
 func (l *Ledger) Assumed(p *cluster.Pod) (refs []diag.Ref) {
 	for _, c := range l.claimsOf(p) {

@@ -5,6 +5,7 @@ import (
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/volumes"
+	"podfit/internal/kubeversion"
 )
 
 // claims mentions what the input does not show about a pod's volumes and devices.
@@ -30,6 +31,10 @@ func (c *caveats) claims(pod *cluster.Pod) {
 				"it claims devices, and the input lacks the cluster's; its pods are placed as if every node had them")
 		}
 		return
+	}
+	if claim := ledger.FallsBackToAll(pod); claim != "" && !c.Version.Has(kubeversion.AllAsFallback) && c.first(diag.Ref{Kind: "fallback of", Name: source.Ref.String()}) {
+		c.add(diag.Unchecked, diag.Critical, source, path+".resourceClaims", "give that alternative a count, or put it first",
+			"claim %s falls back to allocationMode: All, which the allocator of %s mixes up with its first alternative", claim, c.Version)
 	}
 	for _, ref := range ledger.Assumed(pod) {
 		taken := "to be usable from any node"

@@ -185,6 +185,31 @@ func (s *session) failedOn(p *cluster.Pod) *cluster.Node {
 	return nil
 }
 
+// mixesClaims reports whether a pod has claims of its own beside one for extended resources.
+func (s *session) mixesClaims(p *cluster.Pod) bool {
+	need := s.class.fit.claims.Devices
+	return need != nil && need.Extended() && len(p.Shape.Spec.ResourceClaims) > 0
+}
+
+// FailsToBind returns the node that a Pending pod is given and then not bound to, or nil. Where a device plugin has all its
+// extended resources, the claim for those is empty, and the scheduler passes over it only if the pod has no other.
+// Upstream: Filter and bindClaim in the DynamicResources plugin.
+func (s *Scheduler) FailsToBind(p *cluster.Pod) *cluster.Node {
+	if !s.Devices.Uses(p.Shape) || s.held(p).Holds() {
+		return nil
+	}
+	if ses := s.open(p); !ses.class.blocked.Holds() && ses.mixesClaims(p) {
+		n := ses.choose(p)
+		if n == nil {
+			n = ses.preempt(p).Node
+		}
+		if n != nil && ses.failedOn(p) == nil && ses.class.fit.claims.Devices.AllPlugged(n) {
+			return n
+		}
+	}
+	return nil
+}
+
 // touchFor is how the ledgers of volumes and devices tell of a node.
 func (s *Scheduler) touchFor(n *cluster.Node) {
 	if s.cluster.Holds(n) {

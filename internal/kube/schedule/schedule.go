@@ -89,10 +89,14 @@ func (s *Scheduler) Place(p *cluster.Pod, preempt bool) Decision {
 	if ses.failedOn(p) != nil {
 		return Decision{}
 	}
-	if n != nil || !preempt {
-		return Decision{Node: n}
+	d := Decision{Node: n}
+	if n == nil && preempt {
+		d = ses.preempt(p)
 	}
-	return ses.preempt(p)
+	if d.Node != nil && ses.mixesClaims(p) && ses.class.fit.claims.Devices.AllPlugged(d.Node) {
+		return Decision{}
+	}
+	return d
 }
 
 // held says why the scheduler does not even try the pod.
