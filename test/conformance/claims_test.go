@@ -59,7 +59,6 @@ func TestClaims(t *testing.T) {
 			r.probeClaims(pod, verdict)
 			switch {
 			case strings.Contains(verdict.Message, "PreBind"):
-				r.seen["Failed to bind"]++
 				return // it leaves its claims allocated, and no controller is running to free them
 			case verdict.Status != answer.Scheduled:
 				r.forget(pod)
@@ -74,14 +73,15 @@ func TestClaims(t *testing.T) {
 }
 
 // errorDetails are what later releases add to a selector's error: advice, and a device of whichever node failed first.
-var errorDetails = regexp.MustCompile(` on device [^:]+|\. consider using .*`)
+// The words for a claim that is named twice differ from try to try.
+var errorDetails = regexp.MustCompile(` on device [^:]+|\. consider using .*|(add (allocation and )?reservation to )?claim \S+(: ResourceClaim| got allocated).*`)
 
 func (r *round) probeClaims(pod *corev1.Pod, want answer.Verdict) {
-	if !strings.Contains(want.Message, "CEL runtime error") {
+	if !strings.Contains(want.Message, "CEL runtime error") && !strings.Contains(want.Message, "PreBind") {
 		r.probe(pod, want)
 		return
 	}
-	r.seen["Failing selector"]++
+	r.seen["Scheduler error"]++
 	want.Message = errorDetails.ReplaceAllString(want.Message, "")
 	ask(r, r.inputWith(pod), []string{"explain", "pod/" + pod.Name}, func(got answer.Explanation) error {
 		got.Pod.Message = errorDetails.ReplaceAllString(got.Pod.Message, "")

@@ -110,10 +110,13 @@ func TestChangedFields(t *testing.T) {
 var ofThisCluster = regexp.MustCompile(`failed to allocate|is not in the valid range|already allocated|not configured on this cluster|` +
 	`this cluster is not configured for dual-stack|no PriorityClass with name|RuntimeClass "[^"]*" not found`)
 
+// noSuchNodePort matches what a dry run lets through, since it allocates no port.
+var noSuchNodePort = regexp.MustCompile(`"nodePort":\s*(-|[7-9]\d{4}|\d{6})`)
+
 // tryEdit compares podfit's verdict over the case's objects, and adds the edit to the case.
 func (r *round) tryEdit(source string, c *answer.Case, edit answer.Edit) {
 	switch {
-	case ofThisCluster.MatchString(edit.Refusal):
+	case ofThisCluster.MatchString(edit.Refusal), edit.Refusal == "" && noSuchNodePort.Match(edit.File):
 		r.seen["not modelled"]++
 		return
 	case edit.Refusal == "":

@@ -21,16 +21,17 @@ func TestKnownFields(t *testing.T) {
 		t.Fatal(err)
 	}
 	visited, fields := map[reflect.Type]bool{}, 0
-	var visit func(typ reflect.Type)
-	visit = func(typ reflect.Type) {
+	// A file's own status is not sent, but that of a StatefulSet's claim template is.
+	var visit func(typ reflect.Type, top bool)
+	visit = func(typ reflect.Type, top bool) {
 		for typ.Kind() == reflect.Pointer || typ.Kind() == reflect.Slice {
 			typ = typ.Elem()
 		}
 		model, named := reflect.Zero(typ).Interface().(interface{ OpenAPIModelName() string })
-		if !named || visited[typ] || !strings.HasPrefix(typ.PkgPath(), "k8s.io/api/") {
+		if !named || visited[typ] && !top || !strings.HasPrefix(typ.PkgPath(), "k8s.io/api/") {
 			return
 		}
-		visited[typ] = true
+		visited[typ] = !top
 		definition, served := document.Definitions[model.OpenAPIModelName()]
 		if !served {
 			return
@@ -42,7 +43,7 @@ func TestKnownFields(t *testing.T) {
 				embedded := typ.Field(f.Index[0])
 				owner, own = embedded.Type, strings.HasPrefix(embedded.Tag.Get("json")+",", ",")
 			}
-			if name == "" || name == "status" || !own {
+			if name == "" || name == "status" && top || !own {
 				continue
 			}
 			fields++
@@ -50,13 +51,13 @@ func TestKnownFields(t *testing.T) {
 			if since := kinds.FieldSince(owner, name); has != (since <= minor) {
 				t.Errorf("%s.%s: the server has it: %t; podfit has it since %s", typ.Name(), name, has, since)
 			} else if has {
-				visit(f.Type)
+				visit(f.Type, false)
 			}
 		}
 	}
 	for _, k := range kinds.All {
 		if k.Validates() {
-			visit(reflect.TypeOf(k.New()))
+			visit(reflect.TypeOf(k.New()), true)
 		}
 	}
 	if fields == 0 {

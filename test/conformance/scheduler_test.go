@@ -95,12 +95,12 @@ func (s *scheduler) note(line []byte) {
 		pod.bound = entry.Msg[0] == 'A'
 	case "Attempting to schedule pod":
 		pod.scores = map[string]answer.Scores{}
-	case "Plugin scored node for pod":
+	case "Plugin scored node for pod", "Calculated node's final score for pod": // if every plugin skips the pod, there is only the second
 		node := string(bytes.Trim(entry.Node, `"`))
 		if pod.scores[node] == nil {
 			pod.scores[node] = answer.Scores{}
 		}
-		if entry.Score != 0 {
+		if entry.Score != 0 && entry.Plugin != "" {
 			pod.scores[node][entry.Plugin] = entry.Score
 		}
 	case "AssumePodVolumes":
@@ -146,7 +146,7 @@ func (r *round) schedule(pod *corev1.Pod) answer.Verdict {
 		verdict.Node, verdict.Scores = stored.Spec.NodeName, log.scores
 	case log.assumedOn != "":
 		verdict.Node, verdict.Scores = log.assumedOn, log.scores
-	case stored.Status.NominatedNodeName != "":
+	case stored.Status.NominatedNodeName != "" && stored.Status.Conditions[0].Reason != corev1.PodReasonSchedulerError:
 		// Before 1.33, the victims are deleted before the node is nominated.
 		log.preemptedAll = log.preemptedAll || minor < 33
 		r.waitForLog("the preemption", pod, func(log *podLog) bool { return log.preemptedAll })

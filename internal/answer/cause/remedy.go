@@ -62,12 +62,8 @@ func remedyOf(p *plan.Plan, pod *cluster.Pod) Remedy {
 	}
 	var nodes []schedule.Assessment
 	if !pod.Unmade && pod.Direct == "" {
-		if n := p.Scheduler.FailsToBind(pod); n != nil {
-			return Remedy{
-				at("spec.resourceClaims"),
-				[]string{"the scheduler chooses " + n.Name + ", where a device plugin has the pod's extended resources, and fails to bind a pod with a claim there"},
-				"ask for those devices through a claim too, or keep the pod off the nodes with the device plugin",
-			}
+		if failure := p.Scheduler.BindFailure(pod); failure.Message != "" {
+			return Remedy{at("spec.resourceClaims"), []string{failure.Cause}, failure.Fix}
 		}
 		nodes = p.Scheduler.Assess(pod)
 	}

@@ -24,7 +24,8 @@ var fieldsSince = map[string]kubeversion.Minor{
 	"ClusterTrustBundleProjection.user": 37, "ConfigMapVolumeSource.defaultUser": 37, "DownwardAPIVolumeFile.user": 37,
 	"DownwardAPIVolumeSource.defaultUser": 37, "EmptyDirVolumeSource.mode": 37, "GRPCAction.mode": 37, "HTTPGetAction.protocol": 37,
 	"JobSpec.scheduling": 37, "KeyToPath.user": 37, "NodeSpec.podPreemptionPolicy": 37, "PodCertificateProjection.user": 37,
-	"PodSpec.evictionResponders": 37, "ProjectedVolumeSource.defaultUser": 37, "SecretVolumeSource.defaultUser": 37,
+	"PersistentVolumeClaimStatus.healthStatus": 37,
+	"PodSpec.evictionResponders":               37, "ProjectedVolumeSource.defaultUser": 37, "SecretVolumeSource.defaultUser": 37,
 	"ServiceAccountTokenProjection.user": 37, "VolumeMount.bindMountOptions": 37,
 
 	"CSIDriverSpec.serviceAccountTokenInSecrets": 35, "CSIDriverSpec.preventPodSchedulingIfMissing": 36,
@@ -55,7 +56,8 @@ func laterIn(v reflect.Value, path string, release kubeversion.Minor) (found []L
 		}
 	case reflect.Struct:
 		for _, lead := range leadsOf(v.Type()) {
-			if value := v.Field(lead.index); !value.IsZero() {
+			// An object's own status is not sent.
+			if value := v.Field(lead.index); !value.IsZero() && (path != "" || lead.name != "status") {
 				at := strings.Trim(path+"."+lead.name, ".")
 				if lead.since > release {
 					found = append(found, LaterField{at, lead.since})
@@ -91,7 +93,7 @@ func leadsOf(t reflect.Type) []lead {
 	var found []lead
 	for f := range t.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if since := FieldSince(t, name); name != "status" && (since > 0 || len(leadsOf(f.Type)) > 0) {
+		if since := FieldSince(t, name); since > 0 || len(leadsOf(f.Type)) > 0 {
 			found = append(found, lead{f.Index[0], name, since})
 		}
 	}

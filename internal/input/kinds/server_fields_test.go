@@ -47,7 +47,7 @@ func TestFieldsSinceFollowsTheLibrary(t *testing.T) {
 			if err := cmp.Or(err, json.Unmarshal(text, &full)); err != nil {
 				t.Fatal(err)
 			}
-			eachField(k.typ, full, func(field string) {
+			eachField(k.typ, full, false, func(field string) {
 				want[field] = cmp.Or(want[field], release)
 			})
 		}
@@ -72,12 +72,13 @@ func TestFieldsSinceFollowsTheLibrary(t *testing.T) {
 	}
 }
 
-func eachField(t reflect.Type, value any, visit func(field string)) {
+// eachField passes over an object's own status, but not one within it.
+func eachField(t reflect.Type, value any, within bool, visit func(field string)) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	if list, ok := value.([]any); ok && len(list) > 0 {
-		eachField(t.Elem(), list[0], visit)
+		eachField(t.Elem(), list[0], within, visit)
 	}
 	members, ok := value.(map[string]any)
 	if !ok || t.Kind() != reflect.Struct || !strings.HasPrefix(t.PkgPath(), "k8s.io/api/") {
@@ -86,10 +87,10 @@ func eachField(t reflect.Type, value any, visit func(field string)) {
 	for f := range t.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if member, set := members[name]; name == "" {
-			eachField(f.Type, value, visit)
-		} else if set && name != "status" {
+			eachField(f.Type, value, within, visit)
+		} else if set && (name != "status" || within) {
 			visit(t.Name() + "." + name)
-			eachField(f.Type, member, visit)
+			eachField(f.Type, member, true, visit)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -55,6 +56,12 @@ func validateService(svc, old *core.Service) field.ErrorList {
 	if single := core.IPFamilyPolicySingleStack; hasClusterIP(svc) && ptr.Deref(policy, single) == single && twoFamilies {
 		errs = append(errs, field.Invalid(field.NewPath("spec", "ipFamilyPolicy"), single,
 			"must be 'RequireDualStack' or 'PreferDualStack' when multiple IP families are specified"))
+	}
+	// Upstream: allocNodePorts. No server's range has such a port.
+	for i, port := range svc.Spec.Ports {
+		if hasNodePorts(svc) && (port.NodePort < 0 || port.NodePort > math.MaxUint16) {
+			errs = append(errs, field.Invalid(field.NewPath("spec", "ports").Index(i).Child("nodePort"), port.NodePort, "provided port is not in the valid range"))
+		}
 	}
 	if old == nil {
 		return append(errs, validation.ValidateServiceCreate(svc)...)

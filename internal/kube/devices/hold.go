@@ -7,13 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/utils/ptr"
 
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
 )
 
-// Hold is why a pod is not even queued. The zero value is none.
+// Hold is why a pod is not even queued, or not bound. The zero value is none.
 type Hold struct {
 	// Message is in Kubernetes' wording, and Cause and Fix in podfit's.
 	Message, Cause, Fix string
@@ -44,6 +45,31 @@ func (l *Ledger) HoldOf(p *cluster.Pod) Hold {
 				Message: fmt.Sprintf("ResourceClaim.resource.k8s.io %q is invalid: status.reservedFor: Too many: %d: must have at most %d items", c.name, c.users+1, c.users),
 				Fix:     "share the claim among fewer pods",
 			}
+		}
+	}
+	return Hold{}
+}
+
+// BindFailure is why the scheduler cannot bind a pod with this need to a node that has passed its filters.
+// Upstream: bindClaim in the DynamicResources plugin.
+func (need *Need) BindFailure(p *cluster.Pod, n *cluster.Node) Hold {
+	const failed = `running PreBind plugin "DynamicResources": `
+	entries := p.Shape.Spec.ResourceClaims
+	for i, entry := range entries {
+		name := entry.ResourceClaimName
+		if name != nil && slices.ContainsFunc(entries[:i], func(e corev1.PodResourceClaim) bool { return ptr.Equal(e.ResourceClaimName, name) }) {
+			return Hold{
+				fmt.Sprintf(failed+"add reservation to claim %s/%s: ResourceClaim.resource.k8s.io %[2]q is invalid: status.reservedFor: Duplicate value", p.Shape.Namespace, *name),
+				"the pod names ResourceClaim " + *name + " twice, and can reserve it only once", "name it once; several containers can use one entry",
+			}
+		}
+	}
+	// The claim for extended resources is then empty, and is passed over only if the pod has no other.
+	if len(entries) > 0 && len(need.extended) > 0 && need.pluggedOn(n) == 1<<len(need.extended)-1 {
+		return Hold{
+			failed + "nil or empty request mappings, no update of pod " + p.Key() + " ExtendedResourceClaimStatus",
+			"the scheduler chooses " + n.Name + ", where a device plugin has the pod's extended resources, and fails to bind a pod with a claim there",
+			"ask for those devices through a claim too, or keep the pod off the nodes with the device plugin",
 		}
 	}
 	return Hold{}

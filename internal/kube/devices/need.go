@@ -162,14 +162,6 @@ func (need *Need) pluggedOn(n *cluster.Node) (plugged uint64) {
 	return plugged
 }
 
-// Extended reports whether a class provides some of the pod's extended resources.
-func (need *Need) Extended() bool { return len(need.extended) > 0 }
-
-// AllPlugged reports whether a node has all of those from device plugins.
-func (need *Need) AllPlugged(n *cluster.Node) bool {
-	return need.pluggedOn(n) == 1<<len(need.extended)-1
-}
-
 func (need *Need) resultOn(n *cluster.Node) *result {
 	k := need.keyOf(n)
 	for len(need.results) <= k.site.index {

@@ -185,29 +185,23 @@ func (s *session) failedOn(p *cluster.Pod) *cluster.Node {
 	return nil
 }
 
-// mixesClaims reports whether a pod has claims of its own beside one for extended resources.
-func (s *session) mixesClaims(p *cluster.Pod) bool {
-	need := s.class.fit.claims.Devices
-	return need != nil && need.Extended() && len(p.Shape.Spec.ResourceClaims) > 0
+// bindFailure is why a pod that has been given a node is not bound there.
+func (s *session) bindFailure(p *cluster.Pod, n *cluster.Node) devices.Hold {
+	if need := s.class.fit.claims.Devices; need != nil {
+		return need.BindFailure(p, n)
+	}
+	return devices.Hold{}
 }
 
-// FailsToBind returns the node that a Pending pod is given and then not bound to, or nil. Where a device plugin has all its
-// extended resources, the claim for those is empty, and the scheduler passes over it only if the pod has no other.
-// Upstream: Filter and bindClaim in the DynamicResources plugin.
-func (s *Scheduler) FailsToBind(p *cluster.Pod) *cluster.Node {
-	if !s.Devices.Uses(p.Shape) || s.held(p).Holds() {
-		return nil
+// BindFailure says why a Pending pod is given a node and then not bound, or is the zero value.
+func (s *Scheduler) BindFailure(p *cluster.Pod) devices.Hold {
+	if len(p.Shape.Spec.ResourceClaims) == 0 {
+		return devices.Hold{}
 	}
-	if ses := s.open(p); !ses.class.blocked.Holds() && ses.mixesClaims(p) {
-		n := ses.choose(p)
-		if n == nil {
-			n = ses.preempt(p).Node
-		}
-		if n != nil && ses.failedOn(p) == nil && ses.class.fit.claims.Devices.AllPlugged(n) {
-			return n
-		}
+	if d := s.decide(p, true); d.Node != nil {
+		return s.session.bindFailure(p, d.Node)
 	}
-	return nil
+	return devices.Hold{}
 }
 
 // touchFor is how the ledgers of volumes and devices tell of a node.

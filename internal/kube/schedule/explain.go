@@ -78,8 +78,8 @@ func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
 	if hold := s.held(p); hold.Holds() {
 		return Diagnosis{Message: hold.Text, Hold: hold.Kind}
 	}
-	if s.FailsToBind(p) != nil {
-		return Diagnosis{Message: `running PreBind plugin "DynamicResources": nil or empty request mappings, no update of pod ` + p.Key() + " ExtendedResourceClaimStatus"}
+	if failure := s.BindFailure(p); failure.Message != "" {
+		return Diagnosis{Message: failure.Message}
 	}
 	ses := s.open(p)
 	present, nodes := s.view.present, s.view.nodes

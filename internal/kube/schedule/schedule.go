@@ -78,6 +78,14 @@ type Decision struct {
 // Place finds a top-scoring node for a Pending pod. If none has room and preempt
 // is set, it looks for pods of lower priority to displace.
 func (s *Scheduler) Place(p *cluster.Pod, preempt bool) Decision {
+	if d := s.decide(p, preempt); d.Node != nil && s.session.bindFailure(p, d.Node).Message == "" {
+		return d
+	}
+	return Decision{}
+}
+
+// decide is Place up to the binding.
+func (s *Scheduler) decide(p *cluster.Pod, preempt bool) Decision {
 	if s.held(p).Holds() {
 		return Decision{}
 	}
@@ -89,14 +97,10 @@ func (s *Scheduler) Place(p *cluster.Pod, preempt bool) Decision {
 	if ses.failedOn(p) != nil {
 		return Decision{}
 	}
-	d := Decision{Node: n}
-	if n == nil && preempt {
-		d = ses.preempt(p)
+	if n != nil || !preempt {
+		return Decision{Node: n}
 	}
-	if d.Node != nil && ses.mixesClaims(p) && ses.class.fit.claims.Devices.AllPlugged(d.Node) {
-		return Decision{}
-	}
-	return d
+	return ses.preempt(p)
 }
 
 // held says why the scheduler does not even try the pod.
