@@ -81,6 +81,8 @@ const (
 	Late
 	// Later kinds are missing from the first two.
 	Later
+	// Numerous kinds come by the thousand, and are validated by their Form.
+	Numerous
 )
 
 // Kind is one row of the table, or a kind that is known only by its name.
@@ -94,12 +96,14 @@ type Kind struct {
 	traits   Trait
 	typ      reflect.Type
 	strategy strategy
+	// status is the index of that field, or nil.
+	status []int
 }
 
 const (
 	inTemplate    = "spec.template.spec"
 	inJobTemplate = "spec.jobTemplate.spec.template.spec"
-	workload      = Listed | Prunable
+	workload      = Listed | Prunable | Numerous
 	admission     = "admissionregistration.k8s.io/v1"
 	storage       = "storage.k8s.io/v1"
 	devices       = "resource.k8s.io/v1"
@@ -107,7 +111,7 @@ const (
 
 // All is in the order of a snapshot. The first version of a kind is the one that podfit holds.
 var All = []*Kind{
-	row[corev1.Namespace]("v1", "namespaces", ClusterWide|Listed|Prunable, namespaces),
+	row[corev1.Namespace]("v1", "namespaces", ClusterWide|Listed|Prunable|Numerous, namespaces),
 	row[schedulingv1.PriorityClass]("scheduling.k8s.io/v1", "priorityclasses", ClusterWide|Listed, priorityclass.Strategy),
 	row[nodev1.RuntimeClass]("node.k8s.io/v1", "runtimeclasses", ClusterWide|Listed, runtimeclass.Strategy),
 	row[storagev1.StorageClass](storage, "storageclasses", ClusterWide|Listed, storageclass.Strategy),
@@ -130,15 +134,15 @@ var All = []*Kind{
 	row[resourcev1beta1.ResourceClaim](devices+"beta1", "resourceclaims", Filled, deviceClaims),
 	row[admissionv1.ValidatingAdmissionPolicy](admission, "validatingadmissionpolicies", ClusterWide|Listed|Late, admissionPolicies),
 	row[admissionv1.ValidatingAdmissionPolicyBinding](admission, "validatingadmissionpolicybindings", ClusterWide|Listed|Late, admissionBindings),
-	row[corev1.ServiceAccount]("v1", "serviceaccounts", Listed|Late|Filled, accounts),
-	row[corev1.LimitRange]("v1", "limitranges", Listed, limitrange.Strategy),
-	row[corev1.ResourceQuota]("v1", "resourcequotas", Listed, resourcequota.Strategy),
-	row[corev1.Node]("v1", "nodes", ClusterWide|Listed|Filled, nodes),
-	row[corev1.PersistentVolume]("v1", "persistentvolumes", ClusterWide|Listed|Filled|Prunable, volumes),
-	row[corev1.PersistentVolumeClaim]("v1", "persistentvolumeclaims", Listed|Filled|Prunable, claims),
-	row[corev1.Service]("v1", "services", Listed|Filled|Prunable, services),
-	row[policyv1.PodDisruptionBudget]("policy/v1", "poddisruptionbudgets", Listed, poddisruptionbudget.Strategy),
-	row[autoscalingv2.HorizontalPodAutoscaler]("autoscaling/v2", "horizontalpodautoscalers", Listed, horizontalpodautoscaler.Strategy),
+	row[corev1.ServiceAccount]("v1", "serviceaccounts", Listed|Late|Filled|Numerous, accounts),
+	row[corev1.LimitRange]("v1", "limitranges", Listed|Numerous, limitrange.Strategy),
+	row[corev1.ResourceQuota]("v1", "resourcequotas", Listed|Numerous, resourcequota.Strategy),
+	row[corev1.Node]("v1", "nodes", ClusterWide|Listed|Filled|Numerous, nodes),
+	row[corev1.PersistentVolume]("v1", "persistentvolumes", ClusterWide|Listed|Filled|Prunable|Numerous, volumes),
+	row[corev1.PersistentVolumeClaim]("v1", "persistentvolumeclaims", Listed|Filled|Prunable|Numerous, claims),
+	row[corev1.Service]("v1", "services", Listed|Filled|Prunable|Numerous, services),
+	row[policyv1.PodDisruptionBudget]("policy/v1", "poddisruptionbudgets", Listed|Numerous, poddisruptionbudget.Strategy),
+	row[autoscalingv2.HorizontalPodAutoscaler]("autoscaling/v2", "horizontalpodautoscalers", Listed|Numerous, horizontalpodautoscaler.Strategy),
 	row[autoscalingv1.HorizontalPodAutoscaler]("autoscaling/v1", "horizontalpodautoscalers", 0, horizontalpodautoscaler.Strategy),
 	row[appsv1.Deployment]("apps/v1", "deployments", workload, deployment.Strategy).pods("deploy", inTemplate),
 	row[appsv1.ReplicaSet]("apps/v1", "replicasets", workload, replicaSets).pods("rs", inTemplate),
@@ -163,7 +167,8 @@ var All = []*Kind{
 
 func row[T any](apiVersion, resource string, traits Trait, s strategy) *Kind {
 	typ := reflect.TypeFor[T]()
-	return &Kind{GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, typ.Name()), Resource: resource, traits: traits, typ: typ, strategy: s}
+	status, _ := typ.FieldByName("Status")
+	return &Kind{GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, typ.Name()), Resource: resource, traits: traits, typ: typ, strategy: s, status: status.Index}
 }
 
 func (k *Kind) pods(short, spec string) *Kind {

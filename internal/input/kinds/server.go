@@ -90,9 +90,9 @@ func (k *Kind) From(obj runtime.Object) (APIObject, error) {
 	return versioned.(APIObject), nil
 }
 
-// write is Write as the libraries do it.
+// write is Write as the libraries do it. A new object that is known to be valid is only prepared.
 // Upstream: BeforeCreate and BeforeUpdate in k8s.io/apiserver/pkg/registry/rest.
-func (k *Kind) write(obj, old APIObject) (stored APIObject, errs field.ErrorList) {
+func (k *Kind) write(obj, old APIObject, valid bool) (stored APIObject, errs field.ErrorList) {
 	ctx := request.WithRequestInfo(context.Background(), &request.RequestInfo{
 		IsResourceRequest: true, APIGroup: k.Group, APIVersion: k.Version, Resource: k.Resource,
 	})
@@ -102,10 +102,12 @@ func (k *Kind) write(obj, old APIObject) (stored APIObject, errs field.ErrorList
 	}
 	if old == nil {
 		k.strategy.PrepareForCreate(ctx, internal)
-		if stored = k.ifValid(ctx, internal); stored != nil {
-			return stored, nil
+		if !valid {
+			if stored = k.ifValid(ctx, internal); stored != nil {
+				return stored, nil
+			}
+			errs = rest.ValidateCreate(ctx, internal, k.strategy)
 		}
-		errs = rest.ValidateCreate(ctx, internal, k.strategy)
 	} else {
 		before, err := Scheme.ConvertToVersion(old, k.Hub())
 		if err != nil {
@@ -207,8 +209,8 @@ func Replicas(obj Object) **int32 {
 
 // CopyStatus gives an object the status of another of its type, if the kind has one.
 func CopyStatus(to, from Object) {
-	if status := reflect.ValueOf(to).Elem().FieldByName("Status"); status.IsValid() {
-		status.Set(reflect.ValueOf(from).Elem().FieldByName("Status"))
+	if at := Of(to).status; at != nil {
+		reflect.ValueOf(to).Elem().FieldByIndex(at).Set(reflect.ValueOf(from).Elem().FieldByIndex(at))
 	}
 }
 

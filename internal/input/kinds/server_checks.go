@@ -100,6 +100,15 @@ func formerlyFixed(obj, old APIObject, release kubeversion.Minor) field.ErrorLis
 // Write does what the API server does before it stores a defaulted object: it drops
 // the fields whose gates are off, and validates. old is nil for a new object. obj is used up.
 func (k *Kind) Write(obj, old APIObject) (APIObject, field.ErrorList) {
+	return k.writeIn(obj, old, false)
+}
+
+// WriteLike is Write for a new object of some form, which may be nil.
+func (k *Kind) WriteLike(obj APIObject, form *Form) (APIObject, field.ErrorList) {
+	return k.writeIn(obj, nil, form != nil && form.Valid)
+}
+
+func (k *Kind) writeIn(obj, old APIObject, valid bool) (APIObject, field.ErrorList) {
 	release := gates.release.Nearest()
 	former := k.formerChecks(obj, release)
 	// The server that stored the old object has shown that it does not make these checks.
@@ -111,7 +120,7 @@ func (k *Kind) Write(obj, old APIObject) (APIObject, field.ErrorList) {
 	if spec := PodSpec(obj); spec != nil {
 		claims = spec.ResourceClaims
 	}
-	stored, errs := k.write(obj, old)
+	stored, errs := k.write(obj, old, valid)
 	// Before 1.34 the gate for claims is off by default. But a cluster that serves what they name has it on.
 	if spec := PodSpec(stored); spec != nil && !release.Has(kubeversion.DevicesByDefault) {
 		spec.ResourceClaims = claims

@@ -31,6 +31,7 @@ type Server struct {
 	verdicts        map[specKey]verdict
 	charges         map[chargeKey][]charge
 	recent          podCharges
+	forms           kinds.Forms
 
 	cluster    *cluster.Cluster
 	namespaces namespaces
@@ -128,7 +129,7 @@ func (s *Server) admit(t *object.Template, spec *corev1.PodSpec, from Origin) ve
 	}
 	if refusal == nil && !d.validLike(from.Twin) {
 		d.applyLateDefaults()
-		refusal = d.validate(t)
+		refusal = d.validate(t, &s.forms)
 	}
 	if refusal == nil {
 		refusal = d.checkLimitRanges(s.limitRanges[namespace])

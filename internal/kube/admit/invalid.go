@@ -99,37 +99,46 @@ func lastName(path string) string {
 }
 
 // validate checks a new pod once admission has filled it in. Its metadata is checked apart, so that pods can share the verdict.
-func (d *draft) validate(t *object.Template) *diag.Refusal {
+func (d *draft) validate(t *object.Template, forms *kinds.Forms) *diag.Refusal {
+	var form *kinds.Form
+	if !readsOwnLabels(d.spec) {
+		form = forms.Of(d.spec)
+	}
+	if form != nil && form.Valid {
+		return nil
+	}
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "pod"}, Spec: *d.spec.DeepCopy()}
 	if readsOwnLabels(d.spec) {
 		pod.Labels = t.Labels
 	}
 	kinds.Scheme.Default(pod)
 	stored, errs := kinds.Pod.Write(pod, nil)
+	dropped := stored != nil && d.dropLike(&stored.(*corev1.Pod).Spec)
+	if form != nil {
+		form.Valid = len(errs) == 0 && !dropped
+	}
 	if !t.Whole() {
 		// A snapshot leaves out fields that the rest needs. The API server took the whole, and admission has only added resources.
 		errs = slices.DeleteFunc(errs, func(e *field.Error) bool { return !strings.Contains(e.Field, ".resources") })
 	}
-	if stored != nil {
-		d.dropLike(&stored.(*corev1.Pod).Spec)
-	}
 	return d.invalid(errs)
 }
 
-// dropLike removes what the API server has dropped because its feature gate is off, of the fields that podfit reads.
-func (d *draft) dropLike(stored *corev1.PodSpec) {
-	if stored.Resources == nil {
-		d.spec.Resources = nil
+// dropLike removes what the API server has dropped because its feature gate is off, of the fields that podfit reads. It reports whether there was any.
+func (d *draft) dropLike(stored *corev1.PodSpec) (dropped bool) {
+	if stored.Resources == nil && d.spec.Resources != nil {
+		d.spec.Resources, dropped = nil, true
 	}
 	kept := object.Containers(stored)
 	for i, c := range object.Containers(d.spec) {
-		if kept[i].RestartPolicy == nil {
-			c.RestartPolicy = nil
+		if kept[i].RestartPolicy == nil && c.RestartPolicy != nil {
+			c.RestartPolicy, dropped = nil, true
 		}
-		if kept[i].RestartPolicyRules == nil {
-			c.RestartPolicyRules = nil
+		if kept[i].RestartPolicyRules == nil && c.RestartPolicyRules != nil {
+			c.RestartPolicyRules, dropped = nil, true
 		}
 	}
+	return dropped
 }
 
 // readsOwnLabels reports whether a pod's labels become part of its selectors.

@@ -73,6 +73,9 @@ type applier struct {
 	release kubeversion.Minor
 	later   map[*corev1.PodSpec][]kinds.LaterField
 	gate    *admit.Gate
+	forms   kinds.Forms
+	// blanks are scratch space: two objects of a kind, of which the first stays empty.
+	blanks  map[*kinds.Kind]*[2]object.Object
 	served  map[metav1.TypeMeta]object.Served
 	upgrade func() bool
 	// listed has the kinds that a dump holds, and inUse what the cluster's workloads mount. Each is nil until it is needed.
@@ -92,7 +95,7 @@ func Run(in *object.Input, opts Options) *Result {
 	after := before
 	after.Findings, after.Skipped = in.Findings, map[string]int{}
 	after.Superseded, after.NewTaints = map[diag.Ref]object.Revision{}, map[string][]corev1.Taint{}
-	a := &applier{in: in, opts: opts, after: &after, next: map[*object.Entry]*object.Entry{}}
+	a := &applier{in: in, opts: opts, after: &after, next: map[*object.Entry]*object.Entry{}, blanks: map[*kinds.Kind]*[2]object.Object{}}
 	a.release, a.later = cmp.Or(opts.Version, before.Release).Nearest(), map[*corev1.PodSpec][]kinds.LaterField{}
 
 	defer kinds.Emulate(a.release)()
@@ -123,6 +126,9 @@ func (a *applier) selected() []*object.Entry {
 
 // readCluster gives the cluster's objects their defaults, and finds those that the files name.
 func (a *applier) readCluster(files []*object.Entry) {
+	if len(a.in.Cluster) == 0 {
+		return
+	}
 	a.stored = make(map[object.Key]*object.Entry, len(files))
 	for _, e := range files {
 		a.stored[e.Key()] = nil

@@ -19,13 +19,20 @@ func defaultStored(e *object.Entry) {
 	if _, isNode := obj.(*corev1.Node); isNode {
 		return
 	}
-	// A namespace gets a label of its name, and equal labels are one map.
-	if namespace, ok := obj.(*corev1.Namespace); ok {
-		namespace.Labels = maps.Clone(namespace.Labels)
-	}
+	unshare(obj)
 	snapshot.Default(obj)
 	if held, err := e.Kind.Held().From(obj); err == nil {
 		e.Obj, e.Kind = held, e.Kind.Held()
+	}
+}
+
+// unshare copies the maps that defaulting adds to, since equal ones are one.
+func unshare(obj kinds.APIObject) {
+	switch o := obj.(type) {
+	case *corev1.Namespace:
+		o.Labels = maps.Clone(o.Labels)
+	case *corev1.LimitRange:
+		o.Spec = *o.Spec.DeepCopy()
 	}
 }
 

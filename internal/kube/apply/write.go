@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"podfit/internal/diag"
@@ -25,26 +23,13 @@ import (
 
 // create returns what the API server makes of a new object.
 func (a *applier) create(e *object.Entry) *object.Entry {
-	e.Outcome, e.Refusal = object.Created, cmp.Or(a.unserved(e), a.unknownField(e, nil))
+	e.Outcome, e.Refusal = object.Created, a.unserved(e)
 	result := e
 	// A new pod is validated when it is admitted, after its LimitRange has had its say.
 	if e.Pod == nil && e.Kind.Validates() {
-		written := e.Whole()
-		obj := defaulted(written)
-		obj.SetUID(types.UID("podfit-" + strconv.Itoa(e.Order)))
-		obj.SetManagedFields(nil)
-		kinds.CopyStatus(obj, e.Kind.New())
-		stored, errs := e.Kind.Write(obj, nil)
-		if stored == nil {
-			stored = obj
-		}
-		keepAsWritten(stored, written)
-		// A status that was written by hand describes the cluster. That of a saved copy is another object's.
-		if _, isNode := written.(*corev1.Node); e.Kind == e.Kind.Held() && (written.GetUID() == "" || isNode) {
-			kinds.CopyStatus(stored, written)
-		}
-		e.Refusal = cmp.Or(e.Refusal, admit.Invalid(errs, stored))
-		result = a.in.With(e, stored, *e.Source)
+		result = a.validateNew(e)
+	} else {
+		e.Refusal = cmp.Or(e.Refusal, a.unknownField(e, nil))
 	}
 	if result.Refusal == nil && (e.Pod != nil || !e.Kind.Decoded()) {
 		result.Refusal = admit.CheckOwnFields(e)

@@ -25,7 +25,9 @@ type board struct {
 	seats []entry
 	// blocks has the best of each block of seats, or stale.
 	blocks []entry
-	filled int
+	// outlines stand for the blocks whose seats are yet to be rated.
+	outlines []outline
+	filled   int
 }
 
 const (
@@ -33,36 +35,41 @@ const (
 	stale     entry = 1<<64 - 1
 )
 
-// layOut makes a board for each cell, in the memory of earlier ones if that is enough. Their entries are left as they were.
-func layOut(boards []board, space []entry, cells [][]int32) ([]board, []entry) {
-	blocksFor := func(seats int) int { return (seats + blockSize - 1) / blockSize }
-	total := 0
-	for _, nodes := range cells {
-		total += len(nodes) + blocksFor(len(nodes))
+func blocksFor(seats int) int { return (seats + blockSize - 1) / blockSize }
+
+// layOut makes a board for each cell, in the memory of the earlier ones if that is enough. Their entries are left as they were.
+func (r *ranking) layOut() {
+	seats, blocks := 0, 0
+	for _, nodes := range r.members {
+		seats, blocks = seats+len(nodes), blocks+blocksFor(len(nodes))
 	}
-	boards, space = boards[:0], slices.Grow(space[:0], total)[:total]
-	rest := space
-	for _, nodes := range cells {
-		end := len(nodes) + blocksFor(len(nodes))
-		boards, rest = append(boards, board{seats: rest[:len(nodes)], blocks: rest[len(nodes):end]}), rest[end:]
+	r.boards, r.space, r.outlines = r.boards[:0], slices.Grow(r.space[:0], seats+blocks), slices.Grow(r.outlines[:0], blocks)
+	space, outlines := r.space[:seats+blocks], r.outlines[:blocks]
+	for _, nodes := range r.members {
+		seats, blocks = len(nodes), blocksFor(len(nodes))
+		r.boards = append(r.boards, board{seats: space[:seats], blocks: space[seats : seats+blocks], outlines: outlines[:blocks]})
+		space, outlines = space[seats+blocks:], outlines[blocks:]
 	}
-	return boards, space
 }
 
-// recount follows a change to every seat.
-func (b *board) recount() {
-	filled := 0
-	for i := range b.blocks {
-		var best entry
-		for _, e := range b.seats[i*blockSize : min((i+1)*blockSize, len(b.seats))] {
-			best = max(best, e)
-			filled += int(uint32(e) >> 31) // no rank is so high that its complement lacks this bit
-		}
-		b.blocks[i] = best
-	}
-	b.filled = filled
+// seatsOf returns the places of a block's first seat, and of the one after its last.
+func (b *board) seatsOf(block int) (from, to int) {
+	return block * blockSize, min((block+1)*blockSize, len(b.seats))
 }
 
+// recount follows the rating of a block that had only an outline.
+func (b *board) recount(block int) {
+	var best entry
+	filled := b.filled - int(b.outlines[block].filled)
+	from, to := b.seatsOf(block)
+	for _, e := range b.seats[from:to] {
+		best = max(best, e)
+		filled += int(uint32(e) >> 31) // no rank is so high that its complement lacks this bit
+	}
+	b.blocks[block], b.outlines[block].filled, b.filled = best, rated, filled
+}
+
+// set is for a seat of a rated block.
 func (b *board) set(seat int32, e entry) {
 	old, block := b.seats[seat], &b.blocks[uint32(seat)/blockSize]
 	b.seats[seat] = e
@@ -79,16 +86,17 @@ func (b *board) set(seat int32, e entry) {
 	}
 }
 
-func (b *board) best() (best entry) {
+// best returns the highest entry and its block. If that is not rated, the entry is only a bound.
+func (b *board) best() (best entry, block int) {
 	for i, e := range b.blocks {
 		if e == stale {
-			e = 0
-			for _, seated := range b.seats[i*blockSize : min((i+1)*blockSize, len(b.seats))] {
-				e = max(e, seated)
-			}
+			from, to := b.seatsOf(i)
+			e = slices.Max(b.seats[from:to])
 			b.blocks[i] = e
 		}
-		best = max(best, e)
+		if e > best {
+			best, block = e, i
+		}
 	}
-	return best
+	return best, block
 }

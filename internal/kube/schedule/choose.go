@@ -42,7 +42,7 @@ func (s *session) rehome(node int32) {
 			s.rerank(node)
 			return
 		}
-		r.boards[cell].set(r.seat[node], 0)
+		s.seat(node, 0)
 		b.nodes = append(b.nodes, node)
 	}
 	to := int32(aside)
@@ -114,8 +114,8 @@ func (s *session) choose(p *cluster.Pod) *cluster.Node {
 		}
 	}
 	for i := range s.ranking.boards {
-		if b := &s.ranking.boards[i]; b.filled > 0 {
-			consider(b.best(), b.filled)
+		if best := s.bestOf(i); best != 0 {
+			consider(best, s.ranking.boards[i].filled)
 		}
 	}
 	for _, h := range v.borrowed.heaps[:v.borrowed.used] {

@@ -31,7 +31,10 @@ func imagesOf(spec *corev1.PodSpec, volumesCount bool) (names []string) {
 }
 
 // imageScores holds ImageLocality's score for each node.
-type imageScores struct{ nodes []uint8 }
+type imageScores struct {
+	nodes []uint8
+	most  uint8
+}
 
 func (s *imageScores) at(node int) int64 {
 	if s == nil {
@@ -175,8 +178,8 @@ func (v *view) scoreImages(x *imageIndex, names []string) *imageScores {
 			scores[i] = uint8(100 * (min(sum, most) - leastWorth) / (most - leastWorth))
 		}
 	}
-	if slices.Max(scores) == 0 {
-		return nil
+	if most := slices.Max(scores); most > 0 {
+		return &imageScores{scores, most}
 	}
-	return &imageScores{scores}
+	return nil
 }

@@ -11,9 +11,11 @@ import (
 type partition struct {
 	// cell is each node's cell, or -1 if its labels and taints rule it out.
 	cell []int32
-	// members has the nodes of each cell, and seat each node's place among them.
+	// members has the nodes of each cell in order of rank, and seat each node's place among them.
 	members [][]int32
 	seat    []int32
+	// groups are made for the first sketch.
+	groups groups
 }
 
 type partitionKey struct {
@@ -44,7 +46,8 @@ func (s *session) partition() *partition {
 	return cached(s.view, s.view.partitions, key, func() *partition {
 		p, paths := &partition{cell: unplaced(len(s.view.nodes)), seat: make([]int32, len(s.view.nodes))}, trie{}
 		cells := map[int32]int32{}
-		for i, fixed := range s.static.nodes {
+		for _, i := range s.view.byRank {
+			fixed := &s.static.nodes[i]
 			if fixed.early != 0 {
 				continue
 			}
@@ -61,7 +64,7 @@ func (s *session) partition() *partition {
 			}
 			cell := cells[path]
 			p.cell[i], p.seat[i] = cell, int32(len(p.members[cell]))
-			p.members[cell] = append(p.members[cell], int32(i))
+			p.members[cell] = append(p.members[cell], i)
 		}
 		return s.view.intern(p)
 	})

@@ -5,8 +5,9 @@ package schedule
 type ranking struct {
 	rankingKey
 	boards []board
-	// space holds the boards' entries.
-	space []entry
+	// space and outlines hold the boards' memory.
+	space    []entry
+	outlines []outline
 	// seen is how much of the change log it has applied.
 	seen int
 }
@@ -73,21 +74,63 @@ func (v *view) newRanking(key rankingKey) *ranking {
 		}
 	}
 	r.rankingKey, v.rankings[key], v.ranked = key, r, append(v.ranked, r)
-	r.boards, r.space = layOut(r.boards, r.space, key.members)
+	r.layOut()
 	return r
 }
 
 func (s *session) refill() {
-	for cell, nodes := range s.ranking.members {
-		b := &s.ranking.boards[cell]
-		s.rate(nodes, b.seats)
-		b.recount()
+	if s.class.fit.sketchable() {
+		if g := s.groupsOf(s.ranking.partition); !g.unfit {
+			s.sketch(g)
+			return
+		}
 	}
+	for cell := range s.ranking.members {
+		s.rateCell(cell)
+	}
+}
+
+func (s *session) rateCell(cell int) {
+	b := &s.ranking.boards[cell]
+	s.rate(s.ranking.members[cell], b.seats)
+	clear(b.outlines)
+	b.filled = 0
+	for block := range b.blocks {
+		b.recount(block)
+	}
+}
+
+// rateBlock fills in a block of a cell's board, and reports whether there was only its outline.
+func (s *session) rateBlock(cell, block int) bool {
+	b := &s.ranking.boards[cell]
+	if b.outlines[block].filled == rated {
+		return false
+	}
+	from, to := b.seatsOf(block)
+	s.rate(s.ranking.members[cell][from:to], b.seats[from:to])
+	b.recount(block)
+	return true
+}
+
+// bestOf returns the best entry of a cell, or 0.
+func (s *session) bestOf(cell int) entry {
+	for {
+		if best, block := s.ranking.boards[cell].best(); best == 0 || !s.rateBlock(cell, block) {
+			return best
+		}
+	}
+}
+
+// seat gives a node of some cell an entry in the shared ranking.
+func (s *session) seat(node int32, e entry) {
+	r := s.ranking
+	s.rateBlock(int(r.cell[node]), int(r.seat[node]/blockSize))
+	r.boards[r.cell[node]].set(r.seat[node], e)
 }
 
 // rerank puts a node where it now belongs in the shared ranking.
 func (s *session) rerank(node int32) {
-	if r := s.ranking; r.cell[node] >= 0 {
-		r.boards[r.cell[node]].set(r.seat[node], s.entryFor(node))
+	if s.ranking.cell[node] >= 0 {
+		s.seat(node, s.entryFor(node))
 	}
 }

@@ -55,8 +55,8 @@ func (v *view) noteLoad(n *cluster.Node) {
 	}
 }
 
-// rateUsual is exactEntry for many nodes, under a profile that scores CPU and memory alike. It is the innermost
-// loop of a large plan, since each new size of pod rates every node. It leaves the doubtful cases to exactEntry.
+// rateUsual is exactEntry for many nodes, under a profile that scores CPU and memory alike.
+// It leaves the doubtful cases to exactEntry.
 func (s *session) rateUsual(nodes []int32, entries []entry) {
 	f, loads := s.class.fit, s.view.loads
 	cpu, memory, storage := int64(f.needs.CPU), int64(f.needs.Memory), int64(f.needs.Storage)

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,10 +49,41 @@ func TestFixedPointRatesAsKubeSchedulerDoes(t *testing.T) {
 					}
 					feasible += min(int(got.score()), 1)
 				}
+				if hasVectors {
+					checkSketch(t, ses)
+				}
 			}
 		}
 	}
 	if feasible < 100_000 {
 		t.Errorf("only %d nodes had room", feasible)
+	}
+}
+
+// checkSketch holds the outlines of a new ranking against its nodes' scores. Nodes of terabytes are not sketched.
+func checkSketch(t *testing.T, ses *session) {
+	t.Helper()
+	nodes := slices.DeleteFunc(slices.Clone(ses.view.byRank), func(node int32) bool {
+		l := &ses.view.loads[node]
+		return min(l.perCPU, l.perMemory) < 1<<20
+	})
+	p := &partition{cell: unplaced(len(ses.view.nodes)), seat: make([]int32, len(ses.view.nodes)), members: [][]int32{nodes}}
+	for seat, node := range nodes {
+		p.cell[node], p.seat[node] = 0, int32(seat)
+	}
+	outlines := make([]outline, blocksFor(len(nodes)))
+	ses.view.probe.set(ses.class.fit)
+	sketchBlocks(ses.groupsOf(p).cells[0], &ses.view.probe, outlines)
+	for i, block := range slices.Collect(slices.Chunk(nodes, blockSize)) {
+		var want outline
+		for _, node := range block {
+			if e := ses.exactEntry(node); e != 0 {
+				want = outline{max(want.most, int32(e.score())), want.filled + 1}
+			}
+		}
+		// Each of the two scores can be one too high.
+		if got := outlines[i]; got.most < 1<<29 && (got.filled != want.filled || got.most < want.most || got.most > want.most+2) {
+			t.Fatalf("%+v: block %d has the outline %+v, want %+v", ses.class.fit.needs, i, got, want)
+		}
 	}
 }

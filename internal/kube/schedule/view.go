@@ -45,6 +45,7 @@ type view struct {
 	borrowed    buckets
 	candidates  []candidate
 	sums        []int64
+	probe       probe
 	splitPods   [2][]*cluster.Pod
 	marks       []bool
 }
