@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -79,6 +80,7 @@ func (s *scheduler) catchUp() error {
 }
 
 func (s *scheduler) note(line []byte) {
+	const preempted = "Preemptor Pod preempted victim Pod"
 	var entry struct {
 		Msg, Plugin            string
 		Pod, Preemptor, Victim struct{ Name string }
@@ -87,6 +89,10 @@ func (s *scheduler) note(line []byte) {
 	}
 	if json.Unmarshal(line, &entry) != nil {
 		return // some other message, with other fields
+	}
+	// Later releases do not delete a victim that is terminating, and say so in words that vary.
+	if strings.HasPrefix(entry.Msg, "Victim Pod is already") {
+		entry.Msg = preempted
 	}
 	switch pod := s.pod(entry.Pod.Name); entry.Msg {
 	case "Add event for unscheduled pod", "Delete event for unscheduled pod":
@@ -108,7 +114,7 @@ func (s *scheduler) note(line []byte) {
 		if json.Unmarshal(entry.Node, &node) == nil {
 			pod.assumedOn = node.Name
 		}
-	case "Preemptor Pod preempted victim Pod":
+	case preempted:
 		preemptor := s.pod(entry.Preemptor.Name)
 		preemptor.victims = append(preemptor.victims, entry.Victim.Name)
 	case "Async Preemption finished completely":

@@ -75,6 +75,9 @@ func (l *Ledger) needFor(claims []*claim, afresh bool) *Need {
 
 // Upstream: PreFilter in the DynamicResources plugin.
 func (need *Need) prepare() {
+	if len(need.open) == 0 {
+		need.settled = 0 // no allocator runs, and only its results are scored
+	}
 	need.Best = need.settled
 	for _, s := range need.open {
 		for i := range s.Devices.Requests {
