@@ -20,11 +20,17 @@ var paceCollector = sync.OnceFunc(func() {
 // memoryBudget leaves the program's own code and a collection's overshoot their part of a gibibyte.
 const memoryBudget = 950 << 20
 
+// reserved is what useHugePages has allocated. Only pace uses it, and no two of its runs overlap.
+var reserved int64
+
 // pace runs again after each collection.
 func pace(struct{}) {
 	live, percent := measure("/gc/heap/live:bytes"), -1
+	if live > 16<<20 && reserved == 0 {
+		reserved = useHugePages(memoryBudget)
+	}
 	// While most of a large input is kept, a collection costs much and frees little.
-	if live < 48<<20 || live < measure("/gc/heap/allocs:bytes")/2 {
+	if live < 32<<20 || live < (measure("/gc/heap/allocs:bytes")-reserved)/2 {
 		percent = max(200, int(slack.Load()*100/max(live, 1)))
 	}
 	debug.SetGCPercent(percent)

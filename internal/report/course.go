@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -119,9 +118,9 @@ func (c *Course) writeMoves(p *Printer) {
 	if len(moves) == 0 {
 		return
 	}
-	shown := p.Shown(len(moves), 12)
+	shown, placed := p.Shown(len(moves), 12), func(m capacity.Move) bool { return m.To != nil }
 	if shown < len(moves) {
-		slices.SortStableFunc(moves, func(a, b capacity.Move) int { return cmp.Compare(Fate(b).Tone, Fate(a).Tone) })
+		moves = slices.Concat(slices.DeleteFunc(moves, placed), slices.DeleteFunc(slices.Clone(c.of.Moves), func(m capacity.Move) bool { return !placed(m) }))
 	}
 	p.Heading("Displaced pods")
 	t := Table{Headings: []string{"POD", "FROM", "TO"}}

@@ -29,7 +29,7 @@ func (r *SimulationResult) Text(p *Printer) {
 	if excused > 0 {
 		p.Textf(Faint, "", "Not counted: %s that would not run without the change either.", phrase.Count(excused, "pod"))
 	}
-	if r.Replays() {
+	if r.Replays {
 		p.Textf(Faint, "", "It replays the history from %s.", r.Start.Format(usage.ClockTime))
 	}
 	if assumed := r.Assumed(); assumed != "" {

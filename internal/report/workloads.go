@@ -33,7 +33,9 @@ func (r *PlanResult) Workloads() []*WorkloadRow {
 		shape *cluster.Shape
 	}
 	var rows []*WorkloadRow
-	found := map[key]*WorkloadRow{}
+	var row *WorkloadRow
+	var last key
+	found := make(map[key]*WorkloadRow, len(r.Plan.Workloads.All))
 	for _, pod := range r.Plan.Cluster.Pods {
 		if !r.Shows(pod) {
 			continue
@@ -42,7 +44,9 @@ func (r *PlanResult) Workloads() []*WorkloadRow {
 		if pod.Owner == nil && len(r.Plan.Set.Pods) > mostWorkloads {
 			k.shape = pod.Shape
 		}
-		row := found[k]
+		if row == nil || k != last {
+			row, last = found[k], k
+		}
 		if row == nil || k == (key{}) {
 			source, _ := pod.Source()
 			row = &WorkloadRow{Ref: pod.Top(), order: source.Order}
@@ -86,6 +90,23 @@ func RequestAndLimit(shape *cluster.Admitted, name corev1.ResourceName) string {
 
 const mostWorkloads = 30
 
+// foremost moves the n rows with the greatest weights to the front, the greatest first and else in their order.
+func foremost(rows []*WorkloadRow, n int, weigh func(*WorkloadRow) [3]float64) []*WorkloadRow {
+	var weights [][3]float64
+	for i, row := range rows {
+		weight, at := weigh(row), len(weights)
+		for at > 0 && slices.Compare(weight[:], weights[at-1][:]) > 0 {
+			at--
+		}
+		if at < n {
+			rows[i] = rows[min(i, n-1)]
+			copy(rows[at+1:min(i+1, n)], rows[at:])
+			rows[at], weights = row, slices.Insert(weights, at, weight)[:min(i+1, n)]
+		}
+	}
+	return rows
+}
+
 func (r *PlanResult) writeWorkloads(p *Printer) {
 	rows := r.Workloads()
 	if len(rows) == 0 {
@@ -95,11 +116,10 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 	shown, dips := p.Shown(len(rows), mostWorkloads), r.dips()
 	if shown < len(rows) {
 		// Those in trouble, then the largest.
-		slices.SortStableFunc(rows, func(a, b *WorkloadRow) int {
-			cpu := func(row *WorkloadRow) float64 { return float64(row.Shape.Load.Requests.CPU) * float64(row.Wanted) }
-			return cmp.Or((b.Wanted-b.Placed)-(a.Wanted-a.Placed), cmp.Compare(dips[b.Ref].Tone, dips[a.Ref].Tone), cmp.Compare(cpu(b), cpu(a)))
-		})
 		shown = mostWorkloads / 2
+		rows = foremost(rows, shown, func(row *WorkloadRow) [3]float64 {
+			return [...]float64{float64(row.Wanted - row.Placed), float64(dips[row.Ref].Tone), float64(row.Shape.Load.Requests.CPU) * float64(row.Wanted)}
+		})
 	}
 	t := Table{Headings: []string{"WORKLOAD", ">PODS", "QOS", "CPU", "MEMORY"}}
 	if len(dips) > 0 {

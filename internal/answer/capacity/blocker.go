@@ -11,6 +11,7 @@ import (
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
 	"podfit/internal/kube/schedule"
+	"podfit/internal/kube/volumes"
 )
 
 // Test is the part of a goal that a Blocker fails.
@@ -61,14 +62,16 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		return nil
 	}
 	type alike struct {
-		shape *cluster.Shape
-		pin   *cluster.Node
+		shape  *cluster.Shape
+		pin    *cluster.Node
+		claims schedule.Claims
 	}
+	likeOf := func(pod *cluster.Pod) alike { return alike{pod.Shape, pod.Pin, j.plan.Scheduler.ClaimsOf(pod)} }
 	dooms, hopeless, index := map[alike]*cause.Limit{}, map[*cluster.Pod]bool{}, map[diag.Ref]int{}
 	idle, limits := j.idle(), map[alike]cause.Limit{}
 	// Bare pods of one shape wait for one reason, and finding it takes a scan of the nodes.
 	why := func(pod *cluster.Pod) cause.Limit {
-		key := alike{pod.Shape, pod.Pin}
+		key := likeOf(pod)
 		if l, ok := limits[key]; ok && pod.Refusal == nil && pod.Direct == "" && pod.Nominated == nil && l.Message == pod.Message {
 			return l
 		}
@@ -80,10 +83,10 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		if !listed && j.settled() {
 			continue
 		}
-		doom, known := dooms[alike{pod.Shape, pod.Pin}]
+		doom, known := dooms[likeOf(pod)]
 		if !known && pod.Status == cluster.Pending && !pod.Unmade {
 			doom = j.doom(test, pod)
-			dooms[alike{pod.Shape, pod.Pin}] = doom
+			dooms[likeOf(pod)] = doom
 		}
 		if !listed {
 			i, index[pod.Top()] = len(j.blockers), len(j.blockers)
@@ -135,7 +138,10 @@ func (j *judge) doom(test Test, pod *cluster.Pod) *cause.Limit {
 	if len(j.added) < j.variety() {
 		return nil
 	}
-	key, lasting := doomKey{pod.Top(), pod.Shape.Written.Spec, pod.Direct}, test == Placement && pod.Pin == nil
+	key, lasting := doomKey{pod.Top(), pod.Shape.Written.Spec, pod.Direct, ""}, test == Placement && pod.Pin == nil
+	if volumes.Uses(pod.Shape) {
+		key.name = pod.Name
+	}
 	if l := j.dooms[key]; lasting && l != nil {
 		return l
 	}
@@ -160,6 +166,8 @@ type doomKey struct {
 	owner  diag.Ref
 	spec   *corev1.PodSpec
 	direct string
+	// name is set for a pod whose claims may be its own.
+	name string
 }
 
 // fitsNowhere reports whether every node would turn the pod down even with all

@@ -103,10 +103,8 @@ func (b *baseline) addLike(old *cluster.Node) {
 // drain cordons a node and evicts its pods as their budgets allow. It returns those that stay.
 // Upstream: Helper.GetPodsForDeletion and evictPods in kubectl drain.
 func (b *baseline) drain(l *Loss, n *cluster.Node, opts DrainOptions) (blocked []Blocked) {
-	state := n.NodeState
-	state.Cordoned = true
-	b.Cluster.SetNode(n, state)
-	pods := slices.DeleteFunc(slices.SortedFunc(slices.Values(n.Pods), func(p, q *cluster.Pod) int { return p.Seq - q.Seq }), (*cluster.Pod).BelongsToNode)
+	b.Cluster.Cordon(n, true)
+	pods := slices.DeleteFunc(podsOn(n), (*cluster.Pod).BelongsToNode)
 	for _, pod := range pods {
 		if refused := kubectlRefuses(pod, opts); refused != nil {
 			blocked = append(blocked, *refused)

@@ -2,7 +2,7 @@ package capacity
 
 import (
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 
 	"podfit/internal/diag"
@@ -29,6 +29,7 @@ type Loss struct {
 // Breach is a disruption budget that has fewer healthy pods than it wants, for a while or for good.
 type Breach struct {
 	Budget diag.Ref
+	Pos    diag.Pos
 	// Wants is the healthy pods that it asks for. It has Before, then Least, then After.
 	Wants, Before, Least, After int
 }
@@ -68,30 +69,39 @@ type baseline struct {
 	*plan.Plan
 	waiting []*cluster.Pod
 	budgets []*schedule.Budget
-	before  []Breach
-	// places has the index of each budget. During an outage, weakened gathers those that lose a healthy pod.
-	places   map[*schedule.Budget]int
-	weakened map[int]bool
+	// standings has one for each budget. During an outage, weakened gathers those that lose a healthy pod.
+	standings []standing
+	weakened  []int
+	losing    bool
+}
+
+// standing is a budget's healthy pods: how many it wants, has before an outage, and has once the nodes have gone.
+type standing struct {
+	wants, before, least int
+	weakened             bool
 }
 
 func baselineOf(p *plan.Plan) *baseline {
-	b := &baseline{Plan: p, waiting: waitingAmong(p.Cluster.Pods), budgets: p.Scheduler.Budgets(), places: map[*schedule.Budget]int{}}
+	b := &baseline{Plan: p, waiting: waitingAmong(p.Cluster.Pods), budgets: p.Scheduler.Budgets()}
 	p.Cluster.Watch(b.follow)
+	b.standings = make([]standing, len(b.budgets))
 	for i, budget := range b.budgets {
-		b.places[budget] = i
 		wants := budget.Healthy - budget.Allowed()
 		if wants == budget.Healthy {
 			wants = max(wants, budget.Desired())
 		}
-		b.before = append(b.before, Breach{Budget: budget.Ref, Wants: wants, Before: budget.Healthy})
+		b.standings[i] = standing{wants: wants, before: budget.Healthy}
 	}
 	return b
 }
 
 func (b *baseline) follow(pod *cluster.Pod, before cluster.State) {
-	if b.weakened != nil && before.Ready {
-		for _, budget := range b.Scheduler.BudgetsOf(pod) {
-			b.weakened[b.places[budget]] = true
+	if !b.losing || !before.Ready {
+		return
+	}
+	for _, budget := range b.Scheduler.BudgetsOf(pod) {
+		if s := &b.standings[budget.Index]; !s.weakened {
+			s.weakened, s.least, b.weakened = true, math.MaxInt, append(b.weakened, budget.Index)
 		}
 	}
 }
@@ -109,27 +119,23 @@ func waitingAmong(pods []*cluster.Pod) (found []*cluster.Pod) {
 func (b *baseline) lose(o Outage) *Loss {
 	l, c := &Loss{Outage: o}, b.Cluster
 	known := len(c.Pods)
-	b.weakened = map[int]bool{}
+	b.losing, b.weakened = true, b.weakened[:0]
 	b.Scaler.Close(o.Zones, o.Pools)
 	b.remove(l)
 	b.failJobs(l)
-	least := make(map[int]int, len(b.weakened))
-	for i := range b.weakened {
-		least[i] = b.budgets[i].Healthy
+	for _, i := range b.weakened {
+		b.standings[i].least = b.budgets[i].Healthy
 	}
 	b.Settle()
-
-	for _, i := range slices.Sorted(maps.Keys(b.weakened)) {
-		at := b.before[i]
-		at.After, at.Least = b.budgets[i].Healthy, b.budgets[i].Healthy
-		if healthy, hit := least[i]; hit {
-			at.Least = min(at.Least, healthy)
+	b.losing = false
+	slices.Sort(b.weakened)
+	for _, i := range b.weakened {
+		s, budget := &b.standings[i], b.budgets[i]
+		if least := min(s.least, budget.Healthy); least < min(s.wants, s.before) {
+			l.Breaches = append(l.Breaches, Breach{Budget: budget.Ref, Pos: budget.Pos, Wants: s.wants, Before: s.before, Least: least, After: budget.Healthy})
 		}
-		if at.Least < min(at.Wants, at.Before) {
-			l.Breaches = append(l.Breaches, at)
-		}
+		s.weakened = false
 	}
-	b.weakened = nil
 	b.tally(l, known)
 	return l
 }
@@ -166,17 +172,15 @@ func (b *baseline) remove(l *Loss) {
 		state.Gone = true
 		c.SetNode(n, state)
 	}
-	for _, n := range l.Nodes {
-		for _, pod := range slices.SortedFunc(slices.Values(n.Pods), func(p, q *cluster.Pod) int { return p.Seq - q.Seq }) {
-			missed := !pod.BelongsToNode() && !pod.Terminating
-			if missed {
-				l.Displaced = append(l.Displaced, pod)
-			}
-			if missed && pod.Owner == nil {
-				l.fail(c, pod, "PodGC: node no longer exists")
-			} else {
-				c.Set(pod, cluster.State{Status: cluster.Absent, Node: n})
-			}
+	for _, pod := range podsOn(l.Nodes...) {
+		missed := !pod.BelongsToNode() && !pod.Terminating
+		if missed {
+			l.Displaced = append(l.Displaced, pod)
+		}
+		if missed && pod.Owner == nil {
+			l.fail(c, pod, "PodGC: node no longer exists")
+		} else {
+			c.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
 		}
 	}
 	for _, pod := range b.waiting {
@@ -184,6 +188,26 @@ func (b *baseline) remove(l *Loss) {
 			c.Set(pod, cluster.State{Status: cluster.Absent})
 		}
 	}
+}
+
+// podsOn lists the pods of some nodes, oldest first.
+func podsOn(nodes ...*cluster.Node) []*cluster.Pod {
+	type aged struct {
+		seq int
+		pod *cluster.Pod
+	}
+	var all []aged
+	for _, n := range nodes {
+		for _, pod := range n.Pods {
+			all = append(all, aged{pod.Seq, pod})
+		}
+	}
+	slices.SortFunc(all, func(a, b aged) int { return a.seq - b.seq })
+	pods := make([]*cluster.Pod, len(all))
+	for i := range all {
+		pods[i] = all[i].pod
+	}
+	return pods
 }
 
 func (l *Loss) fail(c *cluster.Cluster, pod *cluster.Pod, message string) {

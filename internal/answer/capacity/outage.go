@@ -12,6 +12,7 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
+	"podfit/internal/kube/volumes"
 )
 
 // Domain is what fails as one.
@@ -154,38 +155,63 @@ func Lose(p *plan.Plan, texts []string, opts LoseOptions) (*Worst, error) {
 	if err != nil {
 		return nil, err
 	}
-	harms := make([][]int, len(all))
-	if len(all) > 1 {
-		weigh(p, all, harms, opts)
-	}
-	worst := 0
-	w := &Worst{Tried: len(all)}
-	for i, harm := range harms {
-		if slices.Compare(harm, harms[worst]) > 0 {
-			worst = i
-		}
-		if harm != nil && harm[0] > 0 {
-			w.Harmed = append(w.Harmed, all[i].Name)
-		}
-	}
-	tracer := traceOutage(p.Cluster)
-	w.Loss = baselineOf(p).lose(all[worst]).narrow(opts.Counts)
-	w.Course = tracer.end(w.Loss)
-	w.UnseenVolumes = unseenVolumes(p, w.Displaced)
-	return w, nil
-}
-
-// weigh tries each outage and undoes it.
-func weigh(p *plan.Plan, all []Outage, harms [][]int, opts LoseOptions) {
+	b, harms, likeliest := baselineOf(p), make([][]int, len(all)), likeliestWorst(all)
 	p.NoMessages = true
-	defer func() { p.NoMessages = false }()
-	b := baselineOf(p)
 	for i, o := range all {
-		undo := p.Checkpoint()
-		harms[i] = b.lose(o).narrow(opts.Counts).harm()
-		undo()
+		if i != likeliest {
+			undo := p.Checkpoint()
+			harms[i] = b.lose(o).narrow(opts.Counts).harm()
+			undo()
+		}
 		if opts.Progress != nil {
 			opts.Progress(i, len(all))
 		}
 	}
+	p.NoMessages = false
+
+	w := &Worst{Tried: len(all)}
+	follow := func(o Outage) {
+		tracer := traceOutage(p.Cluster)
+		w.Loss = b.lose(o).narrow(opts.Counts)
+		w.Course = tracer.end(w.Loss)
+	}
+	// It goes last, so that it need not be tried again if it is the worst.
+	undo, worst := p.Checkpoint(), 0
+	follow(all[likeliest])
+	harms[likeliest] = w.harm()
+	for i, harm := range harms {
+		if slices.Compare(harm, harms[worst]) > 0 {
+			worst = i
+		}
+		if len(all) > 1 && harm[0] > 0 {
+			w.Harmed = append(w.Harmed, all[i].Name)
+		}
+	}
+	if worst == likeliest {
+		p.Cluster.Keep()
+	} else {
+		undo()
+		follow(all[worst])
+	}
+	w.UnseenVolumes = unseenVolumes(p, w.Displaced)
+	return w, nil
+}
+
+// likeliestWorst is the outage with the most pods that volumes may tie down, and then with the most pods.
+func likeliestWorst(all []Outage) (likeliest int) {
+	var most [2]int
+	for i, o := range all {
+		var pods [2]int
+		for _, n := range o.Nodes {
+			for _, pod := range n.Pods {
+				if pods[1]++; volumes.Uses(pod.Shape) {
+					pods[0]++
+				}
+			}
+		}
+		if slices.Compare(pods[:], most[:]) > 0 {
+			likeliest, most = i, pods
+		}
+	}
+	return likeliest
 }

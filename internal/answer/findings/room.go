@@ -29,18 +29,14 @@ func (a *adviser) overcommit() {
 		percent float64
 	}
 	var over []overfull
-	limitOf := map[*cluster.Admitted]quantity.Bytes{}
-	for _, n := range a.Cluster.Nodes {
-		var limits quantity.Bytes
-		for _, pod := range n.Pods {
-			limit, ok := limitOf[pod.Shape.Admitted]
-			if !ok {
-				limit = memoryLimit(pod)
-				limitOf[pod.Shape.Admitted] = limit
-			}
-			limits = min(limits+limit, quantity.Ceiling)
+	sums := make([]quantity.Bytes, len(a.Cluster.Nodes))
+	for _, pod := range a.Cluster.Pods {
+		if n := pod.Host(); n != nil {
+			sums[n.Index] = min(sums[n.Index]+memoryLimit(pod), quantity.Ceiling)
 		}
-		if has := n.Allocatable.Memory; has > 0 && limits > has {
+	}
+	for i, n := range a.Cluster.Nodes {
+		if has, limits := n.Allocatable.Memory, sums[i]; has > 0 && limits > has {
 			over = append(over, overfull{n, limits, 100 * float64(limits) / float64(has)})
 		}
 	}
@@ -60,7 +56,7 @@ func (a *adviser) overcommit() {
 }
 
 func memoryLimit(pod *cluster.Pod) quantity.Bytes {
-	return quantity.BytesOf(pod.Shape.Limits[corev1.ResourceMemory])
+	return pod.Shape.LimitAmounts.Memory
 }
 
 // memoryBound is the most that a started pod can use, or 0 if nothing bounds it.

@@ -50,7 +50,7 @@ func underLimit[Then, Now interface {
 
 // when gives a time in a run, with the time of day if the run follows a history.
 func when(r *engine.Result, at time.Duration) string {
-	if r.Replays() {
+	if r.Replays {
 		return fmt.Sprintf("%s (%s)", usage.Elapsed(at), r.Start.Add(at).Format(usage.ClockTime))
 	}
 	return usage.Elapsed(at)

@@ -131,12 +131,9 @@ func (v *Verdict) Lose(worst *capacity.Worst) {
 		source, _ := pod.Source()
 		v.Problems = append(v.Problems, v.about(Lost, pod.Top(), source.Pos, "it goes with "+worst.Name+", and no controller will replace it"))
 	}
-	budgets := map[diag.Ref]diag.Pos{}
-	for _, b := range v.plan.Set.Budgets {
-		budgets[b.Ref] = b.Pos
-	}
+	v.Problems = slices.Grow(v.Problems, len(worst.Breaches))
 	for _, b := range worst.Breaches {
-		v.Problems = append(v.Problems, v.about(Breach, b.Budget, budgets[b.Budget],
+		v.Problems = append(v.Problems, v.about(Breach, b.Budget, b.Pos,
 			fmt.Sprintf("it wants %s, but falls to %s without %s", phrase.Count(b.Wants, "healthy pod"), phrase.Number(b.Least), worst.Name)))
 	}
 }

@@ -48,6 +48,8 @@ const (
 	// anything need only be there.
 	anything
 	image
+	// annotations are exact, but for the checksums that charts add.
+	annotations
 	// count is compared with 0, and with the count before it.
 	count
 	// unique is a field that bears on the amounts in others.
@@ -57,6 +59,7 @@ const (
 // roles goes by Go's names for a type and its field. TestFormsShareTheirVerdict holds it to the libraries.
 var roles = map[string]role{
 	"ObjectMeta.Name": name, "ObjectMeta.Namespace": name, "ObjectMeta.UID": ignored, "ObjectMeta.Labels": label,
+	"ObjectMeta.Annotations":    annotations,
 	"LabelSelector.MatchLabels": label, "LabelSelectorRequirement.Values": label, "ServiceSpec.Selector": label,
 	"PodSpec.NodeSelector": label, "PodSpec.ServiceAccountName": name, "PodSpec.Resources": unique,
 	"Container.Name": name, "Container.Image": image, "Container.Command": anything, "Container.Args": anything, "EnvVar.Value": anything,
@@ -121,7 +124,14 @@ func (f *Forms) composite(v reflect.Value, r role) {
 		f.number(int64(len(*value)))
 		for _, key := range sortedKeys(f, *value) {
 			f.literal(key)
-			f.text((*value)[key], r)
+			if r != annotations {
+				f.text((*value)[key], r)
+			} else if prefix, name, _ := strings.Cut(key, "/"); prefix == "checksum" && len((*value)[key]) <= 64 {
+				f.text((*value)[key], anything)
+			} else {
+				f.text(name, exact) // it can be a container's
+				f.literal((*value)[key])
+			}
 		}
 	case *corev1.ResourceRequirements:
 		f.amounts(value.Requests, value.Limits, true)

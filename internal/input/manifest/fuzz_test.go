@@ -148,7 +148,8 @@ func FuzzFastPod(f *testing.F) {
 		if !fast.fastPod(&p, &e) {
 			return
 		}
-		general.add(&p, &e, readKinds[podType])
+		e.knownType = known(podType)
+		general.add(&p, &e)
 		got, _ := setOf(fast.b)
 		want, _ := setOf(general.b)
 		// The fast path does not look inside what podfit drops, so it may miss a fault there.

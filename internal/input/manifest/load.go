@@ -71,13 +71,13 @@ type loader struct {
 	// Past these sizes, a List is read item by item.
 	streamYAMLAbove, streamJSONAbove int
 
-	sources  sourceBudget
-	decoder  *decoder
-	pods     podReader
-	block    blockConverter
-	lastType typeMeta
-	json     jsontext.Decoder
-	scanner  scanner
+	sources sourceBudget
+	decoder *decoder
+	pods    podReader
+	block   blockConverter
+	recent  []knownType
+	json    jsontext.Decoder
+	scanner scanner
 	// lastSize is that of the last JSON document.
 	lastSize int
 	// members is scratch space.

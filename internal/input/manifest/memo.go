@@ -9,29 +9,32 @@ import (
 
 // memo remembers what texts decoded to. It starts afresh when it grows large.
 type memo[T any] struct {
-	values map[string]T
-	bytes  int
+	values map[digest]T
 	// last is the text that was last asked for, since neighbours are mostly alike.
 	last      []byte
 	lastValue T
 }
 
+// digest stands for a text. With 128 bits and seeds that nobody knows, no two texts share one.
+type digest [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
 func (m *memo[T]) get(text []byte, decode func() (T, bool)) (T, bool) {
-	// An entry costs about this much beside its text.
-	const most, perEntry = 16 << 20, 256
+	const most = 1 << 16
 	if len(text) > 0 && bytes.Equal(text, m.last) {
 		return m.lastValue, true
 	}
-	value, ok := m.values[string(text)]
+	key := digest{maphash.Bytes(seeds[0], text), maphash.Bytes(seeds[1], text)}
+	value, ok := m.values[key]
 	if !ok {
 		if value, ok = decode(); !ok {
 			return value, false
 		}
-		if m.values == nil || m.bytes > most {
-			m.values, m.bytes = map[string]T{}, 0
+		if m.values == nil || len(m.values) == most {
+			m.values = map[digest]T{}
 		}
-		m.values[string(text)] = value
-		m.bytes += len(text) + perEntry
+		m.values[key] = value
 	}
 	m.last, m.lastValue = append(m.last[:0], text...), value
 	return value, true
@@ -40,14 +43,12 @@ func (m *memo[T]) get(text []byte, decode func() (T, bool)) (T, bool) {
 // words remembers recent short strings, so that equal ones mostly share their memory.
 type words [4096]string
 
-var wordSeed = maphash.MakeSeed()
-
 func (w *words) of(text []byte) string {
 	const longest = 128
 	if len(text) > longest {
 		return string(text)
 	}
-	word := &w[maphash.Bytes(wordSeed, text)%uint64(len(w))]
+	word := &w[maphash.Bytes(seeds[0], text)%uint64(len(w))]
 	if *word != string(text) {
 		*word = string(text)
 	}

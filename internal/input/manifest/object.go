@@ -20,7 +20,7 @@ import (
 
 // envelope is an object's top level.
 type envelope struct {
-	typeMeta
+	knownType
 	metadata, spec, status, items raw
 	// unusual is set for any other member, and for one that is there twice.
 	unusual bool
@@ -53,12 +53,28 @@ func (l *loader) open(p *piece) (e envelope) {
 		*slot = m.value
 	}
 	e.unusual = e.unusual || other != nil || e.items != nil
-	// Neighbours are mostly of one type, and comparing allocates nothing.
-	if string(apiVersion.text()) != l.lastType.apiVersion || string(kind.text()) != l.lastType.kind {
-		l.lastType = typeMeta{l.decoder.words.of(apiVersion.text()), l.decoder.words.of(kind.text())}
-	}
-	e.typeMeta = l.lastType
+	e.knownType = l.typeOf(apiVersion.text(), kind.text())
 	return e
+}
+
+// knownType is a type, and the kind that podfit reads it as, or nil.
+type knownType struct {
+	typeMeta
+	read *kinds.Kind
+}
+
+func known(t typeMeta) knownType { return knownType{t, readKinds[t]} }
+
+// typeOf looks among the last few types first.
+func (l *loader) typeOf(apiVersion, kind []byte) knownType {
+	for _, t := range l.recent {
+		if t.kind == string(kind) && t.apiVersion == string(apiVersion) {
+			return t
+		}
+	}
+	t := known(typeMeta{string(apiVersion), string(kind)})
+	l.recent = slices.Insert(l.recent[:min(len(l.recent), 7)], 0, t)
+	return t
 }
 
 func (e *envelope) fromCluster() bool { return len(e.metadata.get("uid").text()) > 0 }
@@ -106,7 +122,7 @@ func (l *loader) object(p piece, items *list) {
 		return
 	}
 	if bare {
-		e.typeMeta = typeMeta{items.apiVersion, strings.TrimSuffix(items.kind, "List")}
+		e.knownType = known(typeMeta{items.apiVersion, strings.TrimSuffix(items.kind, "List")})
 	}
 	switch {
 	case e.unusual && encryptedWhole(p.json):
@@ -117,7 +133,7 @@ func (l *loader) object(p piece, items *list) {
 		l.kustomization(p.line)
 	case e.kind == "" && p.json.get("kubeletconfig").kind() == '{': // a kubelet's /configz
 		l.objects++
-		l.add(&piece{json: p.json.get("kubeletconfig"), line: p.line}, &envelope{typeMeta: kubeletType}, readKinds[kubeletType])
+		l.add(&piece{json: p.json.get("kubeletconfig"), line: p.line}, &envelope{knownType: known(kubeletType)})
 	case e.kind == "" || e.apiVersion == "":
 		l.untyped(&p, &e, items != nil)
 	default:
@@ -198,23 +214,23 @@ func (l *loader) typed(p *piece, e *envelope) {
 	}
 	switch {
 	case e.typeMeta == podType && l.fastPod(p, e):
-	case l.opts.SkipMetrics && e.kind == "PodMetrics" && l.decodes(e.typeMeta):
-	case l.decodes(e.typeMeta):
-		l.add(p, e, readKinds[e.typeMeta])
-	case readKinds[e.typeMeta] != nil:
+	case l.opts.SkipMetrics && e.kind == "PodMetrics" && l.decodes(e.read):
+	case l.decodes(e.read):
+		l.add(p, e)
+	case e.read != nil:
 		l.keepOther(p, e)
 	default:
 		l.otherKind(p, e)
 	}
 }
 
-func (l *loader) decodes(t typeMeta) bool {
-	return readKinds[t] != nil && (l.opts.KeepConfig || !readKinds[t].Is(kinds.Private))
+func (l *loader) decodes(k *kinds.Kind) bool {
+	return k != nil && (l.opts.KeepConfig || !k.Is(kinds.Private))
 }
 
-func (l *loader) add(p *piece, e *envelope, k *kinds.Kind) {
+func (l *loader) add(p *piece, e *envelope) {
 	errs := len(l.errs)
-	obj, text := l.decode(p, e, k)
+	obj, text := l.decode(p, e, e.read)
 	if meta, ok := obj.(metav1.Object); ok && e.typeMeta != readingType {
 		l.checkName(p, e, meta)
 		meta.SetNamespace(cmp.Or(meta.GetNamespace(), l.opts.Namespace))
@@ -253,7 +269,7 @@ func (l *loader) checkName(p *piece, e *envelope, meta metav1.Object) {
 func (l *loader) noteDuplicates(p *piece, e *envelope) {
 	joined := slices.ContainsFunc(p.duplicates, func(d duplicate) bool { return d.key == "kind" }) &&
 		slices.ContainsFunc(p.duplicates, func(d duplicate) bool { return d.key == "metadata" })
-	if !joined && !l.decodes(e.typeMeta) && e.items == nil {
+	if !joined && !l.decodes(e.read) && e.items == nil {
 		return
 	}
 	for _, d := range p.duplicates {

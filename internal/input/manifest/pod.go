@@ -19,17 +19,18 @@ import (
 // their spec, labels and owner byte for byte, so each is decoded only once.
 type podReader struct {
 	*decoder
-	specs, clusterSpecs memo[*corev1.PodSpec]
-	statuses            memo[*corev1.PodStatus]
-	owners              memo[[]metav1.OwnerReference]
+	specs, clusterSpecs, ownedSpecs memo[*corev1.PodSpec]
+	containers                      memo[[]corev1.Container]
+	statuses                        memo[*corev1.PodStatus]
+	owners                          memo[[]metav1.OwnerReference]
 
 	meta   metav1.ObjectMeta
 	spec   corev1.PodSpec
 	status corev1.PodStatus
 	// more is set if the metadata has fields that were passed over, which matter for a pod with no owner.
-	more bool
-	key  []byte
-	seen [][]byte
+	more      bool
+	key, part []byte
+	seen      [][]byte
 }
 
 // repeated decodes a value that may have nothing unknown in it, whoever wrote it.
@@ -116,7 +117,7 @@ func (r *podReader) readSpec(b *object.Builder, text raw, fromCluster bool) (spe
 	for m := range text.members() {
 		if string(m.name) == "nodeName" && m.value.kind() == '"' && nodeName == "" {
 			nodeName = r.words.of(m.value.text())
-		} else {
+		} else if !fromCluster || string(m.name) != "hostname" || m.value.kind() != '"' {
 			r.key = append(r.key, text[m.start:m.end]...)
 		}
 	}
@@ -125,14 +126,39 @@ func (r *podReader) readSpec(b *object.Builder, text raw, fromCluster bool) (spe
 		specs = &r.clusterSpecs
 		blankTokenNames(r.key)
 	}
+	// A controller spells its pods alike, and no answer depends on which of them share a spec.
+	owned := fromCluster && metav1.GetControllerOfNoCopy(&r.meta) != nil
+	if owned {
+		specs = &r.ownedSpecs
+	}
 	spec, ok = specs.get(r.key, func() (*corev1.PodSpec, bool) {
 		r.spec = corev1.PodSpec{}
-		if !r.clean(text, &r.spec, fromCluster) {
+		switch {
+		case !r.clean(text, &r.spec, fromCluster):
 			return nil, false
+		case owned:
+			return r.ownSpec(text), true
 		}
 		return b.ShareSpec(&r.spec, fromCluster), true
 	})
 	return spec, nodeName, ok
+}
+
+// ownSpec keeps the spec in hand. The pods of a DaemonSet or StatefulSet differ in affinity or claims, but share their containers.
+func (r *podReader) ownSpec(text raw) *corev1.PodSpec {
+	spec := object.TrimSpec(&r.spec, true)
+	for m := range text.members() {
+		list := &spec.Containers
+		if string(m.name) == "initContainers" {
+			list = &spec.InitContainers
+		} else if string(m.name) != "containers" {
+			continue
+		}
+		r.part = append(r.part[:0], m.value...)
+		blankTokenNames(r.part)
+		*list, _ = r.containers.get(r.part, func() ([]corev1.Container, bool) { return *list, true })
+	}
+	return &spec
 }
 
 var tokenName = []byte(`"` + object.TokenVolumePrefix)

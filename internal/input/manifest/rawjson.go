@@ -61,10 +61,10 @@ func (r raw) members() iter.Seq[member] {
 			return
 		}
 		for i := r.skipFiller(1); r[i] != '}'; {
-			nameEnd := r.stringEnd(i)
+			name, nameEnd := r.stringAt(i)
 			start := r.skipFiller(nameEnd)
 			end := r.valueEnd(start)
-			if !yield(member{r[i:nameEnd].text(), r[start:end], i, end}) {
+			if !yield(member{name, r[start:end], i, end}) {
 				return
 			}
 			i = r.skipFiller(end)
@@ -114,24 +114,35 @@ func (r raw) skipFiller(i int) int {
 // ones and highs have the lowest and the highest bit of each of eight bytes.
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// stringEnd looks at eight bytes at a time, since most of a dump is strings.
-func (r raw) stringEnd(i int) int {
-	for i++; ; i += 2 { // past a backslash and what it escapes
-		for ; i+8 <= len(r); i += 8 {
-			word := binary.LittleEndian.Uint64(r[i:])
-			quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
-			if zeros := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & highs; zeros != 0 {
-				i += bits.TrailingZeros64(zeros) / 8
-				break
-			}
-		}
-		for r[i] != '"' && r[i] != '\\' {
-			i++
-		}
-		if r[i] == '"' {
-			return i + 1
+// plainEnd finds the next quote or backslash. It looks at eight bytes at a time, since most of a dump is strings.
+func (r raw) plainEnd(i int) int {
+	for ; i+8 <= len(r); i += 8 {
+		word := binary.LittleEndian.Uint64(r[i:])
+		quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
+		if zeros := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & highs; zeros != 0 {
+			return i + bits.TrailingZeros64(zeros)/8
 		}
 	}
+	for r[i] != '"' && r[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+func (r raw) stringEnd(i int) int {
+	for i = r.plainEnd(i + 1); r[i] != '"'; {
+		i = r.plainEnd(i + 2) // past a backslash and what it escapes
+	}
+	return i + 1
+}
+
+// stringAt returns the content of the string that starts at i, and where that ends.
+func (r raw) stringAt(i int) (text []byte, end int) {
+	if end = r.plainEnd(i + 1); r[end] == '"' {
+		return r[i+1 : end], end + 1
+	}
+	end = r.stringEnd(i)
+	return r[i:end].text(), end
 }
 
 var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true}

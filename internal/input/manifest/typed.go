@@ -81,8 +81,8 @@ func (d *decoder) more() bool {
 
 // name steps from a member's name to its value.
 func (d *decoder) name() []byte {
-	name := d.take().text()
-	d.at = d.text.skipFiller(d.at)
+	name, end := d.text.stringAt(d.at)
+	d.at = d.text.skipFiller(end)
 	return name
 }
 
@@ -150,6 +150,13 @@ func (d *decoder) byLibrary(v reflect.Value) bool {
 }
 
 func (d *decoder) readString(v reflect.Value) bool {
+	if d.text[d.at] == '"' {
+		if end := d.text.plainEnd(d.at + 1); d.text[end] == '"' {
+			v.SetString(d.words.of(d.text[d.at+1 : end]))
+			d.at = end + 1
+			return true
+		}
+	}
 	text, ok := d.words.read(d.take())
 	v.SetString(text)
 	return ok
@@ -217,6 +224,9 @@ type structField struct {
 	number int
 	index  []int
 	read   *reader
+	// next is the field that last came after it, and most likely does again.
+	name string
+	next *structField
 }
 
 // addFields follows fieldsOf.
@@ -228,13 +238,14 @@ func addFields(fields map[string]*structField, t reflect.Type, parent []int) {
 		case name == "" && f.Anonymous:
 			addFields(fields, f.Type, index)
 		default:
-			fields[cmp.Or(name, f.Name)] = &structField{number: len(fields), index: index}
+			name = cmp.Or(name, f.Name)
+			fields[name] = &structField{number: len(fields), index: index, name: name}
 		}
 	}
 }
 
 func (d *decoder) structReader(t reflect.Type) reader {
-	fields := map[string]*structField{}
+	fields, start := map[string]*structField{}, &structField{}
 	addFields(fields, t, nil)
 	if len(fields) > 64 {
 		return d.byLibrary
@@ -244,8 +255,12 @@ func (d *decoder) structReader(t reflect.Type) reader {
 			return false
 		}
 		var seen uint64
-		for d.more() {
-			f := fields[string(d.name())]
+		for last := start; d.more(); {
+			name, f := d.name(), last.next
+			if f == nil || f.name != string(name) {
+				f = fields[string(name)]
+				last.next = f
+			}
 			switch {
 			case f == nil && !d.strict:
 				d.take()
@@ -253,7 +268,7 @@ func (d *decoder) structReader(t reflect.Type) reader {
 			case f == nil || seen&(1<<f.number) != 0:
 				return false
 			}
-			seen |= 1 << f.number
+			seen, last = seen|1<<f.number, f
 			field := v.FieldByIndex(f.index)
 			if f.read == nil {
 				f.read = d.readerOf(field.Type())

@@ -12,7 +12,7 @@ import (
 )
 
 // AddPod is Add for a reader that decodes each distinct spec only once: spec
-// must come from ShareSpec. It returns nil if the pod was not taken.
+// must come from TrimSpec or ShareSpec. It returns nil if the pod was not taken.
 func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName string, status *corev1.PodStatus, src Source) *Entry {
 	p := &Pod{
 		Source:        src,

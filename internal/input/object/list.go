@@ -80,6 +80,12 @@ func (s *Set) Reserve(groups ...[]*Entry) {
 	}
 }
 
+// Share gives the set another's list of one kind. Neither may add to it then.
+func (s *Set) Share(k *kinds.Kind, with *Set) {
+	index := listOf[reflect.TypeOf(k.New())]
+	reflect.ValueOf(s).Elem().Field(index).Set(reflect.ValueOf(with).Elem().Field(index))
+}
+
 // Put adds an entry to a Set that is being built, without the metadata that only merging needs.
 func (s *Set) Put(e *Entry) {
 	if e.Pod != nil {

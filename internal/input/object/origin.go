@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -45,7 +46,7 @@ func (b *Builder) Input() (*Input, error) {
 	b.weighParts()
 	stored := map[Key]*Entry{}
 	var copies []*Entry
-	for _, e := range namesakes(b.entries) {
+	for _, e := range namesakes(b.entries, func(e *Entry) bool { return e.hasUID && !e.Kind.Is(kinds.Describes) }) {
 		if rival := stored[e.Key()]; rival == nil {
 			stored[e.Key()] = e
 		} else if b.outweighs(e, rival) {
@@ -60,40 +61,50 @@ func (b *Builder) Input() (*Input, error) {
 	if err := b.errs.Err(); err != nil {
 		return nil, err
 	}
-	files, describing := latest{b: b}, latest{b: b}
 	for _, e := range b.entries {
 		switch isCopy := len(copies) > 0 && e.hasUID && cmp.Or(stored[e.Key()], e) != e; {
 		case e.Kind.Is(kinds.Describes):
-			describing.add(e)
+			in.Describing = append(in.Describing, e)
 		case b.applies(e, isCopy):
-			files.add(e)
+			in.Files = append(in.Files, e)
 		case !isCopy:
 			e.Stored, e.Cut, in.Cluster = true, b.formatOf(e), append(in.Cluster, e)
 		}
 	}
-	in.Files, in.Describing, in.Findings = files.entries, describing.entries, b.findings
+	in.Files, in.Describing = b.latest(in.Files), b.latest(in.Describing)
+	in.Findings = b.findings
 	for i, e := range slices.Concat(in.Cluster, in.Files, in.Describing) {
 		e.Order = i
 	}
 	return in, nil
 }
 
-// namesakes returns the entries with a uid that may share their Key with another. Most dumps have none, and hashes show that quickly.
-func namesakes(entries []*Entry) (found []*Entry) {
-	seed := maphash.MakeSeed()
-	hash := func(e *Entry) uint64 { return maphash.Comparable(seed, e.Ref) }
-	counts := func(e *Entry) bool { return e.hasUID && !e.Kind.Is(kinds.Describes) }
-	repeated, some := make(map[uint64]bool, len(entries)), false
+// namesakes returns the entries that count and may share their Key with another. Most inputs have none, and hashes show that quickly.
+func namesakes(entries []*Entry, counts func(*Entry) bool) (found []*Entry) {
+	// Each slot has a hash, whose lowest bit is set once it has come again.
+	seed, slots := maphash.MakeSeed(), make([]uint64, 2<<bits.Len(uint(len(entries))))
+	slotOf := func(e *Entry) (slot *uint64, hash uint64) {
+		hash = maphash.Comparable(seed, e.Ref)&^1 | 2
+		for at := int(hash >> 8); ; at++ {
+			if slot = &slots[at&(len(slots)-1)]; *slot == 0 || *slot&^1 == hash {
+				return slot, hash
+			}
+		}
+	}
+	some := false
 	for _, e := range entries {
-		if counts(e) {
-			h := hash(e)
-			_, again := repeated[h]
-			repeated[h], some = again, some || again
+		if !counts(e) {
+			continue
+		}
+		if slot, hash := slotOf(e); *slot == 0 {
+			*slot = hash
+		} else {
+			*slot, some = hash|1, true
 		}
 	}
 	for i := 0; some && i < len(entries); i++ {
-		if e := entries[i]; counts(e) && repeated[hash(e)] {
-			found = append(found, e)
+		if slot, _ := slotOf(entries[i]); counts(entries[i]) && *slot&1 != 0 {
+			found = append(found, entries[i])
 		}
 	}
 	return found
@@ -197,27 +208,25 @@ func sameIntent(e, other *Entry) bool {
 }
 
 // latest keeps the last object of each name, in the place of the first, as applying them in turn would.
-type latest struct {
-	b       *Builder
-	entries []*Entry
-	places  map[Key]int
-}
-
-func (l *latest) add(e *Entry) {
-	at, again := l.places[e.Key()]
-	if !again || e.Ref.Name == "" && !e.Kind.Decoded() {
-		if l.places == nil {
-			l.places = map[Key]int{}
+func (b *Builder) latest(entries []*Entry) []*Entry {
+	last, later := map[Key]*Entry{}, map[*Entry]bool{}
+	for _, e := range namesakes(entries, func(e *Entry) bool { return e.Ref.Name != "" || e.Kind.Decoded() }) {
+		earlier := last[e.Key()]
+		last[e.Key()], later[e] = e, earlier != nil
+		if earlier != nil && e.Kind.Decoded() && !sameIntent(earlier, e) {
+			b.AddFinding(diag.Finding{
+				ID: "duplicate-object", Severity: diag.Warning, Object: e.Ref, Pos: e.Pos,
+				Message: fmt.Sprintf("it is also defined, differently, at %s; only this later one counts", earlier.Pos),
+				Fix:     "remove or rename one of the two",
+			})
 		}
-		l.places[e.Key()], l.entries = len(l.entries), append(l.entries, e)
-		return
 	}
-	earlier := l.entries[at]
-	if l.entries[at] = e; e.Kind.Decoded() && !sameIntent(earlier, e) {
-		l.b.AddFinding(diag.Finding{
-			ID: "duplicate-object", Severity: diag.Warning, Object: e.Ref, Pos: e.Pos,
-			Message: fmt.Sprintf("it is also defined, differently, at %s; only this later one counts", earlier.Pos),
-			Fix:     "remove or rename one of the two",
-		})
+	if len(later) == 0 {
+		return entries
 	}
+	entries = slices.DeleteFunc(entries, func(e *Entry) bool { return later[e] })
+	for i, e := range entries {
+		entries[i] = cmp.Or(last[e.Key()], e)
+	}
+	return entries
 }

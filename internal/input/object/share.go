@@ -52,10 +52,9 @@ func newShared() shared {
 	}
 }
 
-// ShareSpec returns the Set's one copy of a pod's spec, without its nodeName.
-// A pod from a cluster also loses the rest of what sets it apart from its
-// replicas: its token volume, host name and debug containers.
-func (b *Builder) ShareSpec(spec *corev1.PodSpec, fromCluster bool) *corev1.PodSpec {
+// TrimSpec returns a pod's spec without its nodeName. A pod from a cluster also loses the rest
+// of what sets it apart from its replicas: its token volume, host name and debug containers.
+func TrimSpec(spec *corev1.PodSpec, fromCluster bool) corev1.PodSpec {
 	own := *spec
 	own.NodeName = ""
 	if fromCluster {
@@ -64,6 +63,12 @@ func (b *Builder) ShareSpec(spec *corev1.PodSpec, fromCluster bool) *corev1.PodS
 		own.Containers = withoutTokenMounts(own.Containers)
 		own.InitContainers = withoutTokenMounts(own.InitContainers)
 	}
+	return own
+}
+
+// ShareSpec returns the Set's one copy of a trimmed spec.
+func (b *Builder) ShareSpec(spec *corev1.PodSpec, fromCluster bool) *corev1.PodSpec {
+	own := TrimSpec(spec, fromCluster)
 	key := b.shared.digest(&own)
 	if known := b.shared.specs[key]; known != nil {
 		return known
@@ -91,6 +96,9 @@ func withoutTokenMounts(containers []corev1.Container) []corev1.Container {
 
 // without is slices.DeleteFunc that leaves its argument alone.
 func without[T any](all []T, drop func(T) bool) []T {
+	if len(all) > 0 && !slices.ContainsFunc(all, drop) {
+		return all
+	}
 	var kept []T
 	for _, v := range all {
 		if !drop(v) {

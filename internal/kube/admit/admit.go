@@ -29,8 +29,8 @@ type Server struct {
 	defaultPriority *schedulingv1.PriorityClass
 	runtimes        map[string]*nodev1.RuntimeClass
 	verdicts        map[specKey]verdict
-	charges         map[chargeKey][]charge
-	recent          podCharges
+	bills           cluster.PerShape[bill]
+	shapes          int
 	forms           kinds.Forms
 
 	cluster    *cluster.Cluster
@@ -44,6 +44,8 @@ type Server struct {
 	doubts map[*object.Template]string
 	// claims has the claims that exist, or that a StatefulSet has made, in the namespaces with a quota.
 	claims map[diag.Ref]bool
+	// written has the input's claims, once a quota asks.
+	written map[diag.Ref]bool
 }
 
 // specKey identifies a spec that is admitted once, however many pods have it.
@@ -65,7 +67,6 @@ func New(set *object.Set, version kubeversion.Minor, c *cluster.Cluster) *Server
 	s := &Server{
 		set: set, version: version, autopilot: set.IsAutopilot(),
 		verdicts: make(map[specKey]verdict, 2*len(set.Deployments)+len(set.Claims)),
-		charges:  map[chargeKey][]charge{},
 		cluster:  c, meshes: mesh.Read(set), doubts: map[*object.Template]string{},
 	}
 	s.readNamespaces()
@@ -98,7 +99,7 @@ func (s *Server) Admit(t *object.Template, from Origin) (*cluster.Shape, *diag.R
 		v = s.admit(t, injected, from)
 		s.verdicts[key] = v
 	}
-	shape := newShape(t, v.admitted)
+	shape := s.newShape(t, v.admitted)
 	refusal := cmp.Or(s.checkAccount(t, from.Step), v.refusal)
 	if refusal == nil {
 		refusal = cmp.Or(s.checkPodSecurity(t), s.checkPolicies(shape, from), s.checkClaims(shape), s.checkCriticalQuota(shape))
@@ -143,7 +144,7 @@ func (s *Server) admit(t *object.Template, spec *corev1.PodSpec, from Origin) ve
 // Existing takes a cluster's pod as it is. Its status counts only for a resize in flight.
 func (s *Server) Existing(t *object.Template, status *corev1.PodStatus) *cluster.Shape {
 	if Resizing(status) {
-		return newShape(t, s.stored(t.Spec, status))
+		return s.newShape(t, s.stored(t.Spec, status))
 	}
 	key := specKey{spec: t.Spec, existing: true}
 	v, ok := s.verdicts[key]
@@ -151,7 +152,7 @@ func (s *Server) Existing(t *object.Template, status *corev1.PodStatus) *cluster
 		v.admitted = s.stored(t.Spec, nil)
 		s.verdicts[key] = v
 	}
-	return newShape(t, v.admitted)
+	return s.newShape(t, v.admitted)
 }
 
 func (s *Server) stored(spec *corev1.PodSpec, status *corev1.PodStatus) *cluster.Admitted {
@@ -170,11 +171,12 @@ func (s *Server) stored(spec *corev1.PodSpec, status *corev1.PodStatus) *cluster
 	return s.finish(d, status)
 }
 
-func newShape(t *object.Template, a *cluster.Admitted) *cluster.Shape {
-	return &cluster.Shape{Admitted: a, Namespace: t.Namespace, Labels: t.Labels, Written: t}
+func (s *Server) newShape(t *object.Template, a *cluster.Admitted) *cluster.Shape {
+	s.shapes++
+	return &cluster.Shape{Admitted: a, Namespace: t.Namespace, Labels: t.Labels, Written: t, Index: s.shapes}
 }
 
 // Resized returns an admitted shape with a resize in flight counted.
 func (s *Server) Resized(shape *cluster.Shape, status *corev1.PodStatus) *cluster.Shape {
-	return newShape(shape.Written, s.finish(&draft{spec: shape.Spec, defaults: shape.Defaults}, status))
+	return s.newShape(shape.Written, s.finish(&draft{spec: shape.Spec, defaults: shape.Defaults}, status))
 }

@@ -132,7 +132,7 @@ func (s *Server) noteClaims(p *cluster.Pod, charges []charge) {
 		}
 	}
 	for _, c := range charges {
-		if c.claim != nil && c.claim.kept && !s.claims[claimRef(p.Shape.Namespace, c.claim.nameFor(p.Name))] {
+		if c.claim != nil && c.claim.kept && !s.has(p.Shape.Namespace, c.claim.nameFor(p.Name)) {
 			c.meter.Used.Add(c.amount)
 			s.cluster.OnUndo(func() { c.meter.Used.Sub(c.amount) })
 		}

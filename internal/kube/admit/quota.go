@@ -60,6 +60,17 @@ func (s *Server) readQuotas() {
 	}
 }
 
+// has reports whether a claim is in the input, or has been made.
+func (s *Server) has(namespace, claim string) bool {
+	if s.written == nil {
+		s.written = make(map[diag.Ref]bool, len(s.set.Claims))
+		for i := range s.set.Claims {
+			s.written[s.set.Claims[i].Ref] = true
+		}
+	}
+	return s.claims[claimRef(namespace, claim)] || s.written[claimRef(namespace, claim)]
+}
+
 func newQuota(item object.Item[corev1.ResourceQuota]) *Quota {
 	q := &Quota{Source: item.Source, scopes: scopesOf(&item.Obj.Spec)}
 	if item.Stored {
@@ -129,44 +140,30 @@ type charge struct {
 	claim *newClaim
 }
 
-type chargeKey struct {
-	namespace string
-	admitted  *cluster.Admitted
-}
-
-// podCharges is the charges of pods that bring no claims.
-type podCharges struct {
-	key     chargeKey
+// bill is what each pod of a shape adds to its namespace's quotas.
+type bill struct {
+	// charges are grouped by quota, with those of claims first. Those of zero are there too.
 	charges []charge
+	// known is set once they are worked out, and specified once the pod is known to state all that they need.
+	known, specified bool
+	// objects is set if some quota counts more than pods.
+	objects bool
 }
 
-// chargesFor lists a pod's charges, grouped by quota. Those of zero are there too. The next call may overwrite them.
-func (s *Server) chargesFor(shape *cluster.Shape) []charge {
-	key := chargeKey{shape.Namespace, shape.Admitted}
-	if key == s.recent.key {
-		return s.recent.charges
+func (s *Server) billFor(shape *cluster.Shape) *bill {
+	b := s.bills.Of(shape)
+	if b.known {
+		return b
 	}
 	quotas := s.quotas[shape.Namespace]
-	if len(quotas) == 0 {
-		return nil
-	}
-	charges, ok := s.charges[key]
-	if ok {
-		return charges
-	}
 	for _, q := range quotas {
-		charges = append(charges, s.claimCharges(q, shape)...)
-	}
-	// Only claims are worth keeping. The rest is quickly worked out again, and would be a large part of a plan's memory.
-	hasClaims := len(charges) > 0
-	if !hasClaims {
-		charges = s.recent.charges[:0]
+		b.charges, b.objects = append(b.charges, s.claimCharges(q, shape)...), b.objects || len(q.objects) > 0
 	}
 	for _, q := range quotas {
 		if !inScope(q.scopes, shape.Admitted) {
 			continue
 		}
-		charges = slices.Grow(charges, len(q.Meters))
+		b.charges = slices.Grow(b.charges, len(q.Meters))
 		for i := range q.Meters {
 			c := charge{quota: q, meter: &q.Meters[i]}
 			switch {
@@ -177,15 +174,11 @@ func (s *Server) chargesFor(shape *cluster.Shape) []charge {
 			default:
 				c.amount = shape.Requests[c.meter.resource]
 			}
-			charges = append(charges, c)
+			b.charges = append(b.charges, c)
 		}
 	}
-	if hasClaims {
-		s.charges[key] = charges
-	} else {
-		s.recent.key, s.recent.charges = key, charges
-	}
-	return charges
+	b.known = true
+	return b
 }
 
 // follow keeps the meters in step with a pod.
@@ -193,12 +186,12 @@ func (s *Server) follow(p *cluster.Pod, before cluster.State) {
 	if p.Unmade || before.Status.Active() && p.Status.Active() {
 		return
 	}
-	charges := s.chargesFor(p.Shape)
-	hasObjects := func(q *Quota) bool { return len(q.objects) > 0 }
-	if before.Status == cluster.Absent && p.Status.Active() && slices.ContainsFunc(s.quotas[p.Shape.Namespace], hasObjects) {
-		s.noteClaims(p, charges)
+	b := s.billFor(p.Shape)
+	if before.Status == cluster.Absent && p.Status.Active() && b.objects {
+		s.noteClaims(p, b.charges)
 	}
-	for _, c := range charges {
+	for i := range b.charges {
+		c := &b.charges[i]
 		switch was, is := c.meter.counts(before.Status), c.meter.counts(p.Status); {
 		case c.claim != nil && c.claim.kept:
 		case is && !was:
@@ -211,5 +204,5 @@ func (s *Server) follow(p *cluster.Pod, before cluster.State) {
 
 // counts reports whether a pod is charged. One that has ended is still an object, which count/pods counts.
 func (m *Meter) counts(status cluster.Status) bool {
-	return status.Active() || m.Key == countPods && (status == cluster.Succeeded || status == cluster.Failed || status == cluster.Evicted)
+	return status.Active() || (status == cluster.Succeeded || status == cluster.Failed || status == cluster.Evicted) && m.Key == countPods
 }

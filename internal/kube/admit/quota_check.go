@@ -21,7 +21,11 @@ func (s *Server) CheckQuota(shape *cluster.Shape) *diag.Refusal { return s.Check
 
 // CheckQuotaFor is CheckQuota for a pod whose name is known, so that a claim of that name is not counted twice.
 func (s *Server) CheckQuotaFor(shape *cluster.Shape, name string) *diag.Refusal {
-	charges := s.chargesFor(shape)
+	if len(s.quotas) == 0 {
+		return nil
+	}
+	b := s.billFor(shape)
+	charges := b.charges
 	ofClaims := 0
 	for ofClaims < len(charges) && charges[ofClaims].claim != nil {
 		ofClaims++
@@ -30,18 +34,26 @@ func (s *Server) CheckQuotaFor(shape *cluster.Shape, name string) *diag.Refusal 
 		return refusal
 	}
 	tooMuch := func(_ *cluster.Shape, charges []charge) *diag.Refusal { return exceeded("the pod", charges) }
-	for _, check := range []func(*cluster.Shape, []charge) *diag.Refusal{unspecified, tooMuch} {
-		for rest := charges[ofClaims:]; len(rest) > 0; {
-			n := 1
-			for n < len(rest) && rest[n].quota == rest[0].quota {
-				n++
-			}
-			if refusal := check(shape, rest[:n]); refusal != nil {
-				refusal.By, refusal.Rule, refusal.Field = diag.ByQuota, rest[0].quota.Ref, "spec.containers"
-				return refusal
-			}
-			rest = rest[n:]
+	if !b.specified {
+		if refusal := byEachQuota(shape, charges[ofClaims:], unspecified); refusal != nil {
+			return refusal
 		}
+		b.specified = true
+	}
+	return byEachQuota(shape, charges[ofClaims:], tooMuch)
+}
+
+func byEachQuota(shape *cluster.Shape, rest []charge, check func(*cluster.Shape, []charge) *diag.Refusal) *diag.Refusal {
+	for len(rest) > 0 {
+		n := 1
+		for n < len(rest) && rest[n].quota == rest[0].quota {
+			n++
+		}
+		if refusal := check(shape, rest[:n]); refusal != nil {
+			refusal.By, refusal.Rule, refusal.Field = diag.ByQuota, rest[0].quota.Ref, "spec.containers"
+			return refusal
+		}
+		rest = rest[n:]
 	}
 	return nil
 }
@@ -51,7 +63,7 @@ func (s *Server) checkClaimCharges(namespace, pod string, charges []charge) *dia
 	meters := map[*Meter]*Meter{}
 	for _, c := range charges {
 		claim := c.claim.nameFor(pod)
-		if s.claims[claimRef(namespace, claim)] {
+		if s.has(namespace, claim) {
 			continue
 		}
 		if meters[c.meter] == nil {
@@ -136,6 +148,9 @@ func (s *Server) CreateReplicaSet(namespace, name string) *diag.Refusal {
 	k := kinds.Named("ReplicaSet")
 	var all []charge
 	for _, q := range s.quotas[namespace] {
+		if len(q.objects) == 0 {
+			continue
+		}
 		charges := q.chargesFor(countOf(k))
 		if r := exceeded("the Deployment's new ReplicaSet", charges); r != nil {
 			r.Fix = "raise " + q.Ref.String() + ", or lower revisionHistoryLimit so that old ReplicaSets go"

@@ -10,7 +10,7 @@ import (
 
 // QuotaRoom returns how many more pods of this shape the quotas allow, up to most.
 func (s *Server) QuotaRoom(shape *cluster.Shape, most int) int {
-	charges := s.chargesFor(shape)
+	charges := s.billFor(shape).charges
 	for _, c := range charges {
 		// Several claims of one pod can count toward one meter.
 		var each resource.Quantity

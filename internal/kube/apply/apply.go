@@ -5,6 +5,7 @@ package apply
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -110,8 +111,6 @@ func Run(in *object.Input, opts Options) *Result {
 	after.Counted = a.gate.Counted()
 
 	r := &Result{Before: &before, After: &after, files: len(in.Files)}
-	before.Reserve(in.Cluster, in.Describing)
-	after.Reserve(in.Cluster, a.created, in.Describing)
 	a.fill(r)
 	a.operate(r)
 	return r
@@ -138,6 +137,9 @@ func (a *applier) readCluster(files []*object.Entry) {
 			defaultStored(e)
 		}
 		a.autopilot = a.autopilot || e.Ref.Kind == "Node" && object.IsAutopilotNode(e.Ref.Name)
+		if len(files) == 0 {
+			continue
+		}
 		key := e.Key()
 		if !e.Kind.Decoded() && key.Namespace == "" {
 			key = a.withoutNamespace(files, key)
@@ -203,7 +205,14 @@ func (a *applier) fill(r *Result) {
 			r.After.Skipped[e.Ref.Kind]++
 		}
 	}
+	shared := a.untouchedKinds()
+	r.Before.Reserve(slices.DeleteFunc(slices.Clone(a.in.Cluster), func(e *object.Entry) bool { return e.Pod == nil && shared[e.Kind] }), a.in.Describing)
+	r.After.Reserve(a.in.Cluster, a.created, a.in.Describing)
 	for _, e := range a.in.Cluster {
+		if e.Pod == nil && shared[e.Kind] {
+			put(e)
+			continue
+		}
 		next, changes := a.next[e]
 		if changes && e.Pod == nil {
 			e.Outcome = object.Unchanged // so that both states have their findings about the same objects
@@ -213,6 +222,9 @@ func (a *applier) fill(r *Result) {
 		} else if next != nil {
 			put(next)
 		}
+	}
+	for k := range shared {
+		r.Before.Share(k, r.After)
 	}
 	slices.SortFunc(a.created, func(x, y *object.Entry) int { return x.Order - y.Order })
 	for _, e := range a.created {
@@ -226,6 +238,20 @@ func (a *applier) fill(r *Result) {
 	if len(r.Before.Nodes) == 0 && r.Before.Reading == nil {
 		r.Before.Nodes, r.files = r.After.Nodes, r.files-len(r.After.Nodes)
 	}
+}
+
+// untouchedKinds are those of the numerous ones that are the same before and after.
+func (a *applier) untouchedKinds() map[*kinds.Kind]bool {
+	same := map[*kinds.Kind]bool{}
+	for _, k := range kinds.All {
+		if k.Is(kinds.Numerous) && k == k.Held() && k != kinds.Pod {
+			same[k] = true
+		}
+	}
+	for _, e := range slices.AppendSeq(slices.Clone(a.created), maps.Keys(a.next)) {
+		delete(same, e.Kind.Held())
+	}
+	return same
 }
 
 // assume says what podfit could not know about how an object is applied.

@@ -124,7 +124,7 @@ func put(set *object.Set, made object.Operated) {
 		set.Operated = append(set.Operated, made)
 		return
 	}
-	set.Autoscalers = append(slices.DeleteFunc(set.Autoscalers, func(item object.Item[autoscalingv2.HorizontalPodAutoscaler]) bool {
+	set.Autoscalers = append(slices.DeleteFunc(slices.Clone(set.Autoscalers), func(item object.Item[autoscalingv2.HorizontalPodAutoscaler]) bool {
 		return item.Ref.Namespace == made.Ref.Namespace && item.Obj.Name == scaler.Name
 	}), object.Item[autoscalingv2.HorizontalPodAutoscaler]{Source: made.Source, Obj: scaler})
 }

@@ -24,11 +24,18 @@ type Cluster struct {
 	created      int
 	watchers     []func(p *Pod, before State)
 	nodeWatchers []func(n *Node, before NodeState)
-	journal      []func()
-	checkpoints  int
-	undoing      bool
+	// journal has the steps back. A nil one stands for the last of states.
+	journal     []func()
+	states      []earlierState
+	checkpoints int
+	undoing     bool
 	// labelled has the nodes by the values of each label that was asked about.
 	labelled map[string]map[string][]*Node
+}
+
+type earlierState struct {
+	pod *Pod
+	State
 }
 
 // AddNode adds an empty node whose allocatable is in its status.
@@ -68,6 +75,13 @@ func (c *Cluster) SetNode(n *Node, s NodeState) {
 	c.OnUndo(func() { c.SetNode(n, before) })
 }
 
+// Cordon keeps new pods off a node, or lets them on again.
+func (c *Cluster) Cordon(n *Node, on bool) {
+	state := n.NodeState
+	state.Cordoned = on
+	c.SetNode(n, state)
+}
+
 // WatchNodes calls f after every SetNode, also those that Undo makes.
 func (c *Cluster) WatchNodes(f func(n *Node, before NodeState)) {
 	c.nodeWatchers = append(c.nodeWatchers, f)
@@ -77,7 +91,7 @@ func (c *Cluster) WatchNodes(f func(n *Node, before NodeState)) {
 func (c *Cluster) Add(p *Pod, s State) {
 	c.created++
 	p.Seq = c.created
-	c.Pods = append(c.Pods, p)
+	c.Pods = push(c.Pods, p)
 	if p.Owner != nil {
 		p.Owner.Pods = append(p.Owner.Pods, p)
 	}
@@ -112,9 +126,16 @@ func (c *Cluster) Set(p *Pod, s State) {
 		watch(p, before)
 	}
 	if c.checkpoints > 0 {
-		saved := before
-		c.OnUndo(func() { c.Set(p, saved) })
+		c.journal, c.states = push(c.journal, nil), push(c.states, earlierState{p, before})
 	}
+}
+
+// push is append for a list that grows long. That would add a quarter at a time, and leave four times the list as garbage.
+func push[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, item)
 }
 
 // Host returns the node on which the pod holds room, or nil.
@@ -152,12 +173,21 @@ func (c *Cluster) Checkpoint() (undo func()) {
 	return func() {
 		c.checkpoints, c.undoing = 0, true // the steps back are not themselves recorded
 		for _, step := range slices.Backward(c.journal[mark:]) {
-			step()
+			if step != nil {
+				step()
+				continue
+			}
+			last := &c.states[len(c.states)-1]
+			c.Set(last.pod, last.State)
+			c.states = c.states[:len(c.states)-1]
 		}
 		clear(c.journal[mark:])
 		c.journal, c.checkpoints, c.undoing = c.journal[:mark], depth, false
 	}
 }
+
+// Keep ends the only open checkpoint, in place of its undo.
+func (c *Cluster) Keep() { c.journal, c.states, c.checkpoints = nil, nil, 0 }
 
 // Undoing reports whether the change in hand is a step back. A watcher whose state
 // depends on the order of events ignores those, and records its own with OnUndo.
@@ -169,7 +199,7 @@ func (c *Cluster) Holds(n *Node) bool { return n.Index < len(c.Nodes) && c.Nodes
 // OnUndo lets state that is kept outside the ledger take part in a checkpoint.
 func (c *Cluster) OnUndo(step func()) {
 	if c.checkpoints > 0 {
-		c.journal = append(c.journal, step)
+		c.journal = push(c.journal, step)
 	}
 }
 

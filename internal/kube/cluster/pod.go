@@ -125,6 +125,8 @@ type Owner struct {
 	Replicas int
 	// Pods has the owner's pods of every status, oldest first.
 	Pods []*Pod
+	// Index numbers the owners of one plan from 0.
+	Index int
 }
 
 // Stored reports whether the pod is one that the cluster had, and so is taken as it is.

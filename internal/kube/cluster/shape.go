@@ -18,6 +18,8 @@ type Shape struct {
 	// Siblings is the selector of the owning ReplicaSet, StatefulSet or
 	// ReplicationController, by which the scheduler spreads replicas. It may be nil.
 	Siblings *metav1.LabelSelector
+	// Index numbers the shapes of one plan from 1. It is 0 for any other.
+	Index int
 }
 
 // Admitted is the part of a Shape that does not depend on labels.
@@ -100,4 +102,36 @@ func (a *Admitted) Capped(name corev1.ResourceName) bool {
 		}
 	}
 	return positive(a.Limits)
+}
+
+// PerShape keeps a value for each shape. Neighbours in the input are mostly asked for in turn, so a list beats a map.
+type PerShape[T any] struct {
+	// pages never move, and so neither do the values.
+	pages  []*[pageSize]shapeValue[T]
+	others map[*Shape]*T
+}
+
+const pageSize = 64
+
+type shapeValue[T any] struct {
+	shape *Shape
+	value T
+}
+
+// Of returns a shape's value, which is zero at first.
+func (p *PerShape[T]) Of(s *Shape) *T {
+	for len(p.pages) <= s.Index/pageSize {
+		p.pages = append(p.pages, new([pageSize]shapeValue[T]))
+	}
+	if at := &p.pages[s.Index/pageSize][s.Index%pageSize]; at.shape == s || at.shape == nil {
+		at.shape = s
+		return &at.value
+	}
+	if p.others[s] == nil {
+		if p.others == nil {
+			p.others = map[*Shape]*T{}
+		}
+		p.others[s] = new(T)
+	}
+	return p.others[s]
 }

@@ -11,6 +11,7 @@ import (
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
+	"podfit/internal/kube/volumes"
 	"podfit/internal/kubeversion"
 )
 
@@ -62,12 +63,13 @@ func (c *caveats) namespaces() {
 	for _, item := range c.Set.Namespaces {
 		c.first(item.Ref)
 	}
+	last := ""
 	for _, in := range c.Set.Pods {
-		if ref := (diag.Ref{Kind: "Namespace", Name: in.Ref.Namespace}); in.Stored && !c.seen[ref] {
-			c.seen[ref] = true // a cluster has pods in it
+		if name := in.Ref.Namespace; in.Stored && name != last {
+			last, c.seen[diag.Ref{Kind: "Namespace", Name: name}] = name, true // a cluster has pods in it
 		}
 	}
-	last := ""
+	last = ""
 	for _, pod := range c.Cluster.Pods {
 		source, _ := pod.Source()
 		if name := pod.Shape.Namespace; name != last && source.Written() {
@@ -84,7 +86,7 @@ func (c *caveats) namespaces() {
 
 // pods looks once at each workload or bare template whose pods the plan had to admit or place.
 func (c *caveats) pods() {
-	looked, lost := map[*cluster.Shape]bool{}, map[string]int{}
+	looked, lost := cluster.PerShape[bool]{}, map[string]int{}
 	var firstLost *cluster.Pod
 	for _, pod := range c.Cluster.Pods {
 		if in := pod.Input; in != nil && pod.Status == cluster.Scheduled && pod.Node == nil {
@@ -93,9 +95,14 @@ func (c *caveats) pods() {
 			}
 		}
 		settled := pod.Stored() && pod.Input.NodeName != ""
-		if !settled && pod.Status.Active() && !looked[pod.Shape] {
-			looked[pod.Shape] = true
+		if settled || !pod.Status.Active() {
+			continue
+		}
+		if seen := looked.Of(pod.Shape); !*seen {
+			*seen = true
 			c.pod(pod)
+		} else if volumes.Uses(pod.Shape) {
+			c.volumes(pod) // a StatefulSet's pods each have their own
 		}
 	}
 	if firstLost != nil && len(c.Cluster.Nodes) > 0 && !c.Blind() {
@@ -130,7 +137,8 @@ func (c *caveats) pod(pod *cluster.Pod) {
 				"%s is not in the input; assumed to exist%s", ref, taken)
 		}
 	}
-	c.claims(pod)
+	c.volumes(pod)
+	c.devices(pod)
 	c.admission(pod)
 	c.scheduler(pod)
 	c.jobQuota(pod)

@@ -8,8 +8,8 @@ import (
 	"podfit/internal/kubeversion"
 )
 
-// claims mentions what the input does not show about a pod's volumes and devices.
-func (c *caveats) claims(pod *cluster.Pod) {
+// volumes mentions what the input does not show about a pod's claims.
+func (c *caveats) volumes(pod *cluster.Pod) {
 	source, path := pod.Source()
 	for _, gap := range c.Scheduler.Volumes.Assumptions(pod) {
 		if c.first(diag.Ref{Namespace: pod.Shape.Namespace, Name: gap}) {
@@ -17,6 +17,11 @@ func (c *caveats) claims(pod *cluster.Pod) {
 				"%s; assumed to be usable from any node", gap)
 		}
 	}
+}
+
+// devices does the like for its resource claims.
+func (c *caveats) devices(pod *cluster.Pod) {
+	source, path := pod.Source()
 	ledger := c.Scheduler.Devices
 	if !ledger.Uses(pod.Shape) {
 		return

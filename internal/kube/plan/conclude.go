@@ -29,8 +29,8 @@ func (p *Plan) listUnmade(w *workload.Workload) {
 	if w.Current.Template == nil || p.Held(w) {
 		return
 	}
-	shape, _ := p.ShapeOf(w)
 	add := func(slot workload.Slot, state func(name string) cluster.State) {
+		shape, _ := p.ShapeOf(w)
 		pod := p.newPod(w, slot, shape)
 		pod.Unmade = true
 		p.Cluster.Add(pod, state(pod.Name))

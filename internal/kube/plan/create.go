@@ -32,6 +32,10 @@ type admitted struct {
 // shapeOf admits a template once, however many pods have it. status may be nil, and from is the revision of a pod that is made.
 func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus, from *workload.Revision) admitted {
 	resizing := admit.Resizing(status)
+	usual := p.usualShape(key)
+	if usual != nil && usual.key == key && !resizing {
+		return usual.admitted
+	}
 	a, ok := p.shapes[key]
 	if ok && !resizing {
 		return a
@@ -52,10 +56,31 @@ func (p *Plan) shapeOf(key shapeKey, status *corev1.PodStatus, from *workload.Re
 	case !key.existing && a.refusal == nil:
 		a.refusal = p.Admission.CheckMetadata(key.template)
 	}
-	if !resizing {
+	switch {
+	case resizing:
+	case usual != nil && usual.shape == nil:
+		*usual = keyedShape{key, a}
+	default:
 		p.shapes[key] = a
 	}
 	return a
+}
+
+type keyedShape struct {
+	key shapeKey
+	admitted
+}
+
+// usualShape returns the place in which such a shape is looked for first, or nil.
+func (p *Plan) usualShape(key shapeKey) *keyedShape {
+	switch w := key.owner; {
+	case w == nil || w.Index >= len(p.usual):
+		return nil
+	case key.made:
+		return &p.usual[w.Index][1]
+	default:
+		return &p.usual[w.Index][0]
+	}
 }
 
 // twinOf finds a valid pod of the revision that a new one is made from, or nil.

@@ -67,15 +67,15 @@ func (p *Plan) do(t task) {
 func (p *Plan) reconcile(w *workload.Workload) {
 	q := &p.queue
 	was, wasBlocked := q.blocked[w]
-	wasSteady := q.steady[w]
+	wasSteady := q.steady.has(w)
 	p.Cluster.OnUndo(func() {
-		q.steady[w] = wasSteady
+		q.steady.put(w, wasSteady)
 		if delete(q.blocked, w); wasBlocked {
 			q.blocked[w] = was
 		}
 		p.Wake(w)
 	})
-	delete(q.dirty, w)
+	q.dirty.put(w, false)
 	delete(q.blocked, w)
 	q.busy = w
 	refusal := q.driver.Reconcile(w)
@@ -83,7 +83,7 @@ func (p *Plan) reconcile(w *workload.Workload) {
 	if q.busy = nil; refusal != nil {
 		q.blocked[w] = refused{refusal, q.now}
 	}
-	q.steady[w] = refusal == nil && w.Kind != workload.StatefulSet && w.Kind != workload.DaemonSet && w.Outdated() == 0
+	q.steady.put(w, refusal == nil && w.Kind != workload.StatefulSet && w.Kind != workload.DaemonSet && w.Outdated() == 0)
 }
 
 // Try schedules a pod if it is Pending, and notes when it failed. Only a Driver calls it, during Run.

@@ -14,52 +14,80 @@ import (
 
 // names numbers generated pods, web-1, web-2, where Kubernetes would add random letters.
 type names struct {
-	next map[podName]*int
-	// given has the numbers that the input's pods have, by stem. It is built only once a name must be generated.
-	given map[podName][]int
+	// byStem is built only once a name must be generated.
+	byStem map[podName]*series
+	// ofWorkloads has, by Index, those of the workloads' own stems.
+	ofWorkloads []*series
 }
 
 type podName struct{ namespace, name string }
+
+// series is the names of one stem. given has the numbers that the input's pods have.
+type series struct {
+	stem  string
+	last  int
+	given []int
+}
 
 func (p *Plan) nameFor(w *workload.Workload, slot workload.Slot) string {
 	if slot.Name != "" {
 		return slot.Name
 	}
 	n := &p.names
-	if n.next == nil {
-		n.next, n.given = map[podName]*int{}, numbersOf(p.Set.Pods)
+	if n.byStem == nil {
+		n.byStem, n.ofWorkloads = make(map[podName]*series, len(p.Workloads.All)), make([]*series, len(p.Workloads.All))
+		n.readNumbers(p.Set.Pods)
 	}
-	stem := podName{w.Ref.Namespace, cmp.Or(slot.Prefix, w.Stem)}
-	if n.next[stem] == nil {
-		// A StatefulSet of the same name has first call on the numbers.
-		if p.Workloads.Find(diag.Ref{Kind: workload.StatefulSet, Namespace: stem.namespace, Name: stem.name}) != nil {
-			stem.name += "-" + strings.ToLower(w.Ref.Kind)
-		}
-		n.next[stem] = cmp.Or(n.next[stem], new(0))
+	var s *series
+	if slot.Prefix != "" || w.Index >= len(n.ofWorkloads) {
+		s = p.seriesFor(w, cmp.Or(slot.Prefix, w.Stem))
+	} else if s = n.ofWorkloads[w.Index]; s == nil {
+		s = p.seriesFor(w, w.Stem)
+		n.ofWorkloads[w.Index] = s
 	}
-	for next := n.next[stem]; ; {
-		cluster.Assign(p.Cluster, next, *next+1)
-		if _, taken := slices.BinarySearch(n.given[stem], *next); !taken {
-			return stem.name + "-" + strconv.Itoa(*next)
-		}
+	next := s.last + 1
+	for at, _ := slices.BinarySearch(s.given, next); at < len(s.given) && s.given[at] <= next; at++ {
+		next = s.given[at] + 1
 	}
+	cluster.Assign(p.Cluster, &s.last, next)
+	return s.stem + "-" + strconv.Itoa(next)
 }
 
-// numbersOf sorts the numbers that end the names of some pods.
-func numbersOf(pods []*object.Pod) map[podName][]int {
-	given := map[podName][]int{}
+func (p *Plan) seriesFor(w *workload.Workload, stem string) *series {
+	// A StatefulSet of the same name has first call on the numbers.
+	if p.Workloads.Find(diag.Ref{Kind: workload.StatefulSet, Namespace: w.Ref.Namespace, Name: stem}) != nil {
+		stem += "-" + strings.ToLower(w.Ref.Kind)
+	}
+	s := p.names.of(podName{w.Ref.Namespace, stem})
+	slices.Sort(s.given)
+	return s
+}
+
+func (n *names) of(stem podName) *series {
+	s := n.byStem[stem]
+	if s == nil {
+		s = &series{stem: stem.name}
+		n.byStem[stem] = s
+	}
+	return s
+}
+
+// readNumbers notes the numbers that end the names of some pods.
+func (n *names) readNumbers(pods []*object.Pod) {
+	var last podName
+	var s *series
 	for _, in := range pods {
 		name := in.Ref.Name
 		dash := strings.LastIndexByte(name, '-')
-		if digits := name[dash+1:]; dash >= 0 && digits != "" && digits[0] > '0' && digits[0] <= '9' {
-			if number, err := strconv.Atoi(digits); err == nil {
-				stem := podName{in.Ref.Namespace, name[:dash]}
-				given[stem] = append(given[stem], number)
+		digits := name[dash+1:]
+		if dash < 0 || digits == "" || digits[0] <= '0' || digits[0] > '9' {
+			continue
+		}
+		if number, err := strconv.Atoi(digits); err == nil {
+			if stem := (podName{in.Ref.Namespace, name[:dash]}); s == nil || stem != last {
+				last, s = stem, n.of(stem)
 			}
+			s.given = append(s.given, number)
 		}
 	}
-	for _, numbers := range given {
-		slices.Sort(numbers)
-	}
-	return given
 }

@@ -6,7 +6,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,8 +54,10 @@ type Plan struct {
 	// NoMessages spares Settle the look at every node that says why a pod is Pending.
 	NoMessages bool
 
-	names   names
-	shapes  map[shapeKey]admitted
+	names  names
+	shapes map[shapeKey]admitted
+	// usual has, by a workload's Index, the first shape of its existing pods and of its new ones. shapes has the rest.
+	usual   [][2]keyedShape
 	queue   queue
 	release release
 	// stalled has the pods that wait on their nodes.
@@ -103,6 +104,7 @@ func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 		Set: set, Options: opts, Version: cmp.Or(opts.Version, set.Release.Nearest()), Cluster: &cluster.Cluster{},
 		Workloads: workload.Read(set), shapes: map[shapeKey]admitted{}, stalled: map[*cluster.Pod]bool{},
 	}
+	p.usual = make([][2]keyedShape, len(p.Workloads.All))
 	var kubeletErr, scheduleErr error
 	p.Kubelet, kubeletErr = kubelet.ConfigOf(set.Kubelet)
 	p.Kubelet = p.Kubelet.In(p.Version)
@@ -144,10 +146,10 @@ func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
 // Checkpoint is the cluster's, for a caller that settles again and again. Its undo
 // also spares the controllers a second look at the pods that it has put back.
 func (p *Plan) Checkpoint() (undo func()) {
-	dirty, undoCluster := maps.Clone(p.queue.dirty), p.Cluster.Checkpoint()
+	dirty, undoCluster := slices.Clone(p.queue.dirty.all()), p.Cluster.Checkpoint()
 	return func() {
 		undoCluster()
-		p.queue.dirty = dirty
+		p.queue.dirty.reset(dirty)
 	}
 }
 
@@ -168,7 +170,7 @@ func (p *Plan) WorkloadOf(pod *cluster.Pod) *workload.Workload {
 	if pod.Owner == nil {
 		return nil
 	}
-	return p.Workloads.Find(pod.Owner.Ref)
+	return p.Workloads.Of(pod.Owner)
 }
 
 // Failed reports whether some pod is Pending, Rejected or Unknown, or does not start on its node.

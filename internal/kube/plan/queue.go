@@ -17,10 +17,10 @@ import (
 // again follows what has changed and not the size of the cluster.
 type queue struct {
 	// dirty workloads may want to create or delete pods. blocked ones had a pod refused.
-	dirty   map[*workload.Workload]bool
+	dirty   workloadSet
 	blocked map[*workload.Workload]refused
 	// steady workloads were last seen with nothing to do that waits on a pod's being placed.
-	steady map[*workload.Workload]bool
+	steady workloadSet
 	// pending holds, for each Pending pod, the moment at which it was last tried. Each is also in retry or else in the backlog.
 	pending map[*cluster.Pod]moment
 	retry   map[*cluster.Pod]bool
@@ -30,8 +30,10 @@ type queue struct {
 	// gathered is when the waiting pods were last looked through, and untried says that one has joined them since.
 	gathered moment
 	untried  bool
-	// mostDirty and mostRetry are how large those maps have been.
-	mostDirty, mostRetry int
+	// reconciled has the workloads that a Settle has looked at.
+	reconciled workloadSet
+	// mostRetry is how large that map has been.
+	mostRetry int
 	// driver is set during Run.
 	driver Driver
 	// tasks is sorted with the next task last. It is nil outside Run.
@@ -95,9 +97,7 @@ func later(a, b task) int {
 }
 
 func (q *queue) init(p *Plan) {
-	q.dirty, q.blocked, q.pending = make(map[*workload.Workload]bool, len(p.Workloads.All)), map[*workload.Workload]refused{}, map[*cluster.Pod]moment{}
-	q.steady, q.retry = make(map[*workload.Workload]bool, len(p.Workloads.All)), map[*cluster.Pod]bool{}
-	q.mostDirty = len(p.Workloads.All)
+	q.blocked, q.pending, q.retry = map[*workload.Workload]refused{}, map[*cluster.Pod]moment{}, map[*cluster.Pod]bool{}
 	q.now, q.epoch = moment{1, 1}, p.Cluster.Epoch
 	p.Cluster.Watch(p.follow)
 }
@@ -105,10 +105,10 @@ func (q *queue) init(p *Plan) {
 // Wake has a workload's controller look at it again.
 func (p *Plan) Wake(w *workload.Workload) {
 	q := &p.queue
-	if q.dirty[w] || p.Held(w) {
+	if q.dirty.has(w) || p.Held(w) {
 		return
 	}
-	if q.dirty[w] = true; q.tasks != nil {
+	if q.dirty.put(w, true); q.tasks != nil {
 		q.insert(p.workloadTask(w))
 	}
 }
@@ -145,7 +145,7 @@ func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
 		return
 	}
 	justPlaced := before.Status == cluster.Pending && pod.Status.Placed()
-	if w := p.WorkloadOf(pod); !justPlaced || !q.steady[w] {
+	if w := p.WorkloadOf(pod); !justPlaced || !q.steady.has(w) {
 		p.Wake(w)
 	}
 }
@@ -215,16 +215,18 @@ func (p *Plan) gather() []task {
 			p.Wake(w)
 		}
 	}
-	tasks := make([]task, 0, len(q.dirty)+len(p.release.due))
+	dirty := q.dirty.all()
+	tasks := make([]task, 0, len(dirty)+len(p.release.due))
 	for _, in := range slices.Backward(p.release.due) {
 		shape := p.shapeOf(shapeKey{template: in.Template, step: in.Step}, nil, nil).shape
 		tasks = append(tasks, task{stage: theRest, priority: shape.Priority, order: in.Order, written: in})
 	}
 	cluster.Assign(p.Cluster, &p.release.due, nil)
-	for w := range q.dirty {
+	for _, w := range dirty {
 		tasks = append(tasks, p.workloadTask(w))
 	}
-	q.dirty, q.retry = shrunk(q.dirty, &q.mostDirty), shrunk(q.retry, &q.mostRetry)
+	slices.Reverse(tasks[len(tasks)-len(dirty):]) // they are mostly in order, and the first is to come last
+	q.retry = shrunk(q.retry, &q.mostRetry)
 	if q.untried || q.gathered != q.now {
 		for pod := range q.retry {
 			if at := q.pending[pod]; at.freed != q.now.freed || at.placed != q.now.placed && pod.Direct == "" && p.Scheduler.WaitsOnPeers(pod) {

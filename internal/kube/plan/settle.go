@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"podfit/internal/diag"
@@ -18,20 +17,22 @@ func (p *Plan) Settle() {
 			q.expected += max(w.Replicas-len(w.Pods), 0)
 		}
 	}
-	d := &instant{Plan: p, reconciled: map[*workload.Workload]bool{}, rolling: map[*cluster.Owner]bool{}}
+	d := &instant{Plan: p, rolling: map[*cluster.Owner]bool{}}
 	// Nodes take longer to come than pods do to start and to stop, so the autoscalers go last.
 	for p.Run(d); len(d.underWay) > 0 || len(p.Grow(nil)) > 0; p.Run(d) {
 		d.endTurn()
 	}
-	p.conclude(slices.SortedFunc(maps.Keys(d.reconciled), func(a, b *workload.Workload) int { return a.Order - b.Order }))
+	changed := p.queue.reconciled.all()
+	slices.SortFunc(changed, func(a, b *workload.Workload) int { return a.Order - b.Order })
+	p.conclude(changed)
+	p.queue.reconciled.reset(nil)
 }
 
 // instant is the Driver of a plan, and its controllers' Actions: but for a rollout's first steps, whatever they ask for is done before they go on.
 type instant struct {
 	*Plan
 	// refusal is why the last Create failed, or nil.
-	refusal    *diag.Refusal
-	reconciled map[*workload.Workload]bool
+	refusal *diag.Refusal
 
 	// rolling has the workloads whose pods take a turn to start and to stop, and underWay those pods.
 	rolling  map[*cluster.Owner]bool
@@ -74,7 +75,8 @@ func (i *instant) Reconcile(w *workload.Workload) *diag.Refusal {
 	if i.turn < turnsInStep && !w.Strategy.Hold && w.Outdated() > 0 {
 		i.rolling[&w.Owner] = true
 	}
-	i.refusal, i.reconciled[w] = nil, true
+	i.refusal = nil
+	i.queue.reconciled.put(w, true)
 	w.Reconcile(i.Cluster, i)
 	return i.refusal
 }

@@ -12,9 +12,11 @@ import (
 
 // Budget is a PodDisruptionBudget and the state of the pods that it covers.
 type Budget struct {
-	object.Item[policyv1.PodDisruptionBudget]
+	*object.Item[policyv1.PodDisruptionBudget]
 	// Healthy counts its pods that are Ready and not terminating.
 	Healthy int
+	// Index is its place among the scheduler's Budgets.
+	Index int
 
 	selector       *selector
 	healthyAtStart int
@@ -25,8 +27,9 @@ type Budget struct {
 
 func readBudgets(set *object.Set, x *index) (budgets []*Budget) {
 	budgets = make([]*Budget, 0, len(set.Budgets))
-	for _, item := range set.Budgets {
-		b := &Budget{Item: item}
+	for i := range set.Budgets {
+		item := &set.Budgets[i]
+		b := &Budget{Item: item, Index: i}
 		b.selector = x.selector(query{namespaces: []string{item.Obj.Namespace}, rules: cluster.RulesOf(item.Obj.Spec.Selector)})
 		b.selector.budgets = append(b.selector.budgets, b)
 		budgets = append(budgets, b)

@@ -82,17 +82,30 @@ func (s *session) setClaims(c Claims) {
 }
 
 // filterVolumes runs NodeVolumeLimits, VolumeBinding and VolumeZone on a node that holds pods.
-func (f *fit) filterVolumes(n *cluster.Node, pods []*cluster.Pod) (v verdict) {
+func (f *fit) filterVolumes(n *cluster.Node, pods []*cluster.Pod) verdict {
+	if v := f.filterLimits(n, pods); v != 0 {
+		return v
+	}
+	return f.filterBinding(n)
+}
+
+func (f *fit) filterLimits(n *cluster.Node, pods []*cluster.Pod) verdict {
+	if f.claims.Volumes == nil || !f.plugins.limits {
+		return 0
+	}
+	switch ok, missing := f.claims.Volumes.Attachable(n, pods); {
+	case ok:
+		return 0
+	case missing != "":
+		return 1 << DriverMissing
+	}
+	return 1 << TooManyVolumes
+}
+
+func (f *fit) filterBinding(n *cluster.Node) (v verdict) {
 	need := f.claims.Volumes
 	if need == nil {
 		return 0
-	}
-	switch ok, missing := need.Attachable(n, pods); {
-	case ok || !f.plugins.limits:
-	case missing != "":
-		return 1 << DriverMissing
-	default:
-		return 1 << TooManyVolumes
 	}
 	if f.plugins.binding {
 		v = verdict(need.Check(n)) << VolumeAffinity // the faults are in the order of their reasons

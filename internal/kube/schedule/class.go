@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"bytes"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +24,9 @@ type class struct {
 	// staticKey is equal for shapes that nodes' labels and taints treat alike.
 	staticKey string
 	images    []string
+	// pulled has the ids of those that some node has, when the index knew so many images.
+	pulled      []int32
+	knownImages int
 
 	hardSpread []spreadRule
 	// systemSpread is set for the built-in constraints, which also score nodes that lack a label.
@@ -64,7 +66,7 @@ func (s *Scheduler) classOf(m *member) *class {
 			c.blocked = Hold{TermsConflict, "pod affinity terms conflict"}
 		}
 	}
-	c.staticKey = staticKey(spec, c)
+	c.staticKey = s.index.staticKey(spec, c)
 	c.images = imagesOf(spec, s.version.Has(kubeversion.ImageVolumesScore))
 	c.systemSpread = p.systemSpread && len(spec.TopologySpreadConstraints) == 0
 	if p.filters(Spread.String()) {
@@ -74,18 +76,21 @@ func (s *Scheduler) classOf(m *member) *class {
 	return c
 }
 
-func staticKey(spec *corev1.PodSpec, c *class) string {
-	var b bytes.Buffer
-	b.Grow(256)
-	writeWords(&b, c.profile.name)
+func (x *index) staticKey(spec *corev1.PodSpec, c *class) string {
+	b := &x.key
+	b.Reset()
+	writeWords(b, c.profile.name)
 	for _, t := range spec.Tolerations {
-		writeWords(&b, t.Key, string(t.Operator), t.Value, string(t.Effect))
+		writeWords(b, t.Key, string(t.Operator), t.Value, string(t.Effect))
 	}
-	writeRules(&b, cluster.Equalities(spec.NodeSelector))
+	writeRules(b, cluster.Equalities(spec.NodeSelector))
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
-		writeWords(&b, spec.Affinity.NodeAffinity.String())
+		writeWords(b, spec.Affinity.NodeAffinity.String())
 	}
-	return b.String()
+	if string(b.Bytes()) != x.lastStatic {
+		x.lastStatic = b.String()
+	}
+	return x.lastStatic
 }
 
 // spreadRules resolves a shape's hard constraints, or else its soft ones.

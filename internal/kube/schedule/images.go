@@ -132,15 +132,24 @@ const leastWorth, mostWorthEach = 23 << 20, 1000 << 20
 func (s *session) imageScores() *imageScores {
 	if !s.hasImages {
 		s.pulled.follow(s.view.nodes)
-		s.images, s.hasImages = s.view.imageScoresFor(&s.pulled, s.class.images), true
+		s.images, s.hasImages = s.view.imageScoresFor(&s.pulled, s.member.class), true
 	}
 	return s.images
 }
 
-func (v *view) imageScoresFor(x *imageIndex, names []string) *imageScores {
+func (v *view) imageScoresFor(x *imageIndex, c *class) *imageScores {
+	names := c.images
+	if c.knownImages != len(x.images) {
+		c.pulled, c.knownImages = nil, len(x.images)
+		for _, name := range names {
+			if id, known := x.ids[name]; known {
+				c.pulled = append(c.pulled, id)
+			}
+		}
+	}
 	var most int64
-	for _, name := range names {
-		if id, known := x.ids[name]; known && v.present > 0 {
+	for _, id := range c.pulled {
+		if v.present > 0 {
 			most += worth(x.images[id].largest, min(int(x.images[id].copies), v.present), v.present)
 			most = min(most, quantity.Ceiling)
 		}

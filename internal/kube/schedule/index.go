@@ -19,12 +19,10 @@ import (
 type index struct {
 	volumes    *volumes.Ledger
 	namespaces map[string]map[string]string
-	members    map[*cluster.Shape]*member
+	members    cluster.PerShape[member]
 	all        []*member
-	// last is the member that was last asked for.
-	last      *member
-	selectors map[string]*selector
-	postings  map[label]*posting
+	selectors  map[string]*selector
+	postings   map[label]*posting
 	// wide are the selectors that reach into namespaces by label, and so have no posting.
 	wide    []*selector
 	claims  map[string]*census
@@ -32,6 +30,8 @@ type index struct {
 	claimed map[claimedFit]*fit
 	// terms counts the holders, so that a session can tell when it has missed one.
 	terms int
+	// lastStatic is the staticKey that the next class most likely shares.
+	lastStatic string
 	// key is scratch space.
 	key bytes.Buffer
 }
@@ -94,7 +94,7 @@ type holder struct {
 func newIndex(set *object.Set, ledger *volumes.Ledger) *index {
 	workloads := len(set.Deployments) + len(set.StatefulSets)
 	x := &index{
-		volumes: ledger, claimed: map[claimedFit]*fit{}, namespaces: map[string]map[string]string{}, members: make(map[*cluster.Shape]*member, 2*workloads),
+		volumes: ledger, claimed: map[claimedFit]*fit{}, namespaces: map[string]map[string]string{},
 		selectors: make(map[string]*selector, 2*workloads), postings: make(map[label]*posting, 2*workloads),
 		claims: map[string]*census{}, fits: map[fitKey]*fit{},
 	}
@@ -127,14 +127,11 @@ func (x *index) posting(l label) *posting {
 
 func (x *index) memberOf(p *cluster.Pod) *member {
 	shape := p.Shape
-	if x.last == nil || x.last.shape != shape {
-		x.last = x.members[shape]
+	m := x.members.Of(shape)
+	if m.shape != nil {
+		return m
 	}
-	if x.last != nil {
-		return x.last
-	}
-	m := &member{shape: shape, owner: p.Owner}
-	x.members[shape], x.all = m, append(x.all, m)
+	m.shape, m.owner, x.all = shape, p.Owner, append(x.all, m)
 	post := func(l label) {
 		posting := x.posting(l)
 		posting.members = append(posting.members, m)

@@ -10,6 +10,8 @@ type ranking struct {
 	outlines []outline
 	// seen is how much of the change log it has applied.
 	seen int
+	// cheap is set for a sketch that only one session has used.
+	cheap bool
 }
 
 type rankingKey struct {
@@ -30,6 +32,7 @@ func (s *session) rank() {
 	case v.farBehind(s.ranking):
 		s.refill()
 	default:
+		s.ranking.cheap = false
 		v.log.since(s.ranking.seen, s.rerank)
 	}
 	s.ranking.seen = v.log.count
@@ -57,8 +60,8 @@ func (s *session) rank() {
 // farBehind reports whether rating every node would cost less than catching up.
 func (v *view) farBehind(r *ranking) bool { return v.log.count-r.seen > len(v.nodes)/4+8 }
 
-// maxRankedCells bounds the rankings of a view to 16 MiB.
-const maxRankedCells = 2 << 20
+// maxRankedCells bounds the rankings of a view to 16 MiB. mostSketches keeps those that are cheap to make again in the CPU's cache.
+const maxRankedCells, mostSketches = 2 << 20, 64
 
 // newRanking takes over the memory of the oldest ranking, if that is of no more use. Most sizes are seen once.
 func (v *view) newRanking(key rankingKey) *ranking {
@@ -66,22 +69,26 @@ func (v *view) newRanking(key rankingKey) *ranking {
 	if len(v.ranked) > 0 {
 		oldest := v.ranked[0]
 		v.ranked = v.ranked[1:]
-		if v.farBehind(oldest) || len(v.ranked)*len(v.nodes) > maxRankedCells {
+		if v.farBehind(oldest) || len(v.ranked)*len(v.nodes) > maxRankedCells || oldest.cheap && len(v.ranked) > mostSketches {
 			r = oldest
 			delete(v.rankings, r.rankingKey)
 		} else {
 			v.ranked = append(v.ranked, oldest)
 		}
 	}
-	r.rankingKey, v.rankings[key], v.ranked = key, r, append(v.ranked, r)
-	r.layOut()
+	laidOut := r.partition == key.partition
+	if r.rankingKey, v.rankings[key], v.ranked = key, r, append(v.ranked, r); !laidOut {
+		r.layOut()
+	}
 	return r
 }
 
 func (s *session) refill() {
+	s.ranking.cheap = false
 	if s.class.fit.sketchable() {
 		if g := s.groupsOf(s.ranking.partition); !g.unfit {
 			s.sketch(g)
+			s.ranking.cheap = true
 			return
 		}
 	}

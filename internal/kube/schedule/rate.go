@@ -1,6 +1,10 @@
 package schedule
 
-import "podfit/internal/kube/cluster"
+import (
+	"cmp"
+
+	"podfit/internal/kube/cluster"
+)
 
 // rate gives each node its entry in a ranking: its local score, or 0 if it has no room.
 func (s *session) rate(nodes []int32, entries []entry) {
@@ -54,6 +58,8 @@ type claimColumn struct {
 	scores []int32
 	// volumes has the verdict of filterVolumes on each node as it is.
 	volumes []verdict
+	// binding has that of filterBinding, if it never changes.
+	binding []verdict
 	seen    int
 }
 
@@ -81,28 +87,42 @@ func (s *session) filterVolumes(n *cluster.Node, pods []*cluster.Pod) verdict {
 
 // claimScores brings the column of the session's claims up to date.
 func (s *session) claimScores() []int32 {
-	v, f := s.view, s.class.fit
-	judge := func(node int32) {
-		c, n := s.claimed, v.nodes[node]
-		c.scores[node] = -1
-		if s.static.nodes[node].early != 0 || n.Gone {
-			return
-		}
-		c.volumes[node] = f.filterVolumes(n, n.Pods)
-		if c.volumes[node] == 0 && f.filterDevices(n) == 0 {
-			c.scores[node] = int32(f.storageScore(n))
-		}
-	}
 	if s.claimed == nil {
-		s.claimed = cached(v, v.claimed, claimKey{f.profile, s.static, f.claims}, func() *claimColumn {
-			s.claimed = &claimColumn{scores: make([]int32, len(v.nodes)), volumes: make([]verdict, len(v.nodes)), seen: v.log.count}
-			for node := range v.nodes {
-				judge(int32(node))
-			}
-			return s.claimed
-		})
+		s.claimed = cached(s.view, s.view.claimed, claimKey{s.class.fit.profile, s.static, s.class.fit.claims}, s.newClaimColumn)
 	}
-	v.log.since(s.claimed.seen, judge)
-	s.claimed.seen = v.log.count
+	if c := s.claimed; c.seen != s.view.log.count {
+		s.view.log.since(c.seen, func(node int32) { s.judgeClaims(c, node) })
+		c.seen = s.view.log.count
+	}
 	return s.claimed.scores
+}
+
+func (s *session) newClaimColumn() *claimColumn {
+	nodes, f := s.view.nodes, s.class.fit
+	c := &claimColumn{scores: make([]int32, len(nodes)), volumes: make([]verdict, len(nodes)), seen: s.view.log.count}
+	if need := f.claims.Volumes; need != nil && need.Settled() {
+		c.binding = make([]verdict, len(nodes))
+	}
+	for i, n := range nodes {
+		if c.binding != nil {
+			c.binding[i] = f.filterBinding(n)
+		}
+		s.judgeClaims(c, int32(i))
+	}
+	return c
+}
+
+func (s *session) judgeClaims(c *claimColumn, node int32) {
+	n, f := s.view.nodes[node], s.class.fit
+	if c.scores[node] = -1; s.static.nodes[node].early != 0 {
+		return
+	}
+	if c.binding != nil {
+		c.volumes[node] = cmp.Or(f.filterLimits(n, n.Pods), c.binding[node])
+	} else {
+		c.volumes[node] = f.filterVolumes(n, n.Pods)
+	}
+	if c.volumes[node] == 0 && (f.claims.Devices == nil || !n.Gone && f.filterDevices(n) == 0) {
+		c.scores[node] = int32(f.storageScore(n))
+	}
 }

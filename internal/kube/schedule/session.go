@@ -65,8 +65,14 @@ func (s *Scheduler) openShape(p *cluster.Pod) *session {
 	}
 	m, v := s.index.memberOf(p), s.view
 	c := s.classOf(m)
-	ses := &session{
+	ses := s.session // its memory serves the next
+	if ses == nil {
+		ses = &session{}
+	}
+	*ses = session{
 		Scheduler: s, member: m, class: c, terms: s.index.terms,
+		tallies: ses.tallies[:0], hardSpread: ses.hardSpread[:0], softSpread: ses.softSpread[:0], anti: ses.anti[:0], theirAnti: ses.theirAnti[:0],
+		preferences: ses.preferences[:0], fine: ses.fine[:0],
 		static: cached(v, v.statics, c.staticKey, func() *static { return newStatic(v.nodes, c, m.shape.Spec) }),
 	}
 	ses.tallyFilters()
@@ -96,24 +102,24 @@ func (s *session) abandon() {
 	}
 }
 
-func (s *session) attach(t *tally) *tally {
-	t.attach(s.view)
-	s.tallies = append(s.tallies, t)
-	return t
+func (s *session) attach(t tally) *tally {
+	own := s.view.attach(t)
+	s.tallies = append(s.tallies, own)
+	return own
 }
 
 func (s *session) tally(c *census, label string) *tally {
-	return s.attach(&tally{census: c, topology: s.view.topology(topologyKey{label: label})})
+	return s.attach(tally{census: c, topology: s.view.topology(topologyKey{label: label})})
 }
 
 func (s *session) tallyFilters() {
 	c := s.class
 	for _, claim := range s.Volumes.Exclusive(s.member.shape) {
-		s.claims = append(s.claims, s.attach(&tally{census: s.index.claims[claim], topology: s.view.topology(topologyKey{whole: true})}))
+		s.claims = append(s.claims, s.attach(tally{census: s.index.claims[claim], topology: s.view.topology(topologyKey{whole: true})}))
 	}
 	for i := range c.hardSpread {
 		rule := &c.hardSpread[i]
-		t := &tally{census: rule.pods, topology: s.view.topology(topologyKey{label: rule.TopologyKey})}
+		t := tally{census: rule.pods, topology: s.view.topology(topologyKey{label: rule.TopologyKey})}
 		t.scope = s.view.scope(s.static, t.topology, rule, c.hardSpread)
 		t.levels = []int32{t.scope.domains}
 		s.hardSpread = append(s.hardSpread, s.attach(t))
@@ -151,7 +157,7 @@ func (s *session) tallyScores() {
 		rule := &m.softSpread[i]
 		// For the hostname, kube-scheduler counts the node's own pods and applies no policy.
 		key := topologyKey{label: rule.TopologyKey, perNode: rule.TopologyKey == corev1.LabelHostname}
-		t := &tally{census: rule.pods, topology: s.view.topology(key)}
+		t := tally{census: rule.pods, topology: s.view.topology(key)}
 		if !key.perNode {
 			t.scope = s.view.scope(s.static, t.topology, rule, needed)
 		}

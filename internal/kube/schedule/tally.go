@@ -42,20 +42,23 @@ func (t *tally) add(node, delta int32) {
 	}
 }
 
-// attach fills the tally and has its census keep it current.
-func (t *tally) attach(v *view) {
-	if last := len(v.spareCounts) - 1; last >= 0 {
-		t.counts, v.spareCounts = v.spareCounts[last], v.spareCounts[:last]
+// attach fills a tally, in the memory of an earlier one, and has its census keep it current.
+func (v *view) attach(from tally) (t *tally) {
+	if last := len(v.spareTallies) - 1; last >= 0 {
+		t, v.spareTallies = v.spareTallies[last], v.spareTallies[:last]
 	} else {
-		t.counts = make([]int32, len(v.nodes))
+		t = &tally{counts: make([]int32, len(v.nodes))}
 	}
+	from.counts = t.counts
+	*t = from
 	for _, at := range t.census.counts {
 		t.add(at.node, at.pods)
 	}
 	t.census.tallies = append(t.census.tallies, t)
+	return t
 }
 
-// release hands the counts back zeroed, in time that follows the pods and not the nodes.
+// release hands the tally back with its counts zeroed, in time that follows the pods and not the nodes.
 func (t *tally) release(v *view) {
 	if t.topology.size <= 8*len(t.census.counts) {
 		clear(t.counts[:t.topology.size])
@@ -66,5 +69,5 @@ func (t *tally) release(v *view) {
 			}
 		}
 	}
-	v.spareCounts = append(v.spareCounts, t.counts)
+	v.spareTallies = append(v.spareTallies, t)
 }

@@ -41,13 +41,13 @@ type view struct {
 	columns int
 
 	// Scratch space that one session after another uses.
-	spareCounts [][]int32
-	borrowed    buckets
-	candidates  []candidate
-	sums        []int64
-	probe       probe
-	splitPods   [2][]*cluster.Pod
-	marks       []bool
+	spareTallies []*tally
+	borrowed     buckets
+	candidates   []candidate
+	sums         []int64
+	probe        probe
+	splitPods    [2][]*cluster.Pod
+	marks        []bool
 }
 
 // maxCachedCells bounds the memory of a view to roughly 100 MiB.
@@ -214,7 +214,10 @@ func (v *view) scope(s *static, t *topology, rule *spreadRule, needed []spreadRu
 		tolerated: rule.NodeTaintsPolicy != nil && *rule.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
 	}
 	for i := range needed {
-		key.labels += needed[i].TopologyKey + " "
+		if i > 0 {
+			key.labels += " "
+		}
+		key.labels += needed[i].TopologyKey
 	}
 	return cached(v, v.scopes, key, func() *scope {
 		out, seen := &scope{nodes: make([]bool, len(v.nodes))}, make([]bool, t.size)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -91,7 +90,7 @@ type Stall struct {
 
 // Stall returns what a placed pod waits for, or nil.
 func (l *Ledger) Stall(p *cluster.Pod) *Stall {
-	if p.Host() == nil {
+	if p.Host() == nil || !Uses(p.Shape) {
 		return nil
 	}
 	for _, c := range l.held[p] {
@@ -114,7 +113,7 @@ func (l *Ledger) Stall(p *cluster.Pod) *Stall {
 // Contends reports whether a pod has a claim that other pods could have too, and that one node at a time can attach.
 func (l *Ledger) Contends(p *cluster.Pod) bool {
 	return slices.ContainsFunc(l.claimsOf(p), func(c *claim) bool {
-		return c.written != nil && !c.ephemeral && !strings.HasSuffix(c.name, "-"+p.Name) && l.oneNode(c)
+		return c.written != nil && !c.ephemeral && !c.isOwnOf(p) && l.oneNode(c)
 	})
 }
 

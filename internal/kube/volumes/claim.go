@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,9 @@ type claim struct {
 	ask     *ask
 	// ephemeral claims go with their pod.
 	ephemeral bool
+	// volumeReach is that of the volume reachOf.
+	reachOf     *corev1.PersistentVolume
+	volumeReach *cluster.Reach
 
 	// Change the rest only through cluster.Assign.
 	binding
@@ -87,10 +91,15 @@ func traitsOf(access []corev1.PersistentVolumeAccessMode, mode *corev1.Persisten
 	return traits{modesOf(access), ptr.Deref(mode, "") == corev1.PersistentVolumeBlock, ptr.Deref(attributes, "")}
 }
 
-func (l *Ledger) askOf(meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeClaimSpec) *ask {
-	if a := l.asks[spec]; a != nil {
-		return a
+// askOf reads a template once for all the claims that are made from it.
+func (l *Ledger) askOf(template *corev1.PersistentVolumeClaimTemplate) *ask {
+	if l.asks[template] == nil {
+		l.asks[template] = l.newAsk(&template.ObjectMeta, &template.Spec)
 	}
+	return l.asks[template]
+}
+
+func (l *Ledger) newAsk(meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeClaimSpec) *ask {
 	a := &ask{
 		class: l.class(ptr.Deref(object.ClassOf(meta, spec.StorageClassName), l.defaultClass)), size: quantity.BytesOf(*spec.Resources.Requests.Storage()),
 		traits: traitsOf(spec.AccessModes, spec.VolumeMode, spec.VolumeAttributesClassName), node: meta.Annotations[object.SelectedNodeAnnotation],
@@ -101,7 +110,6 @@ func (l *Ledger) askOf(meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeCla
 			a.selector = labels.Nothing()
 		}
 	}
-	l.asks[spec] = a
 	return a
 }
 
@@ -121,7 +129,7 @@ func (l *Ledger) named(name key) *claim {
 	}
 	c := &claim{key: name}
 	if item := l.written[name]; item != nil {
-		c = l.newClaim(name, l.askOf(&item.Obj.ObjectMeta, &item.Obj.Spec))
+		c = l.newClaim(name, l.newAsk(&item.Obj.ObjectMeta, &item.Obj.Spec))
 		c.written = item
 		if wanted := item.Obj.Spec.VolumeName; wanted != "" {
 			c.volume = l.volumes[wanted]
@@ -138,6 +146,12 @@ func (l *Ledger) named(name key) *claim {
 func isFor(pv *corev1.PersistentVolume, item *object.Item[corev1.PersistentVolumeClaim]) bool {
 	ref := pv.Spec.ClaimRef
 	return ref == nil || ref.Namespace == item.Obj.Namespace && ref.Name == item.Obj.Name && pv.Status.Phase != corev1.VolumeReleased
+}
+
+// isOwnOf reports whether the claim is named for a StatefulSet's pod.
+func (c *claim) isOwnOf(p *cluster.Pod) bool {
+	stem, ends := strings.CutSuffix(c.name, p.Name)
+	return ends && strings.HasSuffix(stem, "-")
 }
 
 // volumeName is the volume that the claim itself names, or "".

@@ -42,8 +42,8 @@ type Ledger struct {
 	held  map[*cluster.Pod][]*claim
 	sites cluster.PerNode[site]
 
-	asks  map[*corev1.PersistentVolumeClaimSpec]*ask
-	needs map[string]*Need
+	asks  map[*corev1.PersistentVolumeClaimTemplate]*ask
+	needs map[needKey]*Need
 	// mostUnbound is the most claims that one pod has had to bind.
 	mostUnbound int
 }
@@ -57,7 +57,8 @@ func New(set *object.Set, c *cluster.Cluster, touch func(*cluster.Node)) *Ledger
 		csiNodes: map[string]*storagev1.CSINode{}, limited: map[string]bool{}, reserved: map[key]*corev1.PersistentVolume{},
 		volumes: make(map[string]*corev1.PersistentVolume, len(set.Volumes)),
 		written: make(map[key]*object.Item[corev1.PersistentVolumeClaim], len(set.Claims)),
-		claims:  map[key]*claim{}, held: map[*cluster.Pod][]*claim{}, asks: map[*corev1.PersistentVolumeClaimSpec]*ask{}, needs: map[string]*Need{},
+		claims:  make(map[key]*claim, len(set.Claims)), held: make(map[*cluster.Pod][]*claim, len(set.Claims)),
+		asks: map[*corev1.PersistentVolumeClaimTemplate]*ask{}, needs: map[needKey]*Need{},
 	}
 	for i := range set.Claims {
 		item := &set.Claims[i]
@@ -159,7 +160,7 @@ func (l *Ledger) claimFor(p *cluster.Pod, v *corev1.Volume) *claim {
 		c.ephemeral = !kept
 		return c
 	}
-	c := l.newClaim(name, l.askOf(&template.ObjectMeta, &template.Spec))
+	c := l.newClaim(name, l.askOf(template))
 	c.title, c.ephemeral = "the claim for volume "+v.Name, !kept
 	return c
 }

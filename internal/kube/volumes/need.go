@@ -32,6 +32,11 @@ type Need struct {
 	attachments []attachment
 }
 
+type needKey struct {
+	claims, unusable     string
+	unbound, independent bool
+}
+
 // NeedOf returns a pod's need, or nil if any node will do.
 func (l *Ledger) NeedOf(p *cluster.Pod) *Need {
 	need := Need{ledger: l, Independent: true}
@@ -49,9 +54,11 @@ func (l *Ledger) NeedOf(p *cluster.Pod) *Need {
 				need.Requires = driver
 			}
 			need.attachments = append(need.attachments, a)
-			fmt.Fprintf(&name, "%s %p;", driver, a.claim)
+			if name.WriteString(driver + ";"); a.claim != nil {
+				fmt.Fprintf(&name, "%p;", a.claim)
+			}
 		}
-		need.Independent = need.Independent && l.independent(c)
+		need.Independent = need.Independent && l.independent(c, p)
 	}
 	for _, c := range waiting(claims) {
 		a := c.ask
@@ -61,27 +68,32 @@ func (l *Ledger) NeedOf(p *cluster.Pod) *Need {
 	if name.Len() == 0 && need.Unusable == "" && !need.Unbound && need.Independent {
 		return nil
 	}
-	fmt.Fprint(&name, need.Unusable, need.Unbound, need.Independent)
-	if l.needs[name.String()] == nil {
-		l.needs[name.String()], l.mostUnbound = new(need), max(l.mostUnbound, len(need.open))
+	key := needKey{name.String(), need.Unusable, need.Unbound, need.Independent}
+	known := l.needs[key]
+	if known == nil {
+		known, l.mostUnbound = new(need), max(l.mostUnbound, len(need.open))
+		l.needs[key] = known
 	}
-	return l.needs[name.String()]
+	return known
 }
 
 // independent reports whether the next replica will find a claim just as this one does.
-func (l *Ledger) independent(c *claim) bool {
+func (l *Ledger) independent(c *claim, p *cluster.Pod) bool {
 	if made := c.title != ""; made {
 		return c.open() && len(c.ask.class.stocks) == 0 && !c.ask.class.tracked
 	}
-	return !c.open() && !l.oneNode(c) && !l.limited[driverOf(c)]
+	return !c.open() && !c.isOwnOf(p) && !l.oneNode(c) && !l.limited[driverOf(c)]
 }
 
 // addPlace notes where a claim's volume is, or will be if it is made without waiting for a pod.
 func (need *Need) addPlace(c *claim, name *strings.Builder) {
 	reach := c.reach
 	if pv := c.volume; pv != nil {
-		reach = reachOf(pv)
-		if slices.ContainsFunc(zoneLabels, func(z zoneLabel) bool { return pv.Labels[z.key] != "" }) {
+		if c.reachOf != pv {
+			c.reachOf, c.volumeReach = pv, reachOf(pv)
+		}
+		reach = c.volumeReach
+		if len(pv.Labels) > 0 && slices.ContainsFunc(zoneLabels, func(z zoneLabel) bool { return pv.Labels[z.key] != "" }) {
 			need.zoned = append(need.zoned, pv.Labels)
 			for _, z := range zoneLabels {
 				name.WriteString(pv.Labels[z.key] + ",")
@@ -112,6 +124,9 @@ func waiting(claims []*claim) (open []*claim) {
 
 // Reaches lists some sets of nodes, each of which has every node that will do.
 func (need *Need) Reaches() []*cluster.Reach { return need.reaches }
+
+// Settled reports whether no claim waits for the pod, so that Check goes by a node's labels alone.
+func (need *Need) Settled() bool { return len(need.open) == 0 }
 
 // OfNewNode lists some sets of nodes, each of which a new node must be in. It reports false if no new node can serve the claims.
 func (need *Need) OfNewNode() (reaches []*cluster.Reach, ok bool) {

@@ -14,7 +14,8 @@ import (
 type identity struct {
 	// selected is set if some selector names a label that differs from pod to pod.
 	selected bool
-	// claims has NAMESPACE/NAME of every claim.
+	// claims has NAMESPACE/NAME of those that a pod must name for its shape to be judged rightly: one pod at a time may
+	// have it, or a LimitRange might refuse it if it were new. The ledger of volumes finds the others by the pod's name.
 	claims map[string]bool
 }
 
@@ -23,9 +24,17 @@ func (r *Registry) identityFor() *identity {
 	if id.claims != nil {
 		return id
 	}
-	id.claims = make(map[string]bool, len(r.set.Claims))
+	bounded := map[string]bool{}
+	for _, item := range r.set.LimitRanges {
+		if slices.ContainsFunc(item.Obj.Spec.Limits, func(l corev1.LimitRangeItem) bool { return l.Type == corev1.LimitTypePersistentVolumeClaim }) {
+			bounded[item.Ref.Namespace] = true
+		}
+	}
+	id.claims = map[string]bool{}
 	for _, item := range r.set.Claims {
-		id.claims[item.Ref.Namespace+"/"+item.Ref.Name] = true
+		if bounded[item.Ref.Namespace] || slices.Contains(item.Obj.Spec.AccessModes, corev1.ReadWriteOncePod) {
+			id.claims[item.Ref.Namespace+"/"+item.Ref.Name] = true
+		}
 	}
 	for _, item := range r.set.Services {
 		id.note(&metav1.LabelSelector{MatchLabels: item.Obj.Spec.Selector}, nil)

@@ -22,8 +22,9 @@ type Registry struct {
 	// All is in input order, with implied owners last.
 	All []*Workload
 
-	set    *object.Set
-	byName map[diag.Ref]*Workload
+	set     *object.Set
+	byName  map[diag.Ref]*Workload
+	byIndex []*Workload
 	// folded maps a ReplicaSet to its Deployment, and a Job to its CronJob.
 	folded      map[diag.Ref]*Workload
 	replicaSets map[*Workload][]*appsv1.ReplicaSet
@@ -79,7 +80,16 @@ func readAll[T any](r *Registry, items []object.Item[T], convert func(*T) *Workl
 }
 
 func (r *Registry) add(w *Workload) {
-	r.All, r.byName[w.Ref] = append(r.All, w), w
+	w.Index = len(r.byIndex)
+	r.All, r.byIndex, r.byName[w.Ref] = append(r.All, w), append(r.byIndex, w), w
+}
+
+// Of returns the workload that an owner stands for, or nil. The owner may be another plan's.
+func (r *Registry) Of(o *cluster.Owner) *Workload {
+	if o.Index < len(r.byIndex) && &r.byIndex[o.Index].Owner == o {
+		return r.byIndex[o.Index]
+	}
+	return r.Find(o.Ref)
 }
 
 // Find returns a workload by kind, namespace and name, or nil.

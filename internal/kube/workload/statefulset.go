@@ -240,6 +240,9 @@ func (w *Workload) slotFor(ordinal int) Slot {
 	if ordinal-w.stateful.first < w.stateful.partition {
 		slot.Revision = w.stateful.held
 	}
+	if id := w.stateful.identity; !id.selected && len(id.claims) == 0 && ordinal >= len(w.stateful.ranked) {
+		return slot
+	}
 	t := *w.RevisionFor(slot).Template
 	if w.stateful.identity.selected {
 		t.Labels = maps.Clone(t.Labels)
@@ -253,7 +256,7 @@ func (w *Workload) slotFor(ordinal int) Slot {
 	for i, template := range w.stateful.claims {
 		claim := template.Name + "-" + slot.Name
 		if !w.stateful.identity.claims[w.Ref.Namespace+"/"+claim] {
-			continue // the controller will create it
+			continue
 		}
 		spec := *t.Spec
 		spec.Volumes = slices.Clone(spec.Volumes)

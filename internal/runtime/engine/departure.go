@@ -32,7 +32,7 @@ func (e *engine) shrink() {
 	}
 	for _, r := range removals {
 		for _, n := range r.Nodes {
-			e.cordon(n, true)
+			e.cluster.Cordon(n, true)
 			e.log(Event{Reason: ReasonScaleDown, Node: n.Name, Message: whyRemoved(r)})
 		}
 		if r.Replacement != nil {
@@ -51,12 +51,6 @@ func whyRemoved(r *autoscale.Removal) string {
 		return "other nodes have room for " + phrase.Count(len(r.Moves), "pod")
 	}
 	return "empty"
-}
-
-func (e *engine) cordon(n *cluster.Node, on bool) {
-	s := n.NodeState
-	s.Cordoned = on
-	e.cluster.SetNode(n, s)
 }
 
 // advanceDepartures takes each removal as far as it can go now, and reports whether that changed anything.
@@ -95,7 +89,7 @@ func (e *engine) advanceDepartures() (acted bool) {
 
 func (e *engine) callOff(d *departure, why string) {
 	for _, n := range d.Nodes {
-		e.cordon(n, false)
+		e.cluster.Cordon(n, false)
 		e.log(Event{Reason: ReasonScaleDown, Node: n.Name, Message: "called off: " + why})
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"podfit/internal/diag"
+	"podfit/internal/input/object"
+	"podfit/internal/input/usage"
 	"podfit/internal/kube/cluster"
 	"podfit/internal/kube/plan"
 )
@@ -202,6 +204,7 @@ func (e *engine) conclude() {
 	slices.SortFunc(r.Pods, func(a, b *Pod) int { return a.Seq - b.Seq })
 	slices.SortStableFunc(r.Workloads, func(a, b *Workload) int { return a.order - b.order })
 	r.Start, r.Duration, r.Step, r.Events = e.opts.Start, e.now, e.series.step, e.history.events
+	r.Replays = slices.ContainsFunc(e.plan.Set.Usages, func(u object.Item[usage.Usage]) bool { return u.Obj.Spec.Start.Equal(r.Start) })
 	r.Plan, r.Assume = e.plan, e.opts.Assume
 	e.noteAssumptions()
 	e.noteUnfinished()

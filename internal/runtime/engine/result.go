@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"slices"
 	"time"
 
 	"podfit/internal/diag"
-	"podfit/internal/input/object"
 	"podfit/internal/input/usage"
 	"podfit/internal/kube/plan"
 	"podfit/internal/quantity"
@@ -16,7 +14,9 @@ type Result struct {
 	Plan   *plan.Plan
 	Assume Assumption
 	// Start is the wall-clock time of 0s.
-	Start    time.Time
+	Start time.Time
+	// Replays is set if the run follows a history, so that its times are those of a real day.
+	Replays  bool
 	Duration time.Duration
 	// Step is the time that each entry of a Series covers. The last may cover less.
 	Step time.Duration
@@ -103,11 +103,6 @@ type NodeSample struct {
 	UsedMemory       quantity.Bytes
 	// Absent is set if the node was not there for any of the Step.
 	Absent bool
-}
-
-// Replays reports whether the run follows a history, so that its times are those of a real day.
-func (r *Result) Replays() bool {
-	return slices.ContainsFunc(r.Plan.Set.Usages, func(u object.Item[usage.Usage]) bool { return u.Obj.Spec.Start.Equal(r.Start) })
 }
 
 // OOMKills sums the kills of the workload's containers.

@@ -56,11 +56,65 @@ func (n *node) calm() (until time.Duration, calm bool) {
 
 // catchUp takes the node's events up to a time.
 func (n *node) catchUp(to time.Duration, changes []engine.Change) []engine.Change {
+	if !n.changed && n.next < to {
+		n.fetch(to)
+	}
 	for !n.changed && n.next <= to {
-		n.advance(n.next)
-		changes = n.settle(changes)
+		if n.advance(n.next); n.at < n.calmUntil {
+			n.drift()
+		} else {
+			changes = n.settle(changes)
+		}
 	}
 	return changes
+}
+
+// fetch reads the points that the tasks are about to go through. The CPU then waits for many at once, not for each in turn.
+func (n *node) fetch(to time.Duration) {
+	for i := range n.runners {
+		t := n.runners[i].task
+		n.fetched += pointsBefore(t.ahead.cpu.points, to-t.origin) + pointsBefore(t.ahead.memory.points, to-t.origin)
+	}
+}
+
+// pointsBefore is right to within a cache line.
+func pointsBefore[T usage.Amount](points usage.Series[T], at time.Duration) (count int) {
+	for count < len(points) && time.Duration(points[count].At) < at {
+		count += 4
+	}
+	return count
+}
+
+// drift is settle for a calm node, whose lines only turn.
+func (n *node) drift() {
+	n.notePeak()
+	var memory line
+	sums, next := cpuSums{}, usage.Forever
+	for i := range n.slots {
+		s := &n.slots[i]
+		if s.next <= n.at {
+			s.pod.drift(n.at)
+		}
+		behind := inSeconds(n.at - s.at)
+		memory.add(line{s.memory.after(behind), s.memory.slope})
+		sums.add(s, behind)
+		next = min(next, s.next)
+	}
+	n.cpuSums, n.shared, n.memory, n.settled, n.next = sums, -1, memory, n.at, next
+	n.notePeak()
+}
+
+func (p *pod) drift(to time.Duration) {
+	p.advance(to)
+	p.memory, p.next = line{}, usage.Forever
+	for _, t := range p.tasks {
+		if t.until <= to {
+			t.read(to)
+		}
+		p.next = min(p.next, t.until, t.exitAt)
+		p.memory.add(t.memory)
+	}
+	p.sumCPU()
 }
 
 // sleep works out when the clock must next stop for the node.
@@ -68,7 +122,7 @@ func (n *node) sleep(now time.Duration) {
 	n.wake = n.next
 	if now >= n.watchedUntil {
 		if until, calm := n.calm(); calm {
-			n.wake = max(n.next, until)
+			n.wake, n.calmUntil = max(n.next, until), until
 		} else {
 			n.watchedUntil = until
 		}

@@ -63,23 +63,29 @@ type cursor[T usage.Amount] struct {
 func follow[T usage.Amount](f *follower, c *cursor[T]) line {
 	at := f.now - f.origin
 	if at >= c.until {
-		c.points = c.points.From(at)
-		c.since = at
-		if len(c.points) > 0 {
-			c.since = min(at, time.Duration(c.points[0].At))
-		}
-		c.segment.value, c.segment.slope, c.until = c.points.Segment(c.since)
+		c.moveTo(at)
 	}
 	f.until = min(f.until, c.until+f.origin)
-	if c.segment.slope == 0 {
-		return c.segment
+	return line{c.segment.after(inSeconds(at - c.since)), c.segment.slope}
+}
+
+func (c *cursor[T]) moveTo(at time.Duration) {
+	if p := c.points; len(p) > 2 && at == time.Duration(p[1].At) && at < time.Duration(p[2].At) { // as at nearly every step
+		c.points, c.since, c.until = p[1:], at, time.Duration(p[2].At)
+		c.segment = line{float64(p[1].Value), float64(p[2].Value-p[1].Value) / inSeconds(c.until-at)}
+		return
 	}
-	return line{c.segment.after((at - c.since).Seconds()), c.segment.slope}
+	c.points, c.since = c.points.From(at), at
+	if len(c.points) > 0 {
+		c.since = min(at, time.Duration(c.points[0].At))
+	}
+	c.segment.value, c.segment.slope, c.until = c.points.Segment(c.since)
 }
 
 // above reports whether the line is above a level from now on, up to the moment it crosses.
 func (f *follower) above(l line, level float64) bool {
-	if l.slope != 0 {
+	// To find the moment takes a division, and most lines end well short of the level.
+	if l.slope != 0 && (l.value > level || l.after(inSeconds(f.until-f.now)) >= level*(1-slack)-slack) {
 		f.until = min(f.until, l.reaches(level, f.now))
 	}
 	return l.value > level || l.value == level && l.slope > 0

@@ -13,13 +13,12 @@ import (
 // node is the kernel of one node. Nothing happens on it from at until next.
 type node struct {
 	at, next time.Duration
-	// wake is next or, for a calm node, later. Before watchedUntil, it is not expected to be calm.
-	wake, watchedUntil time.Duration
-	// demand sums the tasks' CPU as of at, and swing the sizes of their slopes. They, podQuotas
-	// and sprint sum up the slots when the node is settled, and are stale while it is changed.
-	demand               line
-	swing, sprint, cores float64
-	podQuotas, changed   bool
+	// wake is next or, for a calm node, later. Before watchedUntil, it is not expected to be calm, and before calmUntil it is.
+	wake, watchedUntil, calmUntil time.Duration
+	// cpuSums are taken when the node is settled, and are stale while it is changed.
+	cpuSums
+	cores   float64
+	changed bool
 	// memory sums the pods' as of settled.
 	memory  line
 	settled time.Duration
@@ -32,6 +31,8 @@ type node struct {
 	// version rises whenever a claim on the CPUs may have changed.
 	version int
 	place   int // in the queue
+	// fetched only keeps the compiler from dropping fetch.
+	fetched int
 
 	*engine.Node
 	// hosted has the pod of each slot.
@@ -46,6 +47,22 @@ type node struct {
 	// siblings and bursts are scratch space.
 	siblings []*kubelet.Claim
 	bursts   []burst
+}
+
+// cpuSums sum up some slots.
+type cpuSums struct {
+	// demand is the tasks' CPU as of the node's time, and swing the sizes of their slopes.
+	demand        line
+	swing, sprint float64
+	podQuotas     bool
+}
+
+// add takes a slot that is some seconds behind.
+func (c *cpuSums) add(s *slot, behind float64) {
+	c.demand.add(line{s.demand.after(behind), s.demand.slope})
+	if c.swing, c.podQuotas = c.swing+s.swing, c.podQuotas || s.mayPassQuota; s.sprint > c.sprint {
+		c.sprint = s.sprint
+	}
 }
 
 func newNode(of *engine.Node, now time.Duration) *node {
@@ -72,21 +89,16 @@ func (n *node) pod(of *engine.Pod) *pod {
 
 // sum adds up the settled pods. It keeps their CPU, and returns their memory and files.
 func (n *node) sum(o *outlook) (memory, disk line) {
-	var demand line
-	var swing, sprint float64
-	var podQuotas bool
+	var sums cpuSums
 	for i := range n.slots {
 		s := &n.slots[i]
 		behind := inSeconds(n.at - s.at)
 		memory.add(line{s.memory.after(behind), s.memory.slope})
 		disk.add(line{s.disk.after(behind), s.disk.slope})
-		demand.add(line{s.demand.after(behind), s.demand.slope})
-		if swing, podQuotas = swing+s.swing, podQuotas || s.mayPassQuota; s.sprint > sprint {
-			sprint = s.sprint
-		}
+		sums.add(s, behind)
 		o.next, o.alarm = min(o.next, s.next), o.alarm || s.alarm
 	}
-	n.demand, n.swing, n.podQuotas, n.sprint, n.shared = demand, swing, podQuotas, sprint, -1
+	n.cpuSums, n.shared = sums, -1
 	return memory, disk
 }
 

@@ -39,7 +39,7 @@ func (r *Runtime) AddNode(n *engine.Node) error {
 func (r *Runtime) touch(of *engine.Node) *node {
 	n := r.nodes[of.Index]
 	n.catchUp(r.now, nil)
-	n.burstableShare, n.watchedUntil = float64(n.Kubelet.Share(n.Burstable)), 0
+	n.burstableShare, n.watchedUntil, n.calmUntil = float64(n.Kubelet.Share(n.Burstable)), 0, 0
 	n.advance(r.now)
 	if n.shared = -1; !n.changed {
 		n.changed, r.changed = true, append(r.changed, n)

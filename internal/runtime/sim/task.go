@@ -94,11 +94,16 @@ func (t *task) read(now time.Duration) {
 		demand = line{value: load * float64(t.Usage.ThreadCount()) * float64(b.Work) / float64(b.Every)}
 	}
 	demand = f.atMost(demand, t.parallel)
-	before := t.cpu
-	if t.cpu, t.capped = f.atMost(demand, t.quota), f.above(demand, t.quota); t.cpu != before {
+	if t.capped = f.above(demand, t.quota); t.capped {
+		demand = line{value: t.quota}
+	}
+	if t.cpu != demand {
+		t.cpu = demand
 		t.node.version++
 	}
-	t.memory, t.storage = follow(f, &t.ahead.memory), follow(f, &t.ahead.storage)
+	if t.memory = follow(f, &t.ahead.memory); len(t.ahead.storage.points) > 0 {
+		t.storage = follow(f, &t.ahead.storage)
+	}
 	for i := range t.files {
 		t.files[i].line = t.added(f, &t.files[i])
 		if t.Pod.Storage.EmptyDirs[t.files[i].dir].InMemory {
@@ -135,11 +140,10 @@ func (t *task) added(f *follower, v *file) line {
 
 // record tells the engine of the last seconds, and moves the lines in bytes to their end.
 func (t *task) record(seconds float64) {
-	m := t.meter
-	use := engine.Use{
-		Seconds: seconds, CPUSeconds: m.got, StarvedSeconds: m.starved, PeakCores: m.peak,
-		ByteSeconds: t.memory.after(seconds/2) * seconds, PeakMemory: toBytes(max(t.memory.value, t.memory.after(seconds))),
-	}
+	// Field by field, since to copy a struct that was just written stalls the CPU.
+	m, use := &t.meter, engine.Use{}
+	use.Seconds, use.CPUSeconds, use.StarvedSeconds, use.PeakCores = seconds, m.got, m.starved, m.peak
+	use.ByteSeconds, use.PeakMemory = t.memory.after(seconds/2)*seconds, max(t.memory.bytes(), toBytes(t.memory.after(seconds)))
 	if t.Cgroup.Memory > 0 { // a kill comes a byte late
 		use.PeakMemory = min(use.PeakMemory, t.Cgroup.Memory)
 	}
