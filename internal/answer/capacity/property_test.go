@@ -131,3 +131,17 @@ func TestAnyOutageAgreesWithFreshPlans(t *testing.T) {
 		}
 	})
 }
+
+func TestExtendingAgreesWithFreshPlans(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		set := load(rapid.SampledFrom([]string{"", "2:" + zoned}).Draw(t, "existing"), drawInput(t)...)
+		q := &question{set: set, nodeType: must(nodespec.ParseType(drawType(t))), neighbours: set.Nodes}
+		for _, count := range rapid.SliceOfN(rapid.IntRange(0, 12), 2, 5).Draw(t, "counts") {
+			p, undo, err := q.extend(count)
+			if got, want := picture(must(p, err)), picture(must(q.build(count))); got != want {
+				t.Fatalf("%d nodes give\n%s\nbut a fresh plan gives\n%s", count, got, want)
+			}
+			undo()
+		}
+	})
+}

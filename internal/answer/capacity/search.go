@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"podfit/internal/answer/cause"
@@ -65,7 +66,7 @@ func (s *search) run() (Option, error) {
 	if count > s.least {
 		o.Binding = s.shortfall(s.at(count - 1))
 	}
-	s.nodes, s.latest = nil, nil
+	s.nodes, s.loaded = nil, nil
 	return o, s.err
 }
 
@@ -83,19 +84,33 @@ func (s *search) distinct(blockers []Blocker) (kept []Blocker) {
 	return kept
 }
 
-// approach is for an input too large to scan. From the floor, it adds just the nodes that the waiting pods would fill.
-// That mostly ends on the answer, after a third of the plans that bisection takes.
+// approach is for an input too large to scan. From the floor, it adds twice the nodes that the waiting pods would fill,
+// since those that fit spread over the new ones. That mostly ends on the answer, after half the plans that bisection takes.
 func (s *search) approach(floor, pods int) int {
-	const steps = 5
-	count := floor
-	for step := 0; step < steps && 4*pods > scanBudget && !s.enough(count); step++ {
-		t := s.at(count)
-		if t.lacking == 0 || count+t.lacking >= s.most || slices.ContainsFunc(t.blockers, func(b Blocker) bool { return b.idle }) {
+	const steps = 8
+	if 4*pods <= scanBudget || s.enough(floor) {
+		return floor
+	}
+	low, high := floor, math.MaxInt
+	for step := 0; step < steps && high-low > 1; step++ {
+		t := s.at(low)
+		count := low + max(2*t.lacking, 1<<step)
+		if t.lacking == 0 || count >= s.most || slices.ContainsFunc(t.blockers, func(b Blocker) bool { return b.idle }) {
 			break
 		}
-		count += t.lacking
+		if count >= high {
+			count = high - max((high-low)/4, 1)
+		}
+		if s.enough(count) {
+			high = count
+		} else {
+			low = count
+		}
 	}
-	return count
+	if high == math.MaxInt {
+		return low
+	}
+	return high
 }
 
 // bracket returns a count that is too few, or below the floor, and a larger one that is enough. It starts at first.

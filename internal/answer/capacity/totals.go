@@ -160,5 +160,7 @@ func usageOf(c *cluster.Cluster, nodes []*cluster.Node) (usage []Usage) {
 }
 
 func hasRoom(n *cluster.Node, requests *quantity.Amounts) bool {
-	return !slices.ContainsFunc(requests.Names(), func(name corev1.ResourceName) bool { return requests.Get(name) > n.Free(name) })
+	free := quantity.Amounts{}
+	free.RaiseToFree(&n.Allocatable, &n.Used.Requests)
+	return requests.Within(&free)
 }

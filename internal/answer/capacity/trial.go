@@ -28,9 +28,9 @@ type question struct {
 	goal      Goal
 	zoneCount int
 
-	// nodes are the new ones so far, and latest the last plan. Each spares the next trial some work.
+	// nodes are the new ones so far. loaded is a plan with one of each kind, which has yet to place anything between trials.
 	nodes  []object.Item[corev1.Node]
-	latest *plan.Plan
+	loaded *plan.Plan
 
 	// hopeless subjects have had a pod that no node of any kind could hold.
 	hopeless map[subject]bool
@@ -82,36 +82,65 @@ func (q *question) excuse(t *trial, last bool) (some bool) {
 	return some
 }
 
-// build plans the input with count new nodes, exactly as plan --nodes would.
-func (q *question) build(count int) (p *plan.Plan, err error) {
+// with returns the input with count new nodes.
+func (q *question) with(count int) (_ *object.Set, err error) {
 	if count > len(q.nodes) {
 		ahead := max(count, min(count+count/4, object.MaxNodes-len(q.neighbours)))
-		if q.nodes, err = nodespec.Nodes([]nodespec.Group{{Count: ahead, Type: q.nodeType}}, q.kubelet, q.neighbours); err != nil {
-			return nil, err
-		}
+		q.nodes, err = nodespec.Nodes([]nodespec.Group{{Count: ahead, Type: q.nodeType}}, q.kubelet, q.neighbours)
+	}
+	if err != nil {
+		return nil, err
 	}
 	set := *q.set
 	set.Nodes = slices.Concat(set.Nodes, q.nodes[:count])
-	if q.latest != nil {
-		q.latest.Set = &set
-		p, err = q.latest.Rebuild(set.Nodes)
-	} else {
-		p, err = plan.Build(&set, q.opts)
+	return &set, nil
+}
+
+// build plans the input with count new nodes, exactly as plan --nodes would.
+func (q *question) build(count int) (*plan.Plan, error) {
+	set, err := q.with(count)
+	if err != nil {
+		return nil, err
 	}
+	p, err := plan.Build(set, q.opts)
 	if err != nil {
 		return nil, err
 	}
 	return regrouped(p, q.homes)
 }
 
+// extend gives the same plan until undo is called, and reads and admits the input only once for all counts from the first up.
+func (q *question) extend(count int) (p *plan.Plan, undo func(), err error) {
+	set, err := q.with(count)
+	if err != nil {
+		return nil, nil, err
+	}
+	if q.loaded == nil {
+		if q.loaded, err = plan.New(set, q.opts); err != nil {
+			return nil, nil, err
+		}
+	}
+	if p = q.loaded; len(set.Nodes) < len(p.Set.Nodes) {
+		p, err = p.Beside(set, q.opts)
+		return p, func() {}, err
+	}
+	undo = p.Checkpoint()
+	p.Extend(set)
+	p.Settle()
+	return p, undo, nil
+}
+
 // try tests the goal with count new nodes.
 func (q *question) try(count int) (*trial, error) {
-	p, err := q.build(count)
+	first := q.loaded == nil
+	p, undo, err := q.extend(count)
 	if err != nil {
 		return nil, err
 	}
-	first := q.latest == nil
-	q.latest = p
+	defer undo()
+	if p, err = regrouped(p, q.homes); err != nil {
+		return nil, err
+	}
 	j := &judge{question: q, plan: p, added: p.Cluster.Nodes[len(q.set.Nodes):], trial: &trial{pods: len(p.Cluster.Pods)}}
 	unplaceable := j.note(Placement, "", slices.DeleteFunc(slices.Clone(p.Cluster.Pods), func(pod *cluster.Pod) bool {
 		return !waiting(pod) && (pod.Status != cluster.Preempted || pod.Owner != nil)

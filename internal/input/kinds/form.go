@@ -166,7 +166,8 @@ func (f *Forms) rolesOf(t reflect.Type) []role {
 	if ok {
 		return all
 	}
-	for field := range t.Fields() {
+	for i := range t.NumField() {
+		field := t.Field(i)
 		r := roles[t.Name()+"."+field.Name]
 		if !field.IsExported() {
 			r = unique

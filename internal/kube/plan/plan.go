@@ -91,12 +91,15 @@ func Check(set *object.Set) error {
 func (p *Plan) Rebuild(nodes []object.Item[corev1.Node]) (*Plan, error) {
 	set := *p.Set
 	set.Nodes = nodes
-	next, err := newAfter(p, &set, p.Options)
-	if err != nil {
-		return nil, err
+	return p.Beside(&set, p.Options)
+}
+
+// Extend takes the same input with more nodes at its end, each like one that the plan has. Settle then acts on them.
+func (p *Plan) Extend(set *object.Set) {
+	for _, item := range set.Nodes[len(p.Set.Nodes):] {
+		p.Cluster.AddNode(item.Source, p.completeNode(item))
 	}
-	next.Settle()
-	return next, nil
+	cluster.Assign(p.Cluster, &p.Set, set)
 }
 
 func newAfter(earlier *Plan, set *object.Set, opts Options) (*Plan, error) {
