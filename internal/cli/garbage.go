@@ -18,7 +18,7 @@ var paceCollector = sync.OnceFunc(func() {
 })
 
 // memoryBudget leaves the program's own code and a collection's overshoot their part of a gibibyte.
-const memoryBudget = 950 << 20
+const memoryBudget = 970 << 20
 
 // reserved is what useHugePages has allocated. Only pace uses it, and no two of its runs overlap.
 var reserved int64

@@ -27,7 +27,12 @@ func InBytes(name corev1.ResourceName) bool {
 
 // SortedNames returns a list's resource names in alphabetical order.
 func SortedNames(list corev1.ResourceList) []corev1.ResourceName {
-	return slices.Sorted(maps.Keys(list))
+	if len(list) == 0 {
+		return nil
+	}
+	names := slices.AppendSeq(make([]corev1.ResourceName, 0, len(list)), maps.Keys(list))
+	slices.Sort(names)
+	return names
 }
 
 // AddList adds more to sum, exactly, and keeps the first addend's unit style as kubectl does.

@@ -39,7 +39,7 @@ type Dip struct {
 }
 
 func courseOf(c *capacity.Course) Course {
-	doc := Course{of: c}
+	doc := Course{of: c, Moves: make([]Move, 0, len(c.Moves)), Dips: make([]Dip, 0, len(c.Dips))}
 	for _, m := range c.Moves {
 		move := Move{Pod: m.Pod.Key(), From: m.Node.Name}
 		if m.Replacement != nil {
@@ -136,9 +136,9 @@ func (c *Course) writeMoves(p *Printer) {
 }
 
 // dips has, for each workload that the outage or the drain hits, a note for its row in a table.
-func (r *PlanResult) dips() map[diag.Ref]Cell {
-	notes := map[diag.Ref]Cell{}
+func (r *PlanResult) dips() (notes map[diag.Ref]Cell) {
 	if c := r.Course(); c != nil {
+		notes = make(map[diag.Ref]Cell, len(c.Dips))
 		for _, d := range c.Dips {
 			notes[d.Workload] = Cell{Text: phrase.Number(d.Least) + " Ready"}
 			if d.Down() {

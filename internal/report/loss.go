@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"podfit/internal/answer/capacity"
@@ -72,6 +73,7 @@ func lossOf(w *capacity.Worst) *Loss {
 }
 
 func keys(pods []*cluster.Pod) (names []string) {
+	names = slices.Grow(names, len(pods))
 	for _, pod := range pods {
 		names = append(names, pod.Key())
 	}
@@ -134,16 +136,14 @@ func (p *Printer) fates(l *capacity.Loss) {
 	}
 }
 
-// byOwner reads "2 pods of Deployment/web" for each owner, or "Pod/NAME".
 func byOwner(pods []*cluster.Pod) (texts []string) {
-	counts := map[diag.Ref]int{}
+	counts := map[*cluster.Owner]int{}
 	for _, pod := range pods {
-		counts[pod.Top()]++
+		counts[pod.Owner]++
 	}
 	for _, pod := range pods {
-		if n := counts[pod.Top()]; n > 0 {
-			texts = append(texts, podsOf(n, pod.Top()))
-			delete(counts, pod.Top())
+		if n := counts[pod.Owner]; n > 0 || pod.Owner == nil {
+			texts, counts[pod.Owner] = append(texts, podsOf(n, pod.Top())), 0
 		}
 	}
 	return texts

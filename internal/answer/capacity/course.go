@@ -28,6 +28,7 @@ type Stay struct {
 	Pod         *cluster.Pod
 	Node        *cluster.Node
 	From, Until int
+	forced      bool
 }
 
 // Move is a pod that has to leave. Its Replacement is nil if there is none, and To if that finds no node.
@@ -41,6 +42,7 @@ type Move struct {
 type Dip struct {
 	Workload                    diag.Ref
 	Before, Least, After, Stage int
+	forced                      bool
 }
 
 // Down reports whether there is a time when no pod serves.
@@ -55,14 +57,15 @@ type tracer struct {
 	cluster *cluster.Cluster
 	// knownPods and knownNodes are how many there were, at the start and at the end of the stage before.
 	knownPods, knownNodes int
-	stays                 map[*cluster.Pod]*Stay
-	dips                  map[*cluster.Owner]*Dip
+	// stays is by the pod's Seq, and dips by the owner's Index.
+	stays sparse[Stay]
+	dips  sparse[Dip]
 	// sudden is set for an outage, whose own losses are a stage ahead of all that follows.
 	sudden, done bool
 }
 
 func trace(c *cluster.Cluster) *tracer {
-	t := &tracer{cluster: c, knownPods: len(c.Pods), knownNodes: len(c.Nodes), stays: map[*cluster.Pod]*Stay{}, dips: map[*cluster.Owner]*Dip{}}
+	t := &tracer{cluster: c, knownPods: len(c.Pods), knownNodes: len(c.Nodes)}
 	t.Nodes = map[*cluster.Node]*NodeStages{}
 	c.Watch(t.podChanged)
 	c.WatchNodes(t.nodeChanged)
@@ -118,11 +121,13 @@ func (t *tracer) podChanged(pod *cluster.Pod, before cluster.State) {
 		return
 	}
 	if from, to := before.Host(), pod.Host(); from != to {
-		if t.stays[pod] == nil {
-			t.stays[pod] = &Stay{Pod: pod, Node: from}
-			t.Stays = append(t.Stays, t.stays[pod])
+		stay := t.stayOf(pod)
+		if stay == nil {
+			stay = &Stay{Pod: pod, Node: from}
+			t.stays.set(pod.Seq, stay)
+			t.Stays = append(t.Stays, stay)
 		}
-		if stay := t.stays[pod]; to != nil {
+		if to != nil {
 			stay.Node, stay.From, stay.Until = to, t.Last, math.MaxInt32
 		} else {
 			stay.Until = t.stageOn(from)
@@ -141,7 +146,7 @@ func (t *tracer) count(pod *cluster.Pod) {
 	if serves(&pod.State) {
 		step = 1
 	}
-	dip := t.dips[pod.Owner]
+	dip := t.dips.at(pod.Owner.Index)
 	if dip == nil {
 		before := -step
 		for _, sibling := range pod.Owner.Pods {
@@ -150,45 +155,75 @@ func (t *tracer) count(pod *cluster.Pod) {
 			}
 		}
 		dip = &Dip{Workload: pod.Owner.Ref, Before: before, Least: before, After: before}
-		t.dips[pod.Owner], t.Dips = dip, append(t.Dips, dip)
+		t.dips.set(pod.Owner.Index, dip)
+		t.Dips = append(t.Dips, dip)
 	}
 	if dip.After += step; dip.After < dip.Least {
 		dip.Least, dip.Stage = dip.After, t.Last
 	}
 }
 
+// stayOf tells a pod from an earlier one of its Seq, which a trial made and took back.
+func (t *tracer) stayOf(pod *cluster.Pod) *Stay {
+	if stay := t.stays.at(pod.Seq); stay != nil && stay.Pod == pod {
+		return stay
+	}
+	return nil
+}
+
 // end stops following, and pairs the pods of a loss with those that take their places.
 func (t *tracer) end(l *Loss) *Course {
 	t.noteNewNodes()
 	t.done = true
-	moved, owners := map[*cluster.Pod]bool{}, map[diag.Ref]bool{}
 	for _, pod := range slices.Concat(l.Displaced, l.Preempted) {
-		moved[pod], owners[pod.Top()] = true, true
+		if stay := t.stayOf(pod); stay != nil {
+			stay.forced = true
+		}
+		if pod.Owner != nil && t.dips.at(pod.Owner.Index) != nil {
+			t.dips[pod.Owner.Index].forced = true
+		}
 	}
 	// A Job serves nobody, and starts again.
 	t.Dips = slices.DeleteFunc(t.Dips, func(d *Dip) bool {
-		return d.Least == d.Before || !owners[d.Workload] || d.Workload.Kind == workload.Job || d.Workload.Kind == workload.CronJob
+		return d.Least == d.Before || !d.forced || d.Workload.Kind == workload.Job || d.Workload.Kind == workload.CronJob
 	})
-	made := map[heir][]*cluster.Pod{}
+	made := make(map[heir][]*cluster.Pod, len(t.Dips))
 	for _, pod := range t.cluster.Pods[t.knownPods:] {
-		if pod.Status != cluster.Absent || t.stays[pod] != nil {
-			made[heirOf(pod)] = append(made[heirOf(pod)], pod)
+		if key := heirOf(pod); pod.Status != cluster.Absent || t.stayOf(pod) != nil {
+			made[key] = append(made[key], pod)
 		}
 	}
-	for _, stay := range slices.SortedStableFunc(slices.Values(t.Stays), func(a, b *Stay) int { return a.Until - b.Until }) {
-		if !moved[stay.Pod] {
-			continue
-		}
-		move, key := Move{Stay: stay}, heirOf(stay.Pod)
+	forced := slices.DeleteFunc(slices.Clone(t.Stays), func(stay *Stay) bool { return !stay.forced })
+	slices.SortStableFunc(forced, func(a, b *Stay) int { return a.Until - b.Until })
+	t.Moves = make([]Move, len(forced))
+	for i, stay := range forced {
+		move, key := &t.Moves[i], heirOf(stay.Pod)
+		move.Stay = stay
 		if queue := made[key]; len(queue) > 0 && queue[0].Seq > stay.Pod.Seq {
 			move.Replacement, made[key] = queue[0], queue[1:]
+			if next := t.stayOf(move.Replacement); next != nil {
+				move.To = next.Node
+			}
 		}
-		if next := t.stays[move.Replacement]; next != nil {
-			move.To = next.Node
-		}
-		t.Moves = append(t.Moves, move)
 	}
 	return &t.Course
+}
+
+// sparse has a value for some of the numbers from 0 up.
+type sparse[T any] []*T
+
+func (s sparse[T]) at(i int) *T {
+	if i >= len(s) {
+		return nil
+	}
+	return s[i]
+}
+
+func (s *sparse[T]) set(i int, value *T) {
+	if i >= len(*s) {
+		*s = append(*s, make([]*T, i+1)...)
+	}
+	(*s)[i] = value
 }
 
 // heir is what a pod shares with those that can replace it: its owner and, in a StatefulSet, its name.

@@ -129,12 +129,15 @@ func (b *baseline) lose(o Outage) *Loss {
 	b.Settle()
 	b.losing = false
 	slices.Sort(b.weakened)
+	b.weakened = slices.DeleteFunc(b.weakened, func(i int) bool {
+		s := &b.standings[i]
+		s.weakened, s.least = false, min(s.least, b.budgets[i].Healthy)
+		return s.least >= min(s.wants, s.before)
+	})
+	l.Breaches = slices.Grow(l.Breaches, len(b.weakened))
 	for _, i := range b.weakened {
 		s, budget := &b.standings[i], b.budgets[i]
-		if least := min(s.least, budget.Healthy); least < min(s.wants, s.before) {
-			l.Breaches = append(l.Breaches, Breach{Budget: budget.Ref, Pos: budget.Pos, Wants: s.wants, Before: s.before, Least: least, After: budget.Healthy})
-		}
-		s.weakened = false
+		l.Breaches = append(l.Breaches, Breach{Budget: budget.Ref, Pos: budget.Pos, Wants: s.wants, Before: s.before, Least: s.least, After: budget.Healthy})
 	}
 	b.tally(l, known)
 	return l
@@ -172,7 +175,9 @@ func (b *baseline) remove(l *Loss) {
 		state.Gone = true
 		c.SetNode(n, state)
 	}
-	for _, pod := range podsOn(l.Nodes...) {
+	lost := podsOn(l.Nodes...)
+	l.Displaced = slices.Grow(l.Displaced, len(lost))
+	for _, pod := range lost {
 		missed := !pod.BelongsToNode() && !pod.Terminating
 		if missed {
 			l.Displaced = append(l.Displaced, pod)
@@ -196,7 +201,11 @@ func podsOn(nodes ...*cluster.Node) []*cluster.Pod {
 		seq int
 		pod *cluster.Pod
 	}
-	var all []aged
+	count := 0
+	for _, n := range nodes {
+		count += len(n.Pods)
+	}
+	all := make([]aged, 0, count)
 	for _, n := range nodes {
 		for _, pod := range n.Pods {
 			all = append(all, aged{pod.Seq, pod})

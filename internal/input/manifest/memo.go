@@ -44,7 +44,7 @@ func (m *memo[T]) get(text []byte, decode func() (T, bool)) (T, bool) {
 type words [4096]string
 
 func (w *words) of(text []byte) string {
-	const longest = 128
+	const longest = 256 // an image with its digest
 	if len(text) > longest {
 		return string(text)
 	}

@@ -57,7 +57,7 @@ func (b *Builder) Add(obj Object, src Source) {
 	if node, ok := own.(*corev1.Node); ok {
 		node.Status.Images = slices.Clone(node.Status.Images)
 		for i := range node.Status.Images {
-			node.Status.Images[i].Names = slices.Clone(node.Status.Images[i].Names) // trimNode writes to them
+			node.Status.Images[i].Names = b.shared.imageNames(node.Status.Images[i].Names)
 		}
 	}
 	b.Take(own, src, nil)
@@ -85,7 +85,7 @@ func (b *Builder) Take(obj Object, src Source, text *Text) {
 		}
 		return
 	case *corev1.Node:
-		b.trimNode(o)
+		o.Status.VolumesInUse, o.Status.VolumesAttached, o.Status.RuntimeHandlers = nil, nil, nil
 		b.nodes++
 		b.limit(b.nodes, MaxNodes, "nodes", src)
 	case *Other:

@@ -82,7 +82,7 @@ func (b *Builder) Input() (*Input, error) {
 // namesakes returns the entries that count and may share their Key with another. Most inputs have none, and hashes show that quickly.
 func namesakes(entries []*Entry, counts func(*Entry) bool) (found []*Entry) {
 	// Each slot has a hash, whose lowest bit is set once it has come again.
-	seed, slots := maphash.MakeSeed(), make([]uint64, 2<<bits.Len(uint(len(entries))))
+	seed, slots := maphash.MakeSeed(), make([]uint64, 1<<bits.Len(uint(len(entries)*4/3)))
 	slotOf := func(e *Entry) (slot *uint64, hash uint64) {
 		hash = maphash.Comparable(seed, e.Ref)&^1 | 2
 		for at := int(hash >> 8); ; at++ {

@@ -198,3 +198,12 @@ func (s *shared) controller(c Controller) *Controller {
 	}
 	return s.lastController
 }
+
+// imageNames are most of a node's bulk, and the same across a pool.
+func (s *shared) imageNames(names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		names[i] = s.text(name)
+	}
+	return names
+}

@@ -16,12 +16,12 @@ type Source struct {
 	Outcome Outcome
 	// Hook is set for one of Helm's or Argo CD's hooks.
 	Hook bool
+	// Listed is set for a refused pod or workload, which an answer lists as a Rejected pod.
+	Listed bool
 	// Step is when the object is applied. Again is a later step at which a hook runs once more, or 0.
 	Step, Again Step
 	// Refusal is set if the Outcome is Refused. A Stored object is then as the cluster has it.
 	Refusal *diag.Refusal
-	// Listed is set for a refused pod or workload, which an answer lists as a Rejected pod.
-	Listed bool
 
 	// Made is set for a node that podfit made from a machine type.
 	Made *Made

@@ -105,14 +105,3 @@ func trimMeta(meta metav1.Object) {
 	meta.SetResourceVersion("")
 	meta.SetFinalizers(nil)
 }
-
-func (b *Builder) trimNode(node *corev1.Node) {
-	node.Status.VolumesInUse, node.Status.VolumesAttached, node.Status.RuntimeHandlers = nil, nil, nil
-	// Image names are most of a node's bulk, and the same across a pool.
-	for i := range node.Status.Images {
-		image := &node.Status.Images[i]
-		for j, name := range image.Names {
-			image.Names[j] = b.shared.text(name)
-		}
-	}
-}

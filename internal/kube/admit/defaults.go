@@ -148,17 +148,23 @@ func only(list corev1.ResourceList, keep func(corev1.ResourceName) bool) corev1.
 	return out
 }
 
+var defaultTolerations = []corev1.Toleration{
+	{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300))},
+	{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300))},
+}
+
 // addDefaultTolerations lets a pod outlast a node's absence by five minutes. The
 // scheduler honours them too, so they open nodes that carry these NoExecute taints.
 func (d *draft) addDefaultTolerations() {
-	seconds := int64(300)
-	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+	if len(d.spec.Tolerations) == 0 {
+		d.spec.Tolerations = defaultTolerations
+		return
+	}
+	for _, given := range defaultTolerations {
 		if !slices.ContainsFunc(d.spec.Tolerations, func(t corev1.Toleration) bool {
-			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
+			return (t.Key == given.Key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
 		}) {
-			d.spec.Tolerations = append(slices.Clip(d.spec.Tolerations), corev1.Toleration{
-				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: &seconds,
-			})
+			d.spec.Tolerations = append(slices.Clip(d.spec.Tolerations), given)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (b *breach) Error() string { return b.text }
 func (d *draft) checkLimitRanges(ranges []limitRange) *diag.Refusal {
 	for _, r := range ranges {
 		var all []error
-		refusal := &diag.Refusal{By: diag.ByPolicy, Rule: r.ref}
+		refusal := diag.Refusal{By: diag.ByPolicy, Rule: r.ref}
 		check := func(item corev1.LimitRangeItem, field, container string, have corev1.ResourceRequirements) {
 			for _, b := range breaches(item, have) {
 				if all = append(all, b); len(all) > 1 {
@@ -68,6 +68,9 @@ func (d *draft) checkLimitRanges(ranges []limitRange) *diag.Refusal {
 			}
 		}
 		for _, item := range r.items {
+			if len(item.Min)+len(item.Max)+len(item.MaxLimitRequestRatio) == 0 {
+				continue
+			}
 			switch item.Type {
 			case corev1.LimitTypeContainer:
 				for i, c := range d.spec.Containers {
@@ -82,7 +85,7 @@ func (d *draft) checkLimitRanges(ranges []limitRange) *diag.Refusal {
 		}
 		if len(all) > 0 {
 			refusal.Text = utilerrors.NewAggregate(all).Error()
-			return refusal
+			return new(refusal)
 		}
 	}
 	return nil

@@ -24,18 +24,9 @@ type Cluster struct {
 	created      int
 	watchers     []func(p *Pod, before State)
 	nodeWatchers []func(n *Node, before NodeState)
-	// journal has the steps back. A nil one stands for the last of states.
-	journal     []func()
-	states      []earlierState
-	checkpoints int
-	undoing     bool
+	journal
 	// labelled has the nodes by the values of each label that was asked about.
 	labelled map[string]map[string][]*Node
-}
-
-type earlierState struct {
-	pod *Pod
-	State
 }
 
 // AddNode adds an empty node whose allocatable is in its status.
@@ -91,7 +82,7 @@ func (c *Cluster) WatchNodes(f func(n *Node, before NodeState)) {
 func (c *Cluster) Add(p *Pod, s State) {
 	c.created++
 	p.Seq = c.created
-	c.Pods = push(c.Pods, p)
+	c.Pods = append(c.Pods, p)
 	if p.Owner != nil {
 		p.Owner.Pods = append(p.Owner.Pods, p)
 	}
@@ -125,17 +116,7 @@ func (c *Cluster) Set(p *Pod, s State) {
 	for _, watch := range c.watchers {
 		watch(p, before)
 	}
-	if c.checkpoints > 0 {
-		c.journal, c.states = push(c.journal, nil), push(c.states, earlierState{p, before})
-	}
-}
-
-// push is append for a list that grows long. That would add a quarter at a time, and leave four times the list as garbage.
-func push[T any](list []T, item T) []T {
-	if len(list) == cap(list) {
-		list = slices.Grow(list, len(list))
-	}
-	return append(list, item)
+	c.record(p, &before)
 }
 
 // Host returns the node on which the pod holds room, or nil.
@@ -165,72 +146,5 @@ func (c *Cluster) Forget(drop func(*Pod) bool) {
 	c.Pods = slices.DeleteFunc(c.Pods, ended)
 }
 
-// Checkpoint returns a function that undoes every change made from now on.
-// Checkpoints nest, and each must be undone once, innermost first.
-func (c *Cluster) Checkpoint() (undo func()) {
-	mark, depth := len(c.journal), c.checkpoints
-	c.checkpoints++
-	return func() {
-		c.checkpoints, c.undoing = 0, true // the steps back are not themselves recorded
-		for _, step := range slices.Backward(c.journal[mark:]) {
-			if step != nil {
-				step()
-				continue
-			}
-			last := &c.states[len(c.states)-1]
-			c.Set(last.pod, last.State)
-			c.states = c.states[:len(c.states)-1]
-		}
-		clear(c.journal[mark:])
-		c.journal, c.checkpoints, c.undoing = c.journal[:mark], depth, false
-	}
-}
-
-// Keep ends the only open checkpoint, in place of its undo.
-func (c *Cluster) Keep() { c.journal, c.states, c.checkpoints = nil, nil, 0 }
-
-// Undoing reports whether the change in hand is a step back. A watcher whose state
-// depends on the order of events ignores those, and records its own with OnUndo.
-func (c *Cluster) Undoing() bool { return c.undoing }
-
 // Holds reports whether a node is in Nodes, and was not taken out again by an undo.
 func (c *Cluster) Holds(n *Node) bool { return n.Index < len(c.Nodes) && c.Nodes[n.Index] == n }
-
-// OnUndo lets state that is kept outside the ledger take part in a checkpoint.
-func (c *Cluster) OnUndo(step func()) {
-	if c.checkpoints > 0 {
-		c.journal = push(c.journal, step)
-	}
-}
-
-// Assign sets *field to value, in a way that a checkpoint undoes.
-func Assign[T any](c *Cluster, field *T, value T) {
-	if c.checkpoints > 0 {
-		before := *field
-		c.OnUndo(func() { *field = before })
-	}
-	*field = value
-}
-
-// Put sets a map's entry, in a way that a checkpoint undoes.
-func Put[K comparable, V any](c *Cluster, m map[K]V, key K, value V) {
-	keep(c, m, key)
-	m[key] = value
-}
-
-// Remove deletes a map's entry, in a way that a checkpoint undoes.
-func Remove[K comparable, V any](c *Cluster, m map[K]V, key K) {
-	keep(c, m, key)
-	delete(m, key)
-}
-
-func keep[K comparable, V any](c *Cluster, m map[K]V, key K) {
-	if c.checkpoints == 0 {
-		return
-	}
-	if before, had := m[key]; had {
-		c.OnUndo(func() { m[key] = before })
-	} else {
-		c.OnUndo(func() { delete(m, key) })
-	}
-}

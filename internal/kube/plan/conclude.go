@@ -68,7 +68,7 @@ func (p *Plan) explainPending() {
 	}
 	messages := map[alike]string{}
 	// Pods of one priority share the scheduler's sums of what preemption would leave.
-	for _, pod := range slices.SortedFunc(maps.Keys(p.queue.pending), func(a, b *cluster.Pod) int {
+	for _, pod := range slices.SortedFunc(maps.Keys(p.queue.waiting()), func(a, b *cluster.Pod) int {
 		return cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), a.Seq-b.Seq)
 	}) {
 		key := alike{pod.Shape, pod.Pin, pod.Nominated, pod.Direct, pod.Stored(), p.Scheduler.ClaimsOf(pod)}

@@ -35,7 +35,7 @@ func (p *Plan) Grow(wait func(*cluster.Pod) bool) []*autoscale.Launch {
 		return nil
 	}
 	var pending []*cluster.Pod
-	for pod := range p.queue.pending {
+	for pod := range p.queue.waiting() {
 		if autoscale.Provisionable(pod) && (wait == nil || !wait(pod)) {
 			pending = append(pending, pod)
 		}

@@ -67,7 +67,7 @@ func (p *Plan) addExistingPods() {
 	var written []*object.Pod
 	var lastRuns []*cluster.Pod
 	var last *cluster.Pod
-	p.Cluster.Pods = slices.Grow(p.Cluster.Pods, len(p.Set.Pods))
+	p.Cluster.Pods = slices.Grow(p.Cluster.Pods, len(p.Set.Pods)*3/2)
 	for _, in := range p.Set.Pods {
 		switch {
 		case last != nil && areReplicas(in, last.Input):

@@ -95,9 +95,11 @@ func (p *Plan) Try(pod *cluster.Pod) {
 	if pod.Status != cluster.Pending {
 		return
 	}
-	again := q.pending[pod] != moment{}
-	q.backlog.remove(pod)
-	q.retry[pod] = true
+	again := false
+	if pod != q.newest {
+		again, q.retry[pod] = q.pending[pod] != moment{}, true
+		q.backlog.remove(pod)
+	}
 	if !p.missedByTwin(pod) {
 		if !pod.Terminating && q.driver.Place(pod) || pod.Status != cluster.Pending {
 			return
@@ -106,7 +108,7 @@ func (p *Plan) Try(pod *cluster.Pod) {
 			q.lastMiss, q.missMessage = miss{pod.Shape, p.Scheduler.ClaimsOf(pod), q.now}, ""
 		}
 	}
-	q.pending[pod] = q.now
+	q.waiting()[pod] = q.now
 	q.driver.Waits(pod)
 	if again {
 		p.shelve(pod)

@@ -24,6 +24,8 @@ type queue struct {
 	// pending holds, for each Pending pod, the moment at which it was last tried. Each is also in retry or else in the backlog.
 	pending map[*cluster.Pod]moment
 	retry   map[*cluster.Pod]bool
+	// newest is a Pending pod that is in neither yet. Most are placed before anybody asks.
+	newest  *cluster.Pod
 	backlog backlog
 	now     moment
 	epoch   int
@@ -120,7 +122,15 @@ func (q *queue) insert(t task) {
 }
 
 // Waiting counts the Pending pods.
-func (p *Plan) Waiting() int { return len(p.queue.pending) }
+func (p *Plan) Waiting() int { return len(p.queue.waiting()) }
+
+// waiting returns pending, with the newest pod in it.
+func (q *queue) waiting() map[*cluster.Pod]moment {
+	if pod := q.newest; pod != nil {
+		q.pending[pod], q.retry[pod], q.newest = moment{}, true, nil
+	}
+	return q.pending
+}
 
 // follow notes what a change to a pod may let others do.
 func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
@@ -153,7 +163,10 @@ func (p *Plan) follow(pod *cluster.Pod, before cluster.State) {
 func (q *queue) noteMove(pod *cluster.Pod, from cluster.Status) {
 	switch {
 	case pod.Status == cluster.Pending:
-		q.pending[pod], q.retry[pod], q.untried = moment{}, true, true
+		q.waiting()
+		q.newest, q.untried = pod, true
+	case pod == q.newest:
+		q.newest = nil
 	case from == cluster.Pending:
 		delete(q.pending, pod)
 		delete(q.retry, pod)
@@ -226,10 +239,11 @@ func (p *Plan) gather() []task {
 		tasks = append(tasks, p.workloadTask(w))
 	}
 	slices.Reverse(tasks[len(tasks)-len(dirty):]) // they are mostly in order, and the first is to come last
+	pending := q.waiting()
 	q.retry = shrunk(q.retry, &q.mostRetry)
 	if q.untried || q.gathered != q.now {
 		for pod := range q.retry {
-			if at := q.pending[pod]; at.freed != q.now.freed || at.placed != q.now.placed && pod.Direct == "" && p.Scheduler.WaitsOnPeers(pod) {
+			if at := pending[pod]; at.freed != q.now.freed || at.placed != q.now.placed && pod.Direct == "" && p.Scheduler.WaitsOnPeers(pod) {
 				tasks = append(tasks, podTask(pod))
 			}
 		}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,7 +42,7 @@ type class struct {
 }
 
 type spreadRule struct {
-	corev1.TopologySpreadConstraint
+	*corev1.TopologySpreadConstraint
 	pods *census
 	// self is 1 if the pod counts toward its own constraint.
 	self int32
@@ -101,7 +102,8 @@ func (s *Scheduler) spreadRules(p *profile, m *member, hard bool) (rules []sprea
 		constraints = p.defaultSpread
 	}
 	var siblings cluster.Rules
-	for _, constraint := range constraints {
+	for i := range constraints {
+		constraint := &constraints[i]
 		if hard != (constraint.WhenUnsatisfiable == corev1.DoNotSchedule) {
 			continue
 		}
@@ -123,7 +125,7 @@ func (s *Scheduler) spreadRules(p *profile, m *member, hard bool) (rules []sprea
 			rs = cluster.RulesOf(nil) // an empty selector counts no pod, though it matches this one
 		}
 		rule.pods = s.index.selector(query{namespaces: []string{m.shape.Namespace}, rules: rs}).census(true)
-		rules = append(rules, rule)
+		rules = append(slices.Grow(rules, len(constraints)-i), rule)
 	}
 	return rules
 }

@@ -82,7 +82,7 @@ func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
 		return Diagnosis{Message: failure.Message}
 	}
 	ses := s.open(p)
-	present, nodes := s.view.present, s.view.nodes
+	present := s.view.present
 	switch {
 	case present == 0:
 		return Diagnosis{Message: "no nodes available to schedule pods", Hold: NoNodes}
@@ -95,20 +95,8 @@ func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
 		return Diagnosis{Message: message + ses.afterFilters(p, histogram{{1 << notHelpful, present}}), Hold: ses.class.blocked.Kind}
 	}
 	var filters, preemption histogram
-	if p.Pin != nil && !p.Pin.Gone {
-		nodes = []*cluster.Node{p.Pin}
-		filters.add(1<<Unpinned, present-1)
-		preemption.add(1<<notHelpful, present-1)
-	}
-	if p.Pin == nil {
-		ses.prepareScan()
-	}
 	outranks := ses.outranksAny(p)
-	for _, n := range nodes {
-		if n.Gone {
-			continue
-		}
-		v := ses.check(p, n)
+	count := func(n *cluster.Node, v verdict) {
 		filters.add(v, 1)
 		switch {
 		case v&hopeless != 0:
@@ -118,6 +106,13 @@ func (s *Scheduler) Diagnose(p *cluster.Pod) Diagnosis {
 		default:
 			preemption.add(1<<noVictims, 1)
 		}
+	}
+	if p.Pin != nil && !p.Pin.Gone {
+		filters.add(1<<Unpinned, present-1)
+		preemption.add(1<<notHelpful, present-1)
+		count(p.Pin, ses.check(p, p.Pin))
+	} else {
+		ses.scan(p, count)
 	}
 	d := Diagnosis{Counts: filters.counts(ses.class.fit)}
 	worded := d.Counts
@@ -226,12 +221,11 @@ func (s *Scheduler) ShortNodes(p *cluster.Pod) (nodes []*cluster.Node) {
 	}
 	const shortages = 1<<ShortOfCPU | 1<<ShortOfMemory | 1<<ShortOfStorage | ^verdict(1<<shortOfOther-1)
 	nodes = make([]*cluster.Node, 0, len(s.view.nodes))
-	ses.prepareScan()
-	for _, n := range s.view.nodes {
-		if v := ses.check(p, n); v != 0 && v&^shortages == 0 {
+	ses.scan(p, func(n *cluster.Node, v verdict) {
+		if v != 0 && v&^shortages == 0 {
 			nodes = append(nodes, n)
 		}
-	}
+	})
 	return nodes
 }
 

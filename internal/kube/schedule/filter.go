@@ -133,3 +133,25 @@ func (s *session) hasAffinePods(node int32) bool {
 	}
 	return near || first
 }
+
+// scan checks a pod on each node that is not gone. Where the load shows room, it mostly need not read the node itself.
+func (s *session) scan(p *cluster.Pod, visit func(*cluster.Node, verdict)) {
+	s.prepareScan()
+	f := s.class.fit
+	plain := p.Pin == nil && len(s.nominated)+len(f.ports)+len(f.needs.Other) == 0 && f.claims.Devices == nil && (!f.claiming || s.claimed != nil)
+	for i, n := range s.view.nodes {
+		switch l := &s.view.loads[i]; {
+		case l.freeCPU == gone:
+		case !plain || l.freeCPU < int64(f.needs.CPU) || l.freeMemory < int64(f.needs.Memory) || l.freeStorage < int64(f.needs.Storage):
+			visit(n, s.check(p, n))
+		case s.static.nodes[i].early != 0:
+			visit(n, s.static.nodes[i].early)
+		default:
+			v := s.filterPeers(int32(i))
+			if f.claiming && v != 1<<ClaimInUse {
+				v = cmp.Or(s.claimed.volumes[i], v)
+			}
+			visit(n, v)
+		}
+	}
+}

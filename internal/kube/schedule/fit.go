@@ -92,7 +92,8 @@ type fitKey struct {
 }
 
 // scoredResources leaves out extended resources that the pod does not ask for.
-func scoredResources(specs []schedulerv1.ResourceSpec, requests *quantity.Amounts) (out []scoredResource) {
+func scoredResources(specs []schedulerv1.ResourceSpec, requests *quantity.Amounts) []scoredResource {
+	out := make([]scoredResource, 0, len(specs))
 	for _, spec := range specs {
 		r := scoredResource{name: corev1.ResourceName(spec.Name), weight: spec.Weight}
 		switch r.request = requests.Get(r.name); r.name {
@@ -104,6 +105,9 @@ func scoredResources(specs []schedulerv1.ResourceSpec, requests *quantity.Amount
 				out = append(out, r)
 			}
 		}
+	}
+	if len(out) == 0 {
+		return nil
 	}
 	return out
 }

@@ -65,7 +65,7 @@ const maxRankedCells, mostSketches = 2 << 20, 64
 
 // newRanking takes over the memory of the oldest ranking, if that is of no more use. Most sizes are seen once.
 func (v *view) newRanking(key rankingKey) *ranking {
-	r := &ranking{}
+	var r *ranking
 	if len(v.ranked) > 0 {
 		oldest := v.ranked[0]
 		v.ranked = v.ranked[1:]
@@ -75,6 +75,9 @@ func (v *view) newRanking(key rankingKey) *ranking {
 		} else {
 			v.ranked = append(v.ranked, oldest)
 		}
+	}
+	if r == nil {
+		r = &ranking{}
 	}
 	laidOut := r.partition == key.partition
 	if r.rankingKey, v.rankings[key], v.ranked = key, r, append(v.ranked, r); !laidOut {

@@ -61,6 +61,9 @@ type claimColumn struct {
 	// binding has that of filterBinding, if it never changes.
 	binding []verdict
 	seen    int
+	// served counts, in each cell of the partition that was counted last, the nodes whose score is not negative.
+	counted *partition
+	served  []int
 }
 
 type claimKey struct {
@@ -71,7 +74,7 @@ type claimKey struct {
 
 // prepareScan lets filterVolumes answer from the column, ahead of a look at every node.
 func (s *session) prepareScan() {
-	if _, few := s.fewNodes(); s.class.fit.claims.Volumes != nil && !few {
+	if _, few := s.fewNodes(); s.class.fit.claims.Volumes != nil && !few || s.claimed != nil {
 		s.claimScores()
 	}
 }
@@ -91,7 +94,12 @@ func (s *session) claimScores() []int32 {
 		s.claimed = cached(s.view, s.view.claimed, claimKey{s.class.fit.profile, s.static, s.class.fit.claims}, s.newClaimColumn)
 	}
 	if c := s.claimed; c.seen != s.view.log.count {
-		s.view.log.since(c.seen, func(node int32) { s.judgeClaims(c, node) })
+		s.view.log.since(c.seen, func(node int32) {
+			was := c.scores[node] < 0
+			if s.judgeClaims(c, node); was != (c.scores[node] < 0) {
+				c.counted = nil
+			}
+		})
 		c.seen = s.view.log.count
 	}
 	return s.claimed.scores

@@ -42,7 +42,9 @@ const rated = -1
 // groups is the loads of a partition's nodes, cell by cell, in whole blocks.
 type groups struct {
 	cells [][]group
-	seen  int
+	// open counts each cell's nodes that take any pod. A zone that is down has none.
+	open []int
+	seen int
 	// unfit is set for a node that float32 cannot stand for.
 	unfit bool
 }
@@ -55,6 +57,12 @@ func (s *session) groupsOf(p *partition) *groups {
 			return
 		}
 		l, to, lane := &v.loads[node], &g.cells[p.cell[node]][p.seat[node]/lanes], p.seat[node]%lanes
+		if to.freeCPU[lane] >= 0 {
+			g.open[p.cell[node]]--
+		}
+		if l.freeCPU >= 0 {
+			g.open[p.cell[node]]++
+		}
 		to.freeCPU[lane], to.freeMemory[lane], to.freeStorage[lane] = float32(l.freeCPU), float32(l.freeMemory), float32(l.freeStorage)
 		to.unscoredCPU[lane], to.unscoredMemory[lane] = float32(l.unscoredCPU), float32(l.unscoredMemory)
 		to.perCPU[lane], to.perMemory[lane] = float32(l.perCPU)/(1<<fractionBits), float32(l.perMemory)/(1<<fractionBits)
@@ -68,7 +76,7 @@ func (s *session) groupsOf(p *partition) *groups {
 	}
 	for _, nodes := range p.members[len(g.cells):] {
 		empty := group{freeCPU: inEachLane[float32](-1)}
-		g.cells = append(g.cells, slices.Repeat([]group{empty}, blocksFor(len(nodes))*blockSize/lanes))
+		g.cells, g.open = append(g.cells, slices.Repeat([]group{empty}, blocksFor(len(nodes))*blockSize/lanes)), append(g.open, 0)
 		for _, node := range nodes {
 			note(node)
 		}
@@ -116,8 +124,8 @@ func (s *session) sketch(g *groups) {
 	}
 	for cell, nodes := range r.members {
 		b := &r.boards[cell]
-		switch served := s.served(nodes); {
-		case served == 0:
+		switch served := s.served(cell); {
+		case served == 0 || g.open[cell] == 0:
 			clear(b.outlines)
 		case served == len(nodes):
 			sketchBlocks(g.cells[cell], &v.probe, b.outlines)
@@ -134,14 +142,20 @@ func (s *session) sketch(g *groups) {
 	}
 }
 
-// served counts the nodes that the session's claims allow.
-func (s *session) served(nodes []int32) int {
-	count := len(nodes)
-	if s.class.fit.claiming {
-		scores := s.claimScores()
-		for _, node := range nodes {
-			count += int(scores[node] >> 31)
+// served counts the nodes of a cell that the session's claims allow.
+func (s *session) served(cell int) int {
+	p := s.ranking.partition
+	if !s.class.fit.claiming {
+		return len(p.members[cell])
+	}
+	scores, c := s.claimScores(), s.claimed
+	if c.counted != p {
+		c.counted, c.served = p, append(c.served[:0], make([]int, len(p.members))...)
+		for node, cell := range p.cell {
+			if cell >= 0 && scores[node] >= 0 {
+				c.served[cell]++
+			}
 		}
 	}
-	return count
+	return c.served[cell]
 }

@@ -9,7 +9,7 @@ import (
 
 // load has what nearly every pod needs to know of a node, in one cache line.
 type load struct {
-	// The amounts are what is left, or 0. freeCPU is negative if the node takes no pod at all.
+	// The amounts are what is left, or 0. freeCPU is full or gone if the node takes no pod at all.
 	freeCPU, freeMemory, freeStorage int64
 	unscoredCPU, unscoredMemory      int64
 	// perCPU and perMemory are the percent that one unit is of the node's, or 0 if that is not exact enough.
@@ -18,6 +18,8 @@ type load struct {
 	balance int32
 	rank    uint32
 }
+
+const full, gone = -1, -2
 
 // percent is a percentage in fixed point. Multiplying by a reciprocal takes a fraction of the time of dividing.
 type percent int64
@@ -50,8 +52,10 @@ func (v *view) noteLoad(n *cluster.Node) {
 	l.unscoredCPU, l.unscoredMemory = int64(max(has.CPU-scored.CPU, 0)), int64(max(has.Memory-scored.Memory, 0))
 	l.perCPU, l.perMemory = percentPerUnit(int64(has.CPU)), percentPerUnit(int64(has.Memory))
 	l.freeStorage, l.balance, l.rank = int64(max(has.Storage-used.Storage, 0)), int32(usualBalance.balance(n, 0)), v.rank[n.Index]
-	if used.Pods >= has.Pods || n.Gone {
-		l.freeCPU = -1
+	if n.Gone {
+		l.freeCPU = gone
+	} else if used.Pods >= has.Pods {
+		l.freeCPU = full
 	}
 }
 

@@ -41,10 +41,12 @@ func (r *Registry) chooseRevision(w *Workload) {
 	// A webhook may have rewritten every pod. If the workload is as the cluster has it, so are they.
 	trusted := !known && !w.Changed && w.Stored && !slices.ContainsFunc(w.Pods, current)
 	var fresh []*cluster.Pod
-	for _, p := range w.Pods {
-		p.Revision = oldPrefix + p.Shape.Labels[label]
-		if trusted || current(p) {
-			fresh = append(fresh, p)
+	for i, p := range w.Pods {
+		switch {
+		case len(fresh) > 0 && fresh[len(fresh)-1].Shape == p.Shape, trusted || current(p):
+			fresh = append(slices.Grow(fresh, len(w.Pods)-i), p)
+		default:
+			p.Revision = oldPrefix + p.Shape.Labels[label]
 		}
 	}
 	// So do the pods, if it has only those.
