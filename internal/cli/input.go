@@ -124,11 +124,12 @@ func (in *input) read(cmd *cobra.Command, errs diag.Errors) (_ *object.Input, _ 
 			return nil, nil, err
 		}
 	}
-	builder, progress := object.NewBuilder(), startProgress(cmd, "Reading")
+	builder, progress, loaded := object.NewBuilder(), startProgress(cmd, "Reading"), keepInput()
 	errs = errs.With(manifest.Load(builder, in.files, manifest.Options{
 		Recursive: in.recursive, Kustomized: in.kustomized, Namespace: in.defaultNamespace(), Stdin: cmd.InOrStdin(), KeepConfig: in.keepConfig,
 		SkipMetrics: in.skipMetrics,
 	}))
+	loaded()
 	if progress.stop(); in.live.enabled && len(errs) == 0 {
 		if err := in.live.readInto(cmd, builder, in.namespace); err != nil {
 			return nil, nil, err

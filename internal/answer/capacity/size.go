@@ -190,7 +190,7 @@ func unbindHomeless(set *object.Set) (pods []*object.Pod, unbound int) {
 		switch {
 		case nodes[home] || !ran || pod.Ended():
 			pods = append(pods, pod)
-		case !nodeBound && pod.Deleted.IsZero():
+		case !nodeBound && !pod.Deleted:
 			homeless := *pod
 			homeless.NodeName, homeless.Phase, homeless.Ready = "", corev1.PodPending, false
 			pods, unbound = append(pods, &homeless), unbound+1

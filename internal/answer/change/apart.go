@@ -22,7 +22,7 @@ func Apart(set *object.Set) *object.Set {
 	for _, p := range set.Pods {
 		if !p.Stored || p.Ended() {
 			apart.Pods = append(apart.Pods, p)
-		} else if !p.BelongsToNode() && p.Deleted.IsZero() {
+		} else if !p.BelongsToNode() && !p.Deleted {
 			apart.Pods = append(apart.Pods, &object.Pod{Source: p.Source, Template: p.Template, Controller: p.Controller, Created: p.Created})
 		}
 	}

@@ -20,6 +20,7 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 		Created:       meta.CreationTimestamp.UTC(),
 		Phase:         b.shared.phase(status.Phase),
 		Ready:         slices.ContainsFunc(status.Conditions, isReady),
+		Deleted:       meta.DeletionTimestamp != nil,
 		NominatedNode: status.NominatedNodeName,
 		Status:        notableStatus(status, spec),
 	}
@@ -30,9 +31,6 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 	p.Template = b.template(meta, p.Ref.Namespace, spec, e.hasUID)
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 		p.Controller = b.shared.controller(Controller{Kind: owner.Kind, Name: owner.Name})
-	}
-	if meta.DeletionTimestamp != nil {
-		p.Deleted = meta.DeletionTimestamp.UTC()
 	}
 	if status.StartTime != nil {
 		p.Started = status.StartTime.UTC()

@@ -17,11 +17,11 @@ type Pod struct {
 	Controller *Controller
 
 	Created time.Time
-	// Deleted is the deletionTimestamp, or zero.
-	Deleted time.Time
 
-	Phase         corev1.PodPhase
-	Ready         bool
+	Phase corev1.PodPhase
+	Ready bool
+	// Deleted is set if the pod has a deletionTimestamp.
+	Deleted       bool
 	Started       time.Time
 	NominatedNode string
 	// Status is nil unless it tells more than the fields above: a resize in

@@ -122,7 +122,7 @@ func newInputPod(in *object.Pod, w *workload.Workload, shape *cluster.Shape) *cl
 
 // stateOf reads a pod's state from its object. With no cluster it leaves the nodes out.
 func stateOf(in *object.Pod, c *cluster.Cluster) cluster.State {
-	s := cluster.State{Status: cluster.Pending, Started: in.Started, Terminating: !in.Deleted.IsZero()}
+	s := cluster.State{Status: cluster.Pending, Started: in.Started, Terminating: in.Deleted}
 	switch {
 	case in.Phase == corev1.PodSucceeded:
 		s.Status = cluster.Succeeded
