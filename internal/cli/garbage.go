@@ -19,7 +19,7 @@ var paceCollector = sync.OnceFunc(func() {
 
 // memoryBudget leaves the program's own code and a collection's overshoot their part of a gibibyte.
 // A heap that was never collected has no gaps, and may take firstBudget.
-const memoryBudget, firstBudget = 940 << 20, 970 << 20
+const memoryBudget, firstBudget = 940 << 20, 964 << 20
 
 // reserved is what useHugePages has allocated. Only pace uses it, and no two of its runs overlap.
 var reserved int64

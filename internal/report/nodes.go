@@ -72,10 +72,10 @@ func (p *Printer) Nodes(nodes []*cluster.Node) {
 	if p.Shown(len(sums), 8) < len(sums) {
 		const fullest = 3
 		rows, hidden = summarise(sums), len(sums)-fullest
-		slices.SortStableFunc(sums, func(a, b *NodeSum) int { return cmp.Compare(b.fullness(), a.fullness()) })
-		for _, s := range sums[:fullest] {
+		for range fullest {
+			s := slices.MaxFunc(sums, func(a, b *NodeSum) int { return cmp.Compare(a.fullness(), b.fullness()) })
 			s.Name += " (fullest)"
-			rows = append(rows, s)
+			rows, sums = append(rows, s), slices.DeleteFunc(sums, func(other *NodeSum) bool { return other == s })
 		}
 	}
 	t := Table{Headings: []string{"NODE", "RESOURCE", "REQUESTS", ">", ">LIMITS", ">FREE", ">OF"}}

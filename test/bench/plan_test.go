@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"podfit/test/controlplane"
 )
 
@@ -42,6 +44,7 @@ var plans = []struct {
 //	peak-MiB     resident memory, which cannot read lower than this process's own
 //	pending-%    pods left Pending
 //	x-base       cpu-s over that of the row's base
+//	x-tokeniser  cpu-s over the time that jsontext takes to pass over the input
 //	x-scheduler  pods a CPU second over the real scheduler's, if K8S_BIN is set
 func BenchmarkPlan(b *testing.B) {
 	binary := buildPodfit(b)
@@ -82,5 +85,17 @@ func benchmarkPlan(b *testing.B, binary, file string, c cluster) (cpu time.Durat
 	b.ReportMetric(cpu.Seconds(), "cpu-s")
 	b.ReportMetric(float64(peakBytes)/(1<<20), "peak-MiB")
 	b.ReportMetric(100*float64(counts["Pending"])/float64(c.pods), "pending-%")
+	if c.form == asBulkDump && !c.inYAML {
+		b.ReportMetric(cpu.Seconds()/tokenise(b, input).Seconds(), "x-tokeniser")
+	}
 	return cpu
+}
+
+func tokenise(b *testing.B, path string) time.Duration {
+	file, err := os.Open(path)
+	must(b, err)
+	defer file.Close()
+	began := time.Now()
+	must(b, jsontext.NewDecoder(file, jsontext.AllowDuplicateNames(true)).SkipValue())
+	return time.Since(began)
 }

@@ -157,28 +157,34 @@ func (l *loader) streamItems(f *feed, items *list) error {
 // scanItems reads the leading items that the scanner takes, which are mostly all. It then
 // starts the tokeniser anew, on a stand-in for the text so far followed by the rest.
 func (l *loader) scanItems(f *feed, items *list) error {
-	w, standIn := f.w, `{"items":[`
 	f.consume(l.json.InputOffset())
-	for separator := ""; !l.done(); separator = "," {
-		const longestGap = 256
-		w.has(longestGap + 2*l.lastSize)
-		gap := w.bytes()[:min(len(w.bytes()), longestGap)]
-		start := bytes.IndexByte(gap, '{')
-		if start < 0 || string(bytes.Trim(gap[:start], " \t\r\n")) != separator {
-			break
+	first, size := f.consumed, batchBytes
+	l.readAhead(items, func(b *batch) bool {
+		f.w.has(size)
+		rest := b.keep(f.w.bytes()[:min(len(f.w.bytes()), size)])
+		for start := bytes.IndexByte(rest, '{'); start >= 0; start = bytes.IndexByte(rest, '{') {
+			gap := string(bytes.Trim(rest[:start], " \t\r\n"))
+			if f.consumed == first && gap != "" || f.consumed > first && gap != "," {
+				return false
+			}
+			value := l.scan(rest[start:])
+			if value == nil {
+				break
+			}
+			f.consume(f.consumed + int64(start))
+			b.members = append(b.members, l.scanner.members...)
+			b.pieces = append(b.pieces, piece{json: value, text: value, line: f.w.line, members: b.members[len(b.members)-len(l.scanner.members):]})
+			f.consume(f.consumed + int64(len(value)))
+			rest = rest[start+len(value):]
 		}
-		value := l.scan(w.bytes()[start:])
-		if value == nil { // it may only be cut off
-			w.has(start + streamJSONAbove)
-			value = l.scan(w.bytes()[start:])
+		if len(b.pieces) == 0 { // the item may only be cut off
+			size *= 2
 		}
-		if value == nil {
-			break
-		}
-		f.consume(f.consumed + int64(start))
-		l.object(piece{json: value, text: value, line: w.line, members: l.scanner.members}, items)
-		f.consume(f.consumed + int64(len(value)))
-		standIn = `{"items":[{}`
+		return size <= 2*streamJSONAbove
+	})
+	standIn := `{"items":[`
+	if f.consumed > first {
+		standIn += "{}"
 	}
 	f.restart(standIn)
 	l.json.Reset(io.MultiReader(strings.NewReader(standIn), f), likeKubectl)

@@ -78,6 +78,7 @@ type loader struct {
 	recent  []knownType
 	json    jsontext.Decoder
 	scanner scanner
+	batches [4]batch
 	// lastSize is that of the last JSON document.
 	lastSize int
 	// members is scratch space.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -125,6 +127,50 @@ func TestAppendedListsAreRefusedAtAnySize(t *testing.T) {
 		want := fmt.Sprintf("stdin:%d: a --- is missing", strings.Count(first, "\n")+1)
 		if _, err := load(first+list(pads[1])+list(0), Options{}); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("with %v more bytes: got %v, want %s", pads, err, want)
+		}
+	}
+}
+
+func TestListsLongerThanABatch(t *testing.T) {
+	const count = 900
+	for form, c := range map[string]struct{ head, item, gap, tail string }{
+		"JSON": {`{"apiVersion":"v1","kind":"List","items":[` + "\n", `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":%s},"data":{"a":"%s"}}`, ",\n", "]}"},
+		"YAML": {"apiVersion: v1\nkind: List\nitems:\n", "- apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: %s\n  data:\n    a: \"%s\"\n", "", ""},
+	} {
+		list := func(faulty int) string {
+			items := make([]string, count)
+			for i := range items {
+				name, filler := fmt.Sprintf(`"c%d"`, i), strings.Repeat("x", 2000)
+				switch i {
+				case faulty:
+					name = "[]"
+				case 100: // larger than a batch
+					filler = strings.Repeat(filler, 300)
+				case 200, 201: // the block converter leaves it to the parser
+					filler = strings.NewReplacer("JSON", "", "YAML", "\t").Replace(form)
+				case 700: // larger than the scanner takes
+					filler = strings.Repeat(filler, 1500)
+				}
+				items[i] = fmt.Sprintf(c.item, name, filler)
+			}
+			return c.head + strings.Join(items, c.gap) + c.tail
+		}
+		objects, err := readAll(list(-1), false)
+		names := regexp.MustCompile(`name: c(\d+)`).FindAllStringSubmatch(objects, -1)
+		if err != nil || len(names) != count {
+			t.Fatalf("%s: %d objects, %v", form, len(names), err)
+		}
+		for i, name := range names {
+			if name[1] != strconv.Itoa(i) {
+				t.Fatalf("%s: c%s is in place %d", form, name[1], i)
+			}
+		}
+		for _, faulty := range []int{99, 500, 800} {
+			text := list(faulty)
+			want := fmt.Sprintf("stdin:%d:", 1+strings.Count(text[:strings.Index(text, "[]")], "\n"))
+			if _, err := readAll(text, false); err == nil || !strings.HasPrefix(err.Error(), want) {
+				t.Errorf("%s: a fault in item %d gave %v, want it at %s", form, faulty, err, want)
+			}
 		}
 	}
 }

@@ -160,15 +160,36 @@ func (l *loader) streamYAML(w *window, itemsAt int) bool {
 	items.begin(start.json)
 	defer l.b.BeginList()()
 	w.skip(first)
-	for !l.done() && startsItem(w.lineAt(0), indent) {
-		if !l.yamlItem(w, indent, items) {
-			break
-		}
+	for more := true; more && !l.done(); {
+		l.readAhead(items, func(b *batch) bool { return l.blockItems(w, indent, b) })
+		more = !l.done() && startsItem(w.lineAt(0), indent) && l.yamlItem(w, indent, items)
 	}
 	if !l.done() {
 		l.yamlListEnd(w, head, items)
 	}
 	return true
+}
+
+// blockItems fills a batch with items that need no more than the block converter, and reports whether that ran out of room.
+func (l *loader) blockItems(w *window, indent int, b *batch) (full bool) {
+	for len(b.text) < batchBytes && startsItem(w.lineAt(0), indent) {
+		end := endOfLines(w, len(w.lineAt(0)), func(line []byte) bool { return continuesItem(line, indent) })
+		if end > maxObjectBytes {
+			return false
+		}
+		text := w.bytes()[:end]
+		converted, ok := l.block.convert(text)
+		if !ok || definesAnchor(text) {
+			return false
+		}
+		p := piece{text: b.keep(text), line: w.line, yaml: &yamlText{line: w.line}}
+		for i, item := range raw(b.keep(converted)).elements() {
+			p.json, p.path = item.value, "["+strconv.Itoa(i)+"]"
+			b.pieces = append(b.pieces, p)
+		}
+		w.skip(end)
+	}
+	return len(b.text) >= batchBytes
 }
 
 // yamlItem reads one item. It reports false, having consumed nothing, if the rest of the List must be read as one:
