@@ -70,6 +70,9 @@ func (l *loader) otherKind(p *piece, e *envelope) {
 	l.keepOther(p, e)
 }
 
+// bearOnAdmission are the groups of webhooks, mutating policies and vertical autoscalers.
+var bearOnAdmission = []string{"admissionregistration.k8s.io", "autoscaling.k8s.io"}
+
 // keepOther adds an object of which only the metadata is decoded.
 func (l *loader) keepOther(p *piece, e *envelope) {
 	o := &object.Other{TypeMeta: metav1.TypeMeta{APIVersion: e.apiVersion, Kind: printable(e.kind)}, MakesPods: makesPods(e)}
@@ -79,7 +82,7 @@ func (l *loader) keepOther(p *piece, e *envelope) {
 	if !e.fromCluster() {
 		o.Namespace = cmp.Or(o.Namespace, l.opts.Namespace)
 	}
-	if !e.fromCluster() || o.MakesPods || !kinds.BuiltIn(e.group()) {
+	if !e.fromCluster() || o.MakesPods || !kinds.BuiltIn(e.group()) || slices.Contains(bearOnAdmission, e.group()) {
 		o.JSON = bytes.Clone(p.json)
 	}
 	src := object.Source{Pos: l.pos(p.line)}

@@ -12,7 +12,7 @@ import (
 type Other struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	// JSON is the whole object. It is nil for what a cluster has of Kubernetes' own kinds.
+	// JSON is the whole object. It is nil for what a cluster has of most of Kubernetes' own kinds.
 	JSON []byte `json:"-"`
 	// Body is set on a NodePool or node class that was cut down, and is then all that JSON has.
 	*pools.Body `json:",inline"`

@@ -71,10 +71,15 @@ func (s *Server) checkPodSecurity(t *object.Template) *diag.Refusal {
 }
 
 func (s *Server) readPolicies() {
-	if len(s.set.PolicyBindings) == 0 {
-		return
+	for _, item := range s.set.Policies {
+		s.policies.Put(item.Obj)
 	}
-	s.set.Each(func(_ *object.Source, obj metav1.Object) { s.policies.Put(obj.(object.Object)) })
+	for _, item := range s.set.PolicyBindings {
+		s.policies.Put(item.Obj)
+	}
+	for _, item := range s.set.Others {
+		s.policies.Put(item.Obj)
+	}
 }
 
 // checkPolicies leaves out a template that is known only in part. A snapshot's has passed them before.

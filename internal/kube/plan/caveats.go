@@ -20,9 +20,11 @@ func (p *Plan) Caveats() []diag.Finding {
 	c := caveats{Plan: p, found: slices.Concat(p.Set.Reading.Findings(), p.Set.Findings, p.Scaler.Findings()), seen: map[diag.Ref]bool{}}
 	c.version()
 	c.namespaces()
+	c.readVertical()
 	c.pods()
 	c.policies()
 	c.attachments()
+	c.deviceEvictions()
 	c.autoscalers()
 	c.reservations()
 	c.nothingRead()
@@ -33,6 +35,8 @@ type caveats struct {
 	*Plan
 	found []diag.Finding
 	seen  map[diag.Ref]bool
+	// vertical has the VerticalPodAutoscalers that are not off, by target.
+	vertical map[diag.Ref]*verticalAutoscaler
 }
 
 func (c *caveats) add(id string, severity diag.Severity, source object.Source, field, fix, format string, args ...any) {
@@ -138,9 +142,12 @@ func (c *caveats) pod(pod *cluster.Pod) {
 		}
 	}
 	c.volumes(pod)
+	c.inlineDisks(pod)
 	c.devices(pod)
 	c.admission(pod)
 	c.scheduler(pod)
+	c.outsiders(pod)
+	c.resized(pod)
 	c.jobQuota(pod)
 }
 

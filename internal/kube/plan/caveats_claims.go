@@ -1,6 +1,11 @@
 package plan
 
 import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+
 	"podfit/internal/diag"
 	"podfit/internal/input/object"
 	"podfit/internal/kube/cluster"
@@ -69,6 +74,34 @@ func (c *caveats) attachments() {
 			source, path := pod.Source()
 			c.add(diag.Assumed, diag.Warning, source, path+".volumes", "add the CSINodes: kubectl get csinodes -o yaml",
 				"node %s gets %d volumes, and the input does not say how many it can attach; assumed to have no limit", n.Name, disks)
+		}
+	}
+}
+
+// inlineDisks mentions a disk that a template of the files names directly, if two of its pods want it at once.
+func (c *caveats) inlineDisks(pod *cluster.Pod) {
+	source, path := pod.Source()
+	at := slices.IndexFunc(pod.Shape.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.AWSElasticBlockStore != nil || v.AzureDisk != nil || v.GCEPersistentDisk != nil && !v.GCEPersistentDisk.ReadOnly ||
+			v.RBD != nil && !v.RBD.ReadOnly || v.ISCSI != nil && !v.ISCSI.ReadOnly
+	})
+	w := c.WorkloadOf(pod)
+	if at < 0 || w == nil || !changes(&source) {
+		return
+	}
+	if surge, _ := w.Bounds(); (w.Replicas > 1 || w.Changed && surge > 0 && !w.Strategy.Recreate) && c.first(diag.Ref{Kind: "disk of", Name: w.Ref.String()}) {
+		c.add(diag.Unchecked, diag.Critical, source, path+".volumes", "give the disk a PersistentVolume and a claim",
+			"two of its pods want the disk of volume %s at once, and the second may never start", pod.Shape.Spec.Volumes[at].Name)
+	}
+}
+
+// deviceEvictions mentions a rule of the files that evicts the pods which have certain devices.
+func (c *caveats) deviceEvictions() {
+	inUse := slices.ContainsFunc(c.Set.DeviceClaims, func(claim object.Item[resourcev1.ResourceClaim]) bool { return claim.Obj.Status.Allocation != nil })
+	for _, rule := range c.Set.DeviceTaintRules {
+		if inUse && changes(&rule.Source) && rule.Obj.Spec.Taint.Effect == resourcev1.DeviceTaintEffectNoExecute {
+			c.add(diag.Unchecked, diag.Critical, rule.Source, "spec.taint.effect", "try it with effect None first: its status then counts the pods",
+				"it evicts the pods that have those devices, and their replacements were not planned")
 		}
 	}
 }

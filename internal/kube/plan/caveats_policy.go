@@ -31,12 +31,8 @@ func (c *caveats) policies() {
 	}
 }
 
-// autoscalers mentions the kind that is left out, and those in files whose target is missing, as after a slip in its name.
+// autoscalers mentions those in files whose target is missing, as after a slip in its name.
 func (c *caveats) autoscalers() {
-	if kind := "VerticalPodAutoscaler"; c.Set.Skipped[kind] > 0 {
-		c.add(diag.NotModelled, diag.Warning, object.Source{Ref: diag.Ref{Kind: kind}}, "", "write its recommendation into the template",
-			"VerticalPodAutoscalers are not modelled: new pods get the requests of their template")
-	}
 	for _, item := range c.Set.Autoscalers {
 		target := item.Obj.Spec.ScaleTargetRef
 		ref := diag.Ref{Kind: target.Kind, Namespace: item.Ref.Namespace, Name: target.Name}

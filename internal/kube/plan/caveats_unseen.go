@@ -51,3 +51,22 @@ func (c *caveats) jobQuota(pod *cluster.Pod) {
 		}
 	}
 }
+
+// outsiders mentions a part of the scheduler or the kubelet that podfit leaves out, and that has a say about a pod of the files.
+func (c *caveats) outsiders(pod *cluster.Pod) {
+	source, path := pod.Source()
+	if !changes(&source) {
+		return
+	}
+	say := func(format string, args ...any) {
+		if c.first(diag.Ref{Kind: "outsider for", Name: source.Ref.String()}) {
+			c.add(diag.Unchecked, diag.Critical, source, path, "try one of its pods on the cluster", format, args...)
+		}
+	}
+	if part := c.Scheduler.Outsider(pod.Shape); part != "" && pod.Direct == "" {
+		say("the scheduler has %s, which may keep its pods Pending", part)
+	}
+	if k := c.Set.Kubelet; k != nil && c.Kubelet.Aligns(k.Obj, pod.Shape) {
+		say("the kubelet rejects a pod like this unless it fits its NUMA nodes, and Kubernetes does not report those")
+	}
+}

@@ -1,5 +1,5 @@
 // Package policy evaluates ValidatingAdmissionPolicies with the API server's own CEL libraries.
-// Where the outcome hangs on who applies, or on parameters that were not read, it says that it cannot tell.
+// Where the outcome hangs on who applies, on parameters that were not read, on a webhook or on a mutation, it says that it cannot tell.
 package policy
 
 import (
@@ -25,12 +25,17 @@ type Policies struct {
 	// bindings are those that deny, sorted by name.
 	bindings []*admissionv1.ValidatingAdmissionPolicyBinding
 	params   map[admissionv1.ParamKind][]*object.Other
+
+	outsiders []outsider
+	// mutating has what each MutatingAdmissionPolicy matches, unless it changes only metadata.
+	mutating map[string]*admissionv1.MatchResources
 }
 
-// Put adds or replaces a policy, a binding, or an object that may be some policy's parameters. It ignores others.
+// Put adds or replaces a policy, a binding, a webhook, or an object that may be some policy's parameters. It ignores others.
 func (p *Policies) Put(obj object.Object) {
 	if p.byName == nil {
 		p.byName, p.params = map[string]*compiled{}, map[admissionv1.ParamKind][]*object.Other{}
+		p.mutating = map[string]*admissionv1.MatchResources{}
 	}
 	switch o := obj.(type) {
 	case *admissionv1.ValidatingAdmissionPolicy:
@@ -42,6 +47,9 @@ func (p *Policies) Put(obj object.Object) {
 			slices.SortFunc(p.bindings, func(a, b *admissionv1.ValidatingAdmissionPolicyBinding) int { return cmp.Compare(a.Name, b.Name) })
 		}
 	case *object.Other:
+		if o.GroupVersionKind().Group == admissionv1.GroupName {
+			p.putOutsider(o)
+		}
 		if kind := (admissionv1.ParamKind{APIVersion: o.APIVersion, Kind: o.Kind}); o.JSON != nil && o.Kind != "Secret" {
 			p.params[kind] = append(p.params[kind], o)
 		}
@@ -49,7 +57,7 @@ func (p *Policies) Put(obj object.Object) {
 }
 
 // Empty reports whether no policy can refuse anything.
-func (p *Policies) Empty() bool { return len(p.bindings) == 0 }
+func (p *Policies) Empty() bool { return len(p.bindings)+len(p.outsiders) == 0 }
 
 // Request is an object on its way into the cluster.
 type Request struct {
@@ -89,7 +97,7 @@ func (p *Policies) Check(r Request) (refusal *diag.Refusal, doubt string) {
 			}
 		}
 	}
-	return nil, doubt
+	return nil, cmp.Or(doubt, p.doubtOutsiders(call))
 }
 
 // paramsFor returns the parameters to evaluate a policy with, which is one nil if it takes none.

@@ -3,7 +3,6 @@ package schedule
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -157,22 +156,4 @@ func (p *profile) readWeights(fail func(field, problem, fix string)) {
 			p.weights[plugin] = 0
 		}
 	}
-}
-
-// Unmodelled lists the parts of the scheduler's configuration that podfit leaves out.
-func (s *Scheduler) Unmodelled() []string {
-	parts := map[string]bool{}
-	if s.set.Scheduler != nil && len(s.set.Scheduler.Obj.Extenders) > 0 {
-		parts["extenders"] = true
-	}
-	for _, p := range s.profiles {
-		ps := &p.plugins
-		for _, e := range slices.Concat(ps.MultiPoint.Enabled, ps.QueueSort.Enabled, ps.PreFilter.Enabled, ps.Filter.Enabled,
-			ps.PostFilter.Enabled, ps.Score.Enabled, ps.Permit.Enabled) {
-			if !slices.Contains(pluginNames[:], e.Name) && !slices.Contains(unscoredPlugins, e.Name) {
-				parts["plugin "+e.Name] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(parts))
 }
