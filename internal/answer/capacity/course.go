@@ -133,12 +133,17 @@ func (t *tracer) podChanged(pod *cluster.Pod, before cluster.State) {
 			stay.Until = t.stageOn(from)
 		}
 	}
-	if serves(&before) != serves(&pod.State) && pod.Owner != nil && !pod.BelongsToNode() {
+	if serves(&before) != serves(&pod.State) && servesOthers(pod.Owner) && !pod.BelongsToNode() {
 		t.count(pod)
 	}
 }
 
 func serves(s *cluster.State) bool { return s.Host() != nil && s.Ready && !s.Terminating }
+
+// servesOthers is false for a bare pod, and for a Job, which starts again.
+func servesOthers(o *cluster.Owner) bool {
+	return o != nil && o.Ref.Kind != workload.Job && o.Ref.Kind != workload.CronJob
+}
 
 // count takes note of a pod that has just begun or ceased to serve.
 func (t *tracer) count(pod *cluster.Pod) {
@@ -183,10 +188,7 @@ func (t *tracer) end(l *Loss) *Course {
 			t.dips[pod.Owner.Index].forced = true
 		}
 	}
-	// A Job serves nobody, and starts again.
-	t.Dips = slices.DeleteFunc(t.Dips, func(d *Dip) bool {
-		return d.Least == d.Before || !d.forced || d.Workload.Kind == workload.Job || d.Workload.Kind == workload.CronJob
-	})
+	t.Dips = slices.DeleteFunc(t.Dips, func(d *Dip) bool { return d.Least == d.Before || !d.forced })
 	made := make(map[heir][]*cluster.Pod, len(t.Dips))
 	for _, pod := range t.cluster.Pods[t.knownPods:] {
 		if key := heirOf(pod); pod.Status != cluster.Absent || t.stayOf(pod) != nil {

@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -24,6 +25,8 @@ type Loss struct {
 	// Preempted are the pods that gave way to replacements.
 	Preempted []*cluster.Pod
 	Breaches  []Breach
+	// down are the workloads that lose their last Ready pod.
+	down map[diag.Ref]bool
 }
 
 // Breach is a disruption budget that has fewer healthy pods than it wants, for a while or for good.
@@ -49,6 +52,7 @@ func (l *Loss) narrow(counts func(diag.Ref) bool) *Loss {
 		*pods = slices.DeleteFunc(*pods, func(p *cluster.Pod) bool { return !counts(p.Top()) })
 	}
 	l.Breaches = slices.DeleteFunc(l.Breaches, func(b Breach) bool { return !counts(b.Budget) })
+	maps.DeleteFunc(l.down, func(ref diag.Ref, _ bool) bool { return !counts(ref) })
 	return l
 }
 
@@ -60,7 +64,7 @@ func (l *Loss) harm() []int {
 			lasting++
 		}
 	}
-	return []int{len(l.Stranded) + len(l.Gone), lasting, len(l.Breaches), len(l.Preempted), len(l.Displaced)}
+	return []int{len(l.Stranded) + len(l.Gone), lasting, len(l.Breaches), len(l.down), len(l.Preempted), len(l.Displaced)}
 }
 
 // baseline is a settled plan before any outage. Taking it once keeps the cost
@@ -176,16 +180,25 @@ func (b *baseline) remove(l *Loss) {
 		c.SetNode(n, state)
 	}
 	lost := podsOn(l.Nodes...)
-	l.Displaced = slices.Grow(l.Displaced, len(lost))
+	l.Displaced, l.down = slices.Grow(l.Displaced, len(lost)), map[diag.Ref]bool{}
+	var hit []*cluster.Owner
 	for _, pod := range lost {
 		missed := !pod.BelongsToNode() && !pod.Terminating
 		if missed {
 			l.Displaced = append(l.Displaced, pod)
 		}
+		if missed && serves(&pod.State) && servesOthers(pod.Owner) && (len(hit) == 0 || hit[len(hit)-1] != pod.Owner) {
+			hit = append(hit, pod.Owner)
+		}
 		if missed && pod.Owner == nil {
 			l.fail(c, pod, "PodGC: node no longer exists")
 		} else {
 			c.Set(pod, cluster.State{Status: cluster.Absent, Node: pod.Node})
+		}
+	}
+	for _, owner := range hit {
+		if !l.down[owner.Ref] && !slices.ContainsFunc(owner.Pods, func(pod *cluster.Pod) bool { return serves(&pod.State) }) {
+			l.down[owner.Ref] = true
 		}
 	}
 	for _, pod := range b.waiting {

@@ -38,6 +38,8 @@ type Scaler struct {
 	// LeftSome says that the last round had pods for which it found no node.
 	LeftSome bool
 	Prices   nodespec.Prices
+	// autopilot bills for pods, not for nodes.
+	autopilot bool
 
 	// pools has Karpenter's in the order in which it tries them, and then cluster-autoscaler's.
 	pools   []*Pool
@@ -71,9 +73,9 @@ func Present(set *object.Set) bool {
 // New reads the autoscalers of a cluster that has its nodes and existing pods. With fixed it leaves them all off.
 func New(c Control, fixed bool) *Scaler {
 	s := &Scaler{Control: c, Prices: nodespec.PricesOf(c.Set), rules: rules{}, daemons: sync.OnceValue(c.DaemonSets), named: map[string]*int{}, fixed: fixed}
-	switch {
+	switch s.autopilot = c.Set.IsAutopilot(); {
 	case fixed:
-	case c.Set.IsAutopilot():
+	case s.autopilot:
 		s.addAutopilot()
 	default:
 		s.readNodePools()
@@ -183,3 +185,11 @@ func (s *Scaler) topUp() []*claim {
 
 // emptyShape goes on any node.
 var emptyShape = &cluster.Shape{Admitted: &cluster.Admitted{Spec: &corev1.PodSpec{Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}}}}
+
+// PriceOf is what a node adds to the bill, if that is known.
+func (s *Scaler) PriceOf(source *object.Source, node *corev1.Node) (price nodespec.Price, known bool) {
+	if s.autopilot {
+		return price, false
+	}
+	return s.Prices.Of(source, node)
+}

@@ -74,7 +74,7 @@ func (s *Scaler) choose(c *claim, zones zoneCounts) *Launch {
 	} else if nodespec.IsSpot(l.item.Obj.Labels) {
 		l.CapacityType = pools.Spot
 	}
-	if price, ok := s.Prices.Of(&l.item.Source, l.item.Obj); ok && p.Kind != Autopilot {
+	if price, ok := s.PriceOf(&l.item.Source, l.item.Obj); ok {
 		l.Price = &price
 	}
 	return l

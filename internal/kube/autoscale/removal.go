@@ -114,7 +114,7 @@ func moving(p *Pool, nodes ...*cluster.Node) (pods []*cluster.Pod) {
 
 // returns reports whether a pod's replacement could land on a node that is being emptied.
 func returns(pod *cluster.Pod) bool {
-	return cluster.Tolerates(pod.Shape.Spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	return cluster.ToleratesCordon(pod.Shape.Spec)
 }
 
 // Evictable lists the pods that are still to be evicted, in order. Those that would return go only with the node. Upstream: IsEvictable.
@@ -128,7 +128,7 @@ func (s *Scaler) try(r *Removal) (undo func()) {
 	s.trying = true
 	pods := moving(r.Pool, r.Nodes...)
 	for _, n := range r.Nodes {
-		if price, ok := s.Prices.Of(&n.Source, n.Object); ok && (r.Pool == nil || r.Pool.Kind != Autopilot) {
+		if price, ok := s.PriceOf(&n.Source, n.Object); ok {
 			r.Saves += price.Hourly
 		}
 		state := n.NodeState

@@ -20,3 +20,8 @@ func Untolerated(tolerations []corev1.Toleration, taints []corev1.Taint) *corev1
 	}
 	return nil
 }
+
+// ToleratesCordon reports whether a pod may land on a cordoned node.
+func ToleratesCordon(spec *corev1.PodSpec) bool {
+	return Tolerates(spec.Tolerations, &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+}

@@ -104,7 +104,7 @@ func (x *naive) filterOnce(p *cluster.Pod, n *cluster.Node) (reasons []string) {
 	switch {
 	case p.Pin != nil && p.Pin != n:
 		return []string{reasonText[Unpinned]}
-	case n.Cordoned && !cluster.Tolerates(spec.Tolerations, &unschedulableTaint):
+	case n.Cordoned && !cluster.ToleratesCordon(spec):
 		return []string{reasonText[Cordoned]}
 	case cluster.Untolerated(spec.Tolerations, n.Taints) != nil:
 		return []string{reasonText[Tainted]}

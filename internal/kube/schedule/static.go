@@ -21,8 +21,6 @@ type staticNode struct {
 	selected, tolerated bool
 }
 
-var unschedulableTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-
 func newStatic(nodes []*cluster.Node, c *class, spec *corev1.PodSpec) *static {
 	p := c.profile
 	required := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
@@ -40,7 +38,7 @@ func newStatic(nodes []*cluster.Node, c *class, spec *corev1.PodSpec) *static {
 		switch {
 		case c.pinned != nil && !c.pinned[n.Name]:
 			at.early = 1 << Unpinned
-		case cordons && n.Cordoned && !cluster.Tolerates(spec.Tolerations, &unschedulableTaint):
+		case cordons && n.Cordoned && !cluster.ToleratesCordon(spec):
 			at.early = 1 << Cordoned
 		case taints && !at.tolerated:
 			at.early = 1 << Tainted

@@ -35,8 +35,6 @@ type fleet struct {
 	since  time.Duration
 	// step is the present Step so far. Its Hourly is still a sum in dollars.
 	step FleetSample
-	// autopilot bills for pods, not for nodes.
-	autopilot bool
 
 	// shrinker is nil if no pool can grow or shrink.
 	shrinker *autoscale.Shrinker
@@ -69,7 +67,6 @@ func (a *alarm) rings(now time.Duration) bool {
 }
 
 func (e *engine) startFleet() {
-	e.fleet.autopilot = e.plan.Set.IsAutopilot()
 	for _, of := range e.cluster.Nodes {
 		if n := e.nodeFor(of); !n.Gone {
 			e.join(n)
@@ -103,7 +100,7 @@ func (e *engine) join(n *Node) {
 func (e *engine) countNode(n *Node, by int) {
 	f, total := &e.fleet, &e.result.Fleet
 	e.bill()
-	if price, known := e.plan.Scaler.Prices.Of(&n.Source, n.Object); known && !f.autopilot {
+	if price, known := e.plan.Scaler.PriceOf(&n.Source, n.Object); known {
 		f.hourly += float64(by) * price.Hourly
 	}
 	f.count += by
