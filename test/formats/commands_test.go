@@ -34,29 +34,33 @@ func pagesPrintWorkingCommands(t *testing.T, browser context.Context) {
 		"plan --lose any-node " + launches,
 		"simulate --cgroup v1 " + jvms,
 	} {
-		b := open(t, browser, podfit(t, command+" -o html"))
-		ran := map[string]bool{}
-		for _, p := range eval[[]printed](b, everyPanel) {
-			if ran[p.Command] {
-				continue
-			}
-			ran[p.Command] = true
-			out := paste(t, p.Command)
-			if wantAll(t, p.Command, out, "QoS class"); p.Name != "" {
-				wantAll(t, p.Command, out, p.Name, "is "+p.Status, p.Node)
-			}
+		printsWorkingCommands(open(t, browser, podfit(t, command+" -o html")))
+	}
+}
+
+func printsWorkingCommands(b *tab) {
+	t := b.t
+	ran := map[string]bool{}
+	for _, p := range eval[[]printed](b, everyPanel) {
+		if ran[p.Command] {
+			continue
 		}
-		for _, line := range hint.FindAllString(b.text("#answers, #details"), -1) {
-			paste(t, line+" "+eval[string](b, `scene.explain.flags.join(" ")`))
+		ran[p.Command] = true
+		out := paste(t, p.Command)
+		if wantAll(t, p.Command, out, "QoS class"); p.Name != "" {
+			wantAll(t, p.Command, out, p.Name, "is "+p.Status, p.Node)
 		}
-		if len(ran) == 0 {
-			t.Errorf("%s printed no command", command)
-		}
+	}
+	for _, line := range hint.FindAllString(b.text("#answers, #details"), -1) {
+		paste(t, line+" "+eval[string](b, `scene.explain.flags.join(" ")`))
+	}
+	if len(ran) == 0 {
+		t.Errorf("the page %q printed no command", b.text("h1"))
 	}
 }
 
 // paste gives a line to a shell, and returns its answer with single spaces.
-func paste(t *testing.T, line string) string {
+func paste(t testing.TB, line string) string {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command("sh", "-c", line)

@@ -293,5 +293,6 @@ func TestRealRun(t *testing.T) {
 	b.settle()
 	b.look("run")
 	b.want(".masthead", "podfit run")
+	printsWorkingCommands(b)
 	killsPage(b)
 }
