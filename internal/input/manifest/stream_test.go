@@ -167,7 +167,8 @@ func TestListsLongerThanABatch(t *testing.T) {
 		}
 		for _, faulty := range []int{99, 500, 800} {
 			text := list(faulty)
-			want := fmt.Sprintf("stdin:%d:", 1+strings.Count(text[:strings.Index(text, "[]")], "\n"))
+			before, _, _ := strings.Cut(text, "[]")
+			want := fmt.Sprintf("stdin:%d:", 1+strings.Count(before, "\n"))
 			if _, err := readAll(text, false); err == nil || !strings.HasPrefix(err.Error(), want) {
 				t.Errorf("%s: a fault in item %d gave %v, want it at %s", form, faulty, err, want)
 			}

@@ -88,8 +88,8 @@ func (x *index) staticKey(spec *corev1.PodSpec, c *class) string {
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		writeWords(b, spec.Affinity.NodeAffinity.String())
 	}
-	if string(b.Bytes()) != x.lastStatic {
-		x.lastStatic = b.String()
+	if key := b.Bytes(); string(key) != x.lastStatic {
+		x.lastStatic = string(key)
 	}
 	return x.lastStatic
 }
