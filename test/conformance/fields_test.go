@@ -145,6 +145,10 @@ func hidden(edit answer.Edit, path string) bool {
 		// kubectl folds a repeated entry into the stored one. Restored from the file, the stored list has both.
 		return strings.HasSuffix(edit.Change, repeats) || strings.HasPrefix(path, "spec") && ignoredOnUpdate.MatchString(edit.Change)
 	}
+	// Of a template's metadata, it keeps the labels and a few annotations.
+	if path == "spec.template.metadata" && !strings.Contains(edit.Refusal, "labels:") {
+		return true
+	}
 	blamed := refusedField.FindStringSubmatch(edit.Refusal)
 	return !shows(edit.Stored, path) || blamed != nil && !shows(edit.Stored, blamed[1])
 }

@@ -24,6 +24,8 @@ type merged struct {
 	obj, old kinds.APIObject
 	// keepsTemplate is set if a snapshot's digests show that the pod template stays as it is.
 	keepsTemplate bool
+	// changesUnseen is set if they show a change in some part that the snapshot leaves out.
+	changesUnseen bool
 	// guessed says what was assumed for want of a record, if anything.
 	guessed string
 }
@@ -81,7 +83,7 @@ func (m *merged) compareDigests(cut, written *corev1.PodTemplateSpec) {
 	}
 	if m.keepsTemplate = object.LastApplied(cut, written) || object.SameTemplate(cut, now); m.keepsTemplate {
 		*was = *now.DeepCopy()
-	} else if !object.SameTemplate(cut, was) {
+	} else if m.changesUnseen = !object.SameTemplate(cut, was); m.changesUnseen {
 		metav1.SetMetaDataAnnotation(&was.ObjectMeta, object.DigestAnnotation, "stands for what the snapshot left out")
 	}
 }

@@ -62,16 +62,19 @@ func job(name, metadata, value string) string {
 		containers: [{name: a, image: a, env: [{name: PASSWORD, value: ` + value + `}]}]}}}}`
 }
 
+// generatedLabels is what the API server adds to Job j.
+const generatedLabels = `{spec: {selector: {matchLabels: {batch.kubernetes.io/controller-uid: uid-j}}, template: {metadata: {labels:
+	{batch.kubernetes.io/controller-uid: uid-j, controller-uid: uid-j, batch.kubernetes.io/job-name: j, job-name: j}}}}}`
+
 func TestWhatASnapshotLeavesOutStillCounts(t *testing.T) {
 	const (
-		uid = `{batch.kubernetes.io/controller-uid: uid-j, controller-uid: uid-j, batch.kubernetes.io/job-name: j, job-name: j}`
-		db  = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: default}, spec: {replicas: %d, selector: {matchLabels: {app: db}},
+		db = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: default}, spec: {replicas: %d, selector: {matchLabels: {app: db}},
 			template: {metadata: {labels: {app: db}}, spec: {containers: [{name: a, image: a}]}}, volumeClaimTemplates: [{metadata: {name: data,
 			annotations: {backup: daily}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}]}}`
 		kept    = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: c}, provisioner: p, reclaimPolicy: Retain, parameters: {a: b}}`
 		service = `{apiVersion: v1, kind: Service, metadata: {name: s, namespace: default}, spec: {%s ports: [{port: 80, targetPort: http}]}}`
 	)
-	ran := clientSide(job("j", "", secret)).edit(`{spec: {selector: {matchLabels: {batch.kubernetes.io/controller-uid: uid-j}}, template: {metadata: {labels: ` + uid + `}}}}`)
+	ran := clientSide(job("j", "", secret)).edit(generatedLabels)
 	for name, c := range map[string]struct {
 		cluster    stored
 		file, want string
@@ -90,6 +93,16 @@ func TestWhatASnapshotLeavesOutStillCounts(t *testing.T) {
 			t.Run(name+"/"+reading, func(t *testing.T) { expect(t, fixture.Over(t, apply.Options{}, text(c.cluster), c.file), c.want) })
 		}
 	}
+}
+
+func TestASnapshotCannotTellWhatChangesInASuspendedJob(t *testing.T) {
+	suspended := func(value string) string {
+		return strings.Replace(job("j", "", value), "spec: {template", "spec: {suspend: true, template", 1)
+	}
+	waiting := clientSide(suspended(secret)).edit(generatedLabels)
+	expect(t, fixture.Over(t, apply.Options{}, dumpOf(waiting), suspended("other")), "j refused: spec.template…immutable")
+	expect(t, fixture.Over(t, apply.Options{}, snapshotOf(waiting), suspended("other")), "j updated, j unchecked: its template changes…")
+	expect(t, fixture.Over(t, apply.Options{}, snapshotOf(waiting), suspended(secret)), "j unchanged")
 }
 
 func TestASnapshotHoldsNoVariable(t *testing.T) {

@@ -91,6 +91,9 @@ func (a *applier) change(e, old *object.Entry) (kinds.APIObject, *diag.Refusal) 
 	if refusal = cmp.Or(admit.Invalid(errs, stored), refusal); refusal != nil || same {
 		return nil, refusal
 	}
+	if m.changesUnseen && e.Ref.Kind == "Job" {
+		a.unchecked(e.Source, "its template changes in a part that the snapshot leaves out; of those, a suspended Job may change only its annotations", "ask again with --live")
+	}
 	if m.keepsTemplate {
 		*kinds.Template(stored) = *kinds.Template(old.Whole())
 	} else {
