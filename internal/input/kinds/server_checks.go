@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -39,7 +40,9 @@ var laterChecks = []laterCheck{
 // unchecked reports whether a release lets through what the error objects to.
 func (k *Kind) unchecked(e *field.Error, release kubeversion.Minor, create bool) bool {
 	matches := func(pattern string) bool { return pattern != "" && regexp.MustCompile(pattern).MatchString(e.Error()) }
-	return slices.ContainsFunc(laterChecks, func(c laterCheck) bool {
+	// A field that cannot change never could, though the words differ.
+	immutable := e.Detail == apivalidation.FieldImmutableErrorMsg
+	return !immutable && slices.ContainsFunc(laterChecks, func(c laterCheck) bool {
 		return release < c.since && (c.kind == "" || c.kind == k.Kind) && (create || !c.onCreate) && matches(c.pattern) && !matches(c.unless)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"podfit/internal/kube/apply"
+	"podfit/internal/kubeversion"
 	"podfit/test/fixture"
 )
 
@@ -103,6 +104,14 @@ func TestASnapshotCannotTellWhatChangesInASuspendedJob(t *testing.T) {
 	expect(t, fixture.Over(t, apply.Options{}, dumpOf(waiting), suspended("other")), "j refused: spec.template…immutable")
 	expect(t, fixture.Over(t, apply.Options{}, snapshotOf(waiting), suspended("other")), "j updated, j unchecked: its template changes…")
 	expect(t, fixture.Over(t, apply.Options{}, snapshotOf(waiting), suspended(secret)), "j unchanged")
+}
+
+func TestAStatefulSetKeepsItsServiceInEveryRelease(t *testing.T) {
+	const db = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: default}, spec: {serviceName: %s, selector: {matchLabels: {app: db}},
+		template: {metadata: {labels: {app: db}}, spec: {containers: [{name: a, image: a}]}}}}`
+	for v := kubeversion.Oldest; v <= kubeversion.Newest; v++ {
+		expect(t, fixture.Over(t, apply.Options{Version: v}, dumpOf(clientSide(fmt.Sprintf(db, "one"))), fmt.Sprintf(db, "other")), "db refused: …")
+	}
 }
 
 func TestASnapshotHoldsNoVariable(t *testing.T) {
