@@ -45,16 +45,19 @@ func (n *note) topics() (broad, exact Topic) {
 	return Topic{n.id, n.severity, n.object, ""}, Topic{n.id, n.severity, n.object, "is " + n.like}
 }
 
-// withoutOld drops the notes that a change did not bring about. Of the plan before it, only the objects with a note are looked at.
+// withoutOld drops the notes that a change did not bring about. Of the plan before it, only the like notes on the same objects are looked for.
 func withoutOld(notes []note, opts Options) []note {
 	if opts.Before == nil || len(notes) == 0 {
 		return notes
 	}
-	objects, before := map[diag.Ref]bool{}, map[Topic]bool{}
+	objects, sought, before := map[diag.Ref]bool{}, map[Topic]bool{}, map[Topic]bool{}
 	for i := range notes {
-		objects[notes[i].object] = true
+		objects[notes[i].object], sought[Topic{ID: notes[i].id, Object: notes[i].object}] = true, true
 	}
-	opts.Keep = func(f diag.Finding) bool { return objects[f.Object] }
+	// The trial of an autoscaler's maximum can also end in NotModelled.
+	opts.Keep = func(f diag.Finding) bool {
+		return sought[Topic{ID: f.ID, Object: f.Object}] || f.ID == AutoscalerMax && sought[Topic{ID: diag.NotModelled, Object: f.Object}]
+	}
 	for _, n := range examine(opts.Before, opts, objects) {
 		broad, exact := n.topics()
 		before[broad], before[exact] = true, true

@@ -118,6 +118,13 @@ func (d *decoder) newReader(t reflect.Type) reader {
 		return d.byLibrary
 	}
 	switch pointer := reflect.PointerTo(t); {
+	case pointer.Implements(reflect.TypeFor[series]()):
+		return func(v reflect.Value) bool {
+			s := v.Addr().Interface().(series)
+			length := s.ReadPlain(d.text[d.at:])
+			d.at += length
+			return length > 0 || s.UnmarshalJSON(d.take()) == nil
+		}
 	case pointer.Implements(unmarshaler):
 		return func(v reflect.Value) bool {
 			return v.Addr().Interface().(json.Unmarshaler).UnmarshalJSON(d.take()) == nil
@@ -140,6 +147,12 @@ func (d *decoder) newReader(t reflect.Type) reader {
 		return d.structReader(t)
 	}
 	return d.byLibrary
+}
+
+// series is a Usage's points, which are most of a history. They mostly find their own end.
+type series interface {
+	json.Unmarshaler
+	ReadPlain(text []byte) int
 }
 
 var withSafeQuantities = json.WithUnmarshalers(safeQuantities)

@@ -32,11 +32,10 @@ func (s *Series[T]) UnmarshalJSON(data []byte) error {
 		*s = make(Series[T], 1)
 		return readAmount(&(*s)[0].Value, data)
 	}
-	*s = make(Series[T], 0, bytes.Count(data, []byte("{")))
-	if points, ok := plainPoints(data, *s); ok {
-		*s = points
+	if s.ReadPlain(data) > 0 {
 		return nil
 	}
+	*s = Series[T]{}
 	in := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 	_, err := in.ReadToken()
 	for err == nil && in.PeekKind() != ']' {

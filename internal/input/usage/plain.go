@@ -1,6 +1,9 @@
 package usage
 
-import "time"
+import (
+	"bytes"
+	"time"
+)
 
 // plainText reads points as programs write them: at and then value, in whole numbers. A cluster's history has
 // millions, and the general parsers take ten times as long. Whatever it does not know, it leaves to them.
@@ -9,7 +12,21 @@ type plainText struct {
 	at   int
 }
 
-// plainPoints reads a valid JSON list into points, and reports whether all of it was plain.
+// ReadPlain reads the list that starts some valid JSON, and returns its length in bytes, or 0 if it is not plain.
+func (s *Series[T]) ReadPlain(text []byte) int {
+	if text[0] != '[' {
+		return 0
+	}
+	text = text[:bytes.IndexByte(text, ']')+1] // no plain list has another
+	points, ok := plainPoints(text, make(Series[T], 0, bytes.Count(text, []byte("{"))))
+	if !ok {
+		return 0
+	}
+	*s = points
+	return len(text)
+}
+
+// plainPoints reads a JSON list into points, and reports whether all of it was plain.
 func plainPoints[T Amount](text []byte, points Series[T]) (Series[T], bool) {
 	_, isCPU := any(T(0)).(MilliCPU)
 	p := &plainText{text, len("[")}
@@ -27,34 +44,31 @@ func plainPoints[T Amount](text []byte, points Series[T]) (Series[T], bool) {
 		}
 		points = append(points, Point[T]{Duration(at), T(value)})
 	}
-	return points, p.skip("]")
+	return points, p.at == len(text) // what was no brace was the last byte, the bracket
 }
 
 // skip steps over space and punctuation, and then over word if that is next.
 func (p *plainText) skip(word string) bool {
-	for c := p.text[p.at]; c <= ' ' || c == ',' || c == ':'; c = p.text[p.at] {
-		p.at++
+	rest := p.text[p.at:]
+	for rest[0] <= ' ' || rest[0] == ',' || rest[0] == ':' {
+		rest = rest[1:]
 	}
-	for i := range len(word) {
-		if p.text[p.at+i] != word[i] {
-			return false
-		}
-	}
-	p.at += len(word)
-	return true
+	p.at = len(p.text) - len(rest) + len(word)
+	return len(rest) >= len(word) && string(rest[:len(word)]) == word
 }
 
 // measure reads a number of at most 15 digits, and the letters after it.
 func (p *plainText) measure() (number int64, unit []byte, ok bool) {
-	start := p.at
-	for ; p.text[p.at]-'0' <= 9; p.at++ {
-		number = 10*number + int64(p.text[p.at]-'0')
+	rest, digits := p.text[p.at:], 0
+	for ; rest[digits]-'0' <= 9; digits++ {
+		number = 10*number + int64(rest[digits]-'0')
 	}
-	digits := p.at - start
-	for p.text[p.at]|0x20-'a' <= 'z'-'a' {
-		p.at++
+	end := digits
+	for rest[end]|0x20-'a' <= 'z'-'a' {
+		end++
 	}
-	return number, p.text[start+digits : p.at], digits > 0 && digits <= 15
+	p.at += end
+	return number, rest[digits:end], digits > 0 && digits <= 15
 }
 
 // closes steps over the end of a string, if that is next.

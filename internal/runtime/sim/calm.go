@@ -104,15 +104,33 @@ func (n *node) drift() {
 	n.notePeak()
 }
 
+// drift turns only the lines that are due, and leaves what was used in the meters.
 func (p *pod) drift(to time.Duration) {
-	p.advance(to)
+	if p.recordsEach {
+		p.advance(to)
+	}
+	seconds, turned := inSeconds(to-p.at), false
+	p.at, p.unrecorded = to, p.unrecorded || seconds > 0
 	p.memory, p.next = line{}, usage.Forever
 	for _, t := range p.tasks {
-		if t.until <= to {
-			t.read(to)
+		if t.hold(seconds); t.cpuUntil <= to {
+			t.catchUp(to)
+			t.readCPU(to)
+			turned = true
+		}
+		if t.bytesUntil <= to {
+			t.readBytes(to)
 		}
 		p.next = min(p.next, t.until, t.exitAt)
 		p.memory.add(t.memory)
+	}
+	if !turned {
+		p.demand.move(seconds)
+		p.mayPassQuota = p.overQuota(p.at) || p.overQuota(p.next)
+		return
+	}
+	for _, t := range p.tasks {
+		t.catchUp(to)
 	}
 	p.sumCPU()
 }

@@ -18,6 +18,10 @@ type pod struct {
 	*slot
 	node  *node
 	tasks []*task
+	// unrecorded is set while the engine has not been told of all that the tasks have used up to the pod's time.
+	unrecorded bool
+	// recordsEach is set if a Usage gives a least share of throttling, which holds for each stretch.
+	recordsEach bool
 
 	*engine.Pod
 	// ready is how many pods share the workload's load, or 0 if this one gets none.
@@ -53,11 +57,11 @@ func newSlot(n *node, of *engine.Pod) slot {
 
 // advance brings the pod up to its node's time, and records what its tasks have used.
 func (p *pod) advance(to time.Duration) {
-	if to == p.at {
+	if to == p.at && !p.unrecorded {
 		return
 	}
 	seconds := inSeconds(to - p.at)
-	p.at = to
+	p.at, p.unrecorded = to, false
 	p.memory.move(seconds)
 	p.disk.move(seconds)
 	p.demand.move(seconds)

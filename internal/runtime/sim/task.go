@@ -18,8 +18,9 @@ type task struct {
 	*runner
 	node *node
 
-	// until is when the lines stop being true.
-	until, exitAt time.Duration
+	// until is when the lines stop being true: that of the CPU at cpuUntil, or one in bytes at bytesUntil.
+	until, cpuUntil, bytesUntil, exitAt time.Duration
+	held                                held
 	// memory includes what this run has added to volumes in memory.
 	memory, storage line
 	// files is what this run has added to each volume of its Usage.
@@ -60,6 +61,7 @@ func (p *pod) start(c *engine.Container, now time.Duration) {
 	if c.Usage.Burst != nil {
 		t.pace = &pace{}
 	}
+	p.recordsEach = p.recordsEach || len(c.Usage.Throttling) > 0
 	if c.Usage.OnRunClock() {
 		t.origin = 0
 	}
@@ -86,6 +88,11 @@ func exclusiveCPUs(c *engine.Container) float64 {
 
 // read sets the task's lines from its Usage.
 func (t *task) read(now time.Duration) {
+	t.readCPU(now)
+	t.readBytes(now)
+}
+
+func (t *task) readCPU(now time.Duration) {
 	f := &follower{now: now, origin: t.origin, until: usage.Forever}
 	demand := follow(f, &t.ahead.cpu)
 	load := t.load()
@@ -101,6 +108,11 @@ func (t *task) read(now time.Duration) {
 		t.cpu = demand
 		t.node.version++
 	}
+	t.cpuUntil, t.until = f.until, min(f.until, t.bytesUntil)
+}
+
+func (t *task) readBytes(now time.Duration) {
+	f := &follower{now: now, origin: t.origin, until: usage.Forever}
 	if t.memory = follow(f, &t.ahead.memory); len(t.ahead.storage.points) > 0 {
 		t.storage = follow(f, &t.ahead.storage)
 	}
@@ -110,7 +122,7 @@ func (t *task) read(now time.Duration) {
 			t.memory.add(t.files[i].line)
 		}
 	}
-	t.until = f.until
+	t.bytesUntil, t.until = f.until, min(f.until, t.cpuUntil)
 }
 
 // load returns the factor on the CPU demand. For bursts it changes how often they come.
@@ -138,12 +150,28 @@ func (t *task) added(f *follower, v *file) line {
 	return size
 }
 
-// record tells the engine of the last seconds, and moves the lines in bytes to their end.
+// held is the memory that a task has had since it was last recorded.
+type held struct{ seconds, byteSeconds, most float64 }
+
+// hold meters the memory of the next seconds, and moves its line to their end.
+func (t *task) hold(seconds float64) {
+	h, end := &t.held, t.memory.after(seconds)
+	h.seconds, h.byteSeconds = h.seconds+seconds, h.byteSeconds+float64(t.memory.after(seconds/2)*seconds)
+	if t.memory.value > h.most {
+		h.most = t.memory.value
+	}
+	if t.memory.value = end; end > h.most {
+		h.most = end
+	}
+}
+
+// record tells the engine what the meters have, and moves the lines in bytes on by the last seconds.
 func (t *task) record(seconds float64) {
+	t.hold(seconds)
 	// Field by field, since to copy a struct that was just written stalls the CPU.
 	m, use := &t.meter, engine.Use{}
-	use.Seconds, use.CPUSeconds, use.StarvedSeconds, use.PeakCores = seconds, m.got, m.starved, m.peak
-	use.ByteSeconds, use.PeakMemory = t.memory.after(seconds/2)*seconds, max(t.memory.bytes(), toBytes(t.memory.after(seconds)))
+	use.Seconds, use.CPUSeconds, use.StarvedSeconds, use.PeakCores = t.held.seconds, m.got, m.starved, m.peak
+	use.ByteSeconds, use.PeakMemory = t.held.byteSeconds, toBytes(t.held.most)
 	if t.Cgroup.Memory > 0 { // a kill comes a byte late
 		use.PeakMemory = min(use.PeakMemory, t.Cgroup.Memory)
 	}
@@ -155,8 +183,7 @@ func (t *task) record(seconds float64) {
 		}
 	}
 	t.Record(&use)
-	t.meter = meter{}
-	t.memory.move(seconds)
+	t.meter, t.held = meter{}, held{}
 	t.storage.move(seconds)
 	for i := range t.files {
 		t.files[i].move(seconds)
