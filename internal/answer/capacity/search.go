@@ -84,14 +84,17 @@ func (s *search) distinct(blockers []Blocker) (kept []Blocker) {
 	return kept
 }
 
-// approach is for an input too large to scan. From the floor, it adds twice the nodes that the waiting pods would fill,
-// since those that fit spread over the new ones. That mostly ends on the answer, after half the plans that bisection takes.
+// approach is for an input too large to scan. A full node leaves most of one pod's room unused, which gives a first guess. From there
+// it adds twice the nodes that the waiting pods would fill, since those that fit spread over the new ones. That mostly ends on the answer.
 func (s *search) approach(floor, pods int) int {
 	const steps = 8
-	if 4*pods <= scanBudget || s.enough(floor) {
+	if 4*pods <= scanBudget {
 		return floor
 	}
-	low, high := floor, math.MaxInt
+	low, high := min(floor+4*floor*floor/(5*pods), s.most), math.MaxInt
+	if s.enough(low) {
+		return s.descend(floor, low)
+	}
 	for step := 0; step < steps && high-low > 1; step++ {
 		t := s.at(low)
 		count := low + max(2*t.lacking, 1<<step)
@@ -113,12 +116,21 @@ func (s *search) approach(floor, pods int) int {
 	return high
 }
 
+// descend follows a guess that was enough. The answer is then mostly just below it or, for pods that pack exactly, at the floor.
+func (s *search) descend(floor, guess int) (high int) {
+	high = guess
+	for _, count := range []int{guess - 1, guess - 3, floor} {
+		if count < floor || !s.enough(count) {
+			break
+		}
+		high = count
+	}
+	return high
+}
+
 // bracket returns a count that is too few, or below the floor, and a larger one that is enough. It starts at first.
 func (s *search) bracket(floor, first int) (low, high int) {
 	low, high = floor-1, first
-	if first > floor && s.enough(first) && s.enough(first-1) {
-		high--
-	}
 	for count, t := range s.trials {
 		if count < high && count > low && s.shortfall(t) != nil {
 			low = count

@@ -152,3 +152,13 @@ func TestBlockerNamesTheExistingNodeThatItIsTiedTo(t *testing.T) {
 		t.Errorf("blockers are %+v", b)
 	}
 }
+
+func TestSizeOfAnInputTooLargeToScan(t *testing.T) {
+	set := load("", deployment("web", 6000, cpu("1")))
+	// The first guess is above the answer, near it, and below it.
+	for _, cores := range []string{"20", "20750m", "20990m"} {
+		if o := size(set, Goal{}, "memory=8Gi,cpu="+cores).Options[0]; o.Count != 300 || !o.Works() {
+			t.Errorf("%d nodes of %s cores, want 300", o.Count, cores)
+		}
+	}
+}
