@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -114,17 +113,24 @@ func Fate(m capacity.Move) Cell {
 
 // writeMoves puts the pods that find no place first, if it cannot list all.
 func (c *Course) writeMoves(p *Printer) {
-	moves := slices.Clone(c.of.Moves)
-	if len(moves) == 0 {
+	all := c.of.Moves
+	if len(all) == 0 {
 		return
 	}
-	shown, placed := p.Shown(len(moves), 12), func(m capacity.Move) bool { return m.To != nil }
-	if shown < len(moves) {
-		moves = slices.Concat(slices.DeleteFunc(moves, placed), slices.DeleteFunc(slices.Clone(c.of.Moves), func(m capacity.Move) bool { return !placed(m) }))
+	moves := all
+	if shown := p.Shown(len(all), 12); shown < len(all) {
+		moves = nil
+		for _, placed := range []bool{false, true} {
+			for _, m := range all {
+				if len(moves) < shown && (m.To != nil) == placed {
+					moves = append(moves, m)
+				}
+			}
+		}
 	}
 	p.Heading("Displaced pods")
 	t := Table{Headings: []string{"POD", "FROM", "TO"}}
-	for _, m := range moves[:shown] {
+	for _, m := range moves {
 		from := m.Node.Name
 		if m.Pod.PreemptedBy != nil {
 			from += " (preempted)"
@@ -132,7 +138,7 @@ func (c *Course) writeMoves(p *Printer) {
 		t.Add(strings.TrimPrefix(m.Pod.Key(), corev1.NamespaceDefault+"/"), from, "")[2] = Fate(m)
 	}
 	p.Table(&t)
-	p.More(len(moves)-shown, "pod")
+	p.More(len(all)-len(moves), "pod")
 }
 
 // dips has, for each workload that the outage or the drain hits, a note for its row in a table.

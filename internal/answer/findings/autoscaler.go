@@ -21,7 +21,7 @@ func (a *adviser) autoscaler(s *subject) {
 	a.try(func(t *trial) {
 		from := w.Replicas
 		reached = t.scale(w, min(most, from+a.replicasLeft))
-		a.replicasLeft, blocked = a.replicasLeft-(reached-from), t.met()
+		a.replicasLeft, blocked, s.grows = a.replicasLeft-(reached-from), t.met(), reached > from
 	})
 	n := note{id: AutoscalerMax, severity: diag.Warning, object: hpa.Ref, written: hpa.Written() || w.Written()}
 	switch {

@@ -95,8 +95,8 @@ func examine(p *plan.Plan, opts Options, objects map[diag.Ref]bool) []note {
 		a.programs(s)
 		a.fragments(s)
 		if s.workload != nil {
-			a.rollout(s)
 			a.autoscaler(s)
+			a.rollout(s)
 		}
 	}
 	a.idle(subjects)

@@ -24,7 +24,7 @@ func (a *adviser) rollout(s *subject) {
 		a.stuckRollout(w)
 	} else if refusal := a.outlawed(w); refusal != nil {
 		a.refusedRollout(w, refusal)
-	} else if mustSurge(w) && a.wanted(RolloutBlocked, diag.Warning, w.Ref) && a.serving(w) {
+	} else if mustSurge(w) && a.wanted(RolloutBlocked, diag.Warning, w.Ref) && a.serving(w) && !a.surgeFits(s) {
 		a.nextRollout(w)
 	}
 }
@@ -100,9 +100,6 @@ func (a *adviser) wouldRollInPlace(w *workload.Workload) (done bool) {
 
 // nextRollout asks what `kubectl rollout restart` would do.
 func (a *adviser) nextRollout(w *workload.Workload) {
-	if a.surgeFits(w) {
-		return
-	}
 	restart := func(t *trial) (blocked bool) {
 		w.Restart(a.Cluster)
 		return !t.roll(w) && !t.grow(0)
@@ -127,10 +124,13 @@ func (a *adviser) nextRollout(w *workload.Workload) {
 
 // surgeFits is the quick answer for a Deployment. If one more replica fits, and
 // each old pod leaves room that a new one can use, the rollout goes through.
-func (a *adviser) surgeFits(w *workload.Workload) (fits bool) {
-	shape, _ := a.ShapeOf(w)
-	if w.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, func(old *cluster.Pod) bool { return !leavesRoom(old, shape) }) {
+func (a *adviser) surgeFits(s *subject) (fits bool) {
+	w := s.workload
+	if w.Kind != workload.Deployment || slices.ContainsFunc(w.Pods, func(old *cluster.Pod) bool { return !leavesRoom(old, s.Shape) }) {
 		return false
+	}
+	if s.grows {
+		return true
 	}
 	a.try(func(t *trial) {
 		t.create(w, workload.Slot{}, true)

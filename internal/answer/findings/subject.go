@@ -18,6 +18,8 @@ type subject struct {
 	pods []*cluster.Pod
 	// workload is nil for bare pods.
 	workload *workload.Workload
+	// grows is set once a trial has found a place for one more replica.
+	grows bool
 }
 
 func (a *adviser) subjects() (all []*subject) {

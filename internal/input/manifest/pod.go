@@ -161,7 +161,7 @@ func (r *podReader) ownSpec(text raw) *corev1.PodSpec {
 	return &spec
 }
 
-var tokenName = []byte(`"` + object.TokenVolumePrefix)
+var tokenName = []byte(object.TokenVolumePrefix)
 
 // blankTokenNames hides the random part of the token volume's name, which ShareSpec drops.
 func blankTokenNames(text []byte) {
@@ -171,7 +171,8 @@ func blankTokenNames(text []byte) {
 		if !found {
 			return
 		}
-		if len(after) > random && after[random] == '"' && bytes.HasSuffix(bytes.TrimRight(before, ": "), []byte(`"name"`)) {
+		before, quoted := bytes.CutSuffix(before, []byte(`"`))
+		if quoted && len(after) > random && after[random] == '"' && bytes.HasSuffix(bytes.TrimRight(before, ": "), []byte(`"name"`)) {
 			clear(after[:random])
 		}
 		text = after

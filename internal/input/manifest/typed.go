@@ -86,6 +86,16 @@ func (d *decoder) name() []byte {
 	return name
 }
 
+// skipName is name, if that is the one expected.
+func (d *decoder) skipName(quoted string) bool {
+	end := d.at + len(quoted)
+	if end > len(d.text) || string(d.text[d.at:end]) != quoted {
+		return false
+	}
+	d.at = d.text.skipFiller(end)
+	return true
+}
+
 // readerOf returns a pointer, so that a type can hold itself.
 func (d *decoder) readerOf(t reflect.Type) *reader {
 	read := d.readers[t]
@@ -238,8 +248,8 @@ type structField struct {
 	index  []int
 	read   *reader
 	// next is the field that last came after it, and most likely does again.
-	name string
-	next *structField
+	quoted string
+	next   *structField
 }
 
 // addFields follows fieldsOf.
@@ -252,7 +262,7 @@ func addFields(fields map[string]*structField, t reflect.Type, parent []int) {
 			addFields(fields, f.Type, index)
 		default:
 			name = cmp.Or(name, f.Name)
-			fields[name] = &structField{number: len(fields), index: index, name: name}
+			fields[name] = &structField{number: len(fields), index: index, quoted: `"` + name + `"`}
 		}
 	}
 }
@@ -269,9 +279,9 @@ func (d *decoder) structReader(t reflect.Type) reader {
 		}
 		var seen uint64
 		for last := start; d.more(); {
-			name, f := d.name(), last.next
-			if f == nil || f.name != string(name) {
-				f = fields[string(name)]
+			f := last.next
+			if f == nil || !d.skipName(f.quoted) {
+				f = fields[string(d.name())]
 				last.next = f
 			}
 			switch {
@@ -314,12 +324,12 @@ func sharedMap[M ~map[K]V, K ~string, V any](d *decoder, known *memo[M], read fu
 		if d.text[d.at] != '{' {
 			return false
 		}
-		text := d.take()
-		shared, ok := known.get(text, func() (M, bool) {
+		start := d.at
+		shared, ok := known.get(d.take(), func() (M, bool) {
 			own := M{}
-			for m := range text.members() {
-				key, had := K(d.words.of(m.name)), len(own)
-				value, ok := read(m.value)
+			for d.at = start + 1; d.more(); {
+				key, had := K(d.words.of(d.name())), len(own)
+				value, ok := read(d.take())
 				own[key] = value
 				if !ok || len(own) == had {
 					return nil, false

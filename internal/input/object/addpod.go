@@ -35,7 +35,7 @@ func (b *Builder) AddPod(meta *metav1.ObjectMeta, spec *corev1.PodSpec, nodeName
 	if status.StartTime != nil {
 		p.Started = status.StartTime.UTC()
 	}
-	b.entries = append(b.entries, e)
+	b.keep(e)
 	b.pods++
 	b.limit(b.pods, MaxPods, "pods", src)
 	return e

@@ -99,6 +99,14 @@ func (b *Builder) Take(obj Object, src Source, text *Text) {
 	} else if !b.identify(e, meta) {
 		return
 	}
+	b.keep(e)
+}
+
+// keep doubles a full list. At append's own pace, a long one leaves four times its size as garbage.
+func (b *Builder) keep(e *Entry) {
+	if len(b.entries) == cap(b.entries) {
+		b.entries = slices.Grow(b.entries, len(b.entries))
+	}
 	b.entries = append(b.entries, e)
 }
 

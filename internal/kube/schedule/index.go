@@ -95,7 +95,7 @@ func newIndex(set *object.Set, ledger *volumes.Ledger) *index {
 	workloads := len(set.Deployments) + len(set.StatefulSets)
 	x := &index{
 		volumes: ledger, claimed: map[claimedFit]*fit{}, namespaces: map[string]map[string]string{},
-		selectors: make(map[string]*selector, 2*workloads), postings: make(map[label]*posting, 2*workloads),
+		selectors: make(map[string]*selector, 2*workloads), postings: make(map[label]*posting, 3*workloads),
 		claims: map[string]*census{}, fits: map[fitKey]*fit{},
 	}
 	for _, item := range set.Namespaces {
