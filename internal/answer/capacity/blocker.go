@@ -71,11 +71,13 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 	idle, limits := j.idle(), map[alike]cause.Limit{}
 	// Bare pods of one shape wait for one reason, and finding it takes a scan of the nodes.
 	why := func(pod *cluster.Pod) cause.Limit {
-		key := likeOf(pod)
-		if l, ok := limits[key]; ok && pod.Refusal == nil && pod.Direct == "" && pod.Nominated == nil && l.Message == pod.Message {
-			return l
+		if pod.Status != cluster.Pending || pod.Unmade || pod.Direct != "" || pod.Nominated != nil {
+			return cause.LimitOf(j.plan, pod)
 		}
-		limits[key] = cause.LimitOf(j.plan, pod)
+		key := likeOf(pod)
+		if _, known := limits[key]; !known {
+			limits[key] = cause.LimitOf(j.plan, pod)
+		}
 		return limits[key]
 	}
 	for _, pod := range pods {

@@ -137,11 +137,12 @@ func TestExtendingAgreesWithFreshPlans(t *testing.T) {
 		set := load(rapid.SampledFrom([]string{"", "2:" + zoned}).Draw(t, "existing"), drawInput(t)...)
 		q := &question{set: set, nodeType: must(nodespec.ParseType(drawType(t))), neighbours: set.Nodes}
 		for _, count := range rapid.SliceOfN(rapid.IntRange(0, 12), 2, 5).Draw(t, "counts") {
-			p, undo, err := q.extend(count)
-			if got, want := picture(must(p, err)), picture(must(q.build(count))); got != want {
+			p := must(q.extend(count))
+			p.NoMessages = false
+			p.Settle()
+			if got, want := picture(p), picture(must(q.build(count))); got != want {
 				t.Fatalf("%d nodes give\n%s\nbut a fresh plan gives\n%s", count, got, want)
 			}
-			undo()
 		}
 	})
 }

@@ -66,7 +66,7 @@ func (s *search) run() (Option, error) {
 	if count > s.least {
 		o.Binding = s.shortfall(s.at(count - 1))
 	}
-	s.nodes, s.loaded = nil, nil
+	s.nodes, s.loaded, s.undo = nil, nil, nil
 	return o, s.err
 }
 

@@ -28,9 +28,10 @@ type question struct {
 	goal      Goal
 	zoneCount int
 
-	// nodes are the new ones so far. loaded is a plan with one of each kind, which has yet to place anything between trials.
+	// nodes are the new ones so far. loaded is a plan with one of each kind, which has yet to place anything once undo is called.
 	nodes  []object.Item[corev1.Node]
 	loaded *plan.Plan
+	undo   func()
 
 	// hopeless subjects have had a pod that no node of any kind could hold.
 	hopeless map[subject]bool
@@ -109,35 +110,34 @@ func (q *question) build(count int) (*plan.Plan, error) {
 	return regrouped(p, q.homes)
 }
 
-// extend gives the same plan until undo is called, and reads and admits the input only once for all counts from the first up.
-func (q *question) extend(count int) (p *plan.Plan, undo func(), err error) {
+// extend gives the same plan, less the Pending pods' messages, until it is next called. It reads and admits
+// the input only once for all counts from the first up.
+func (q *question) extend(count int) (*plan.Plan, error) {
 	set, err := q.with(count)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if q.loaded == nil {
-		if q.loaded, err = plan.New(set, q.opts); err != nil {
-			return nil, nil, err
-		}
+	if q.loaded != nil {
+		q.undo()
+	} else if q.loaded, err = plan.New(set, q.opts); err != nil {
+		return nil, err
 	}
-	if p = q.loaded; len(set.Nodes) < len(p.Set.Nodes) {
-		p, err = p.Beside(set, q.opts)
-		return p, func() {}, err
+	p := q.loaded
+	if q.undo, p.NoMessages = p.Checkpoint(), true; len(set.Nodes) < len(p.Set.Nodes) {
+		return p.Beside(set, q.opts)
 	}
-	undo = p.Checkpoint()
 	p.Extend(set)
 	p.Settle()
-	return p, undo, nil
+	return p, nil
 }
 
 // try tests the goal with count new nodes.
 func (q *question) try(count int) (*trial, error) {
 	first := q.loaded == nil
-	p, undo, err := q.extend(count)
+	p, err := q.extend(count)
 	if err != nil {
 		return nil, err
 	}
-	defer undo()
 	if p, err = regrouped(p, q.homes); err != nil {
 		return nil, err
 	}
