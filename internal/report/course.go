@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -113,20 +114,12 @@ func Fate(m capacity.Move) Cell {
 
 // writeMoves puts the pods that find no place first, if it cannot list all.
 func (c *Course) writeMoves(p *Printer) {
-	all := c.of.Moves
-	if len(all) == 0 {
+	moves := c.of.Moves
+	if len(moves) == 0 {
 		return
 	}
-	moves := all
-	if shown := p.Shown(len(all), 12); shown < len(all) {
-		moves = nil
-		for _, placed := range []bool{false, true} {
-			for _, m := range all {
-				if len(moves) < shown && (m.To != nil) == placed {
-					moves = append(moves, m)
-				}
-			}
-		}
+	if shown := p.Shown(len(moves), 12); shown < len(moves) {
+		moves = foremost(moves, shown, func(a, b capacity.Move) int { return cmp.Compare(Fate(b).Tone, Fate(a).Tone) })
 	}
 	p.Heading("Displaced pods")
 	t := Table{Headings: []string{"POD", "FROM", "TO"}}
@@ -138,7 +131,7 @@ func (c *Course) writeMoves(p *Printer) {
 		t.Add(strings.TrimPrefix(m.Pod.Key(), corev1.NamespaceDefault+"/"), from, "")[2] = Fate(m)
 	}
 	p.Table(&t)
-	p.More(len(all)-len(moves), "pod")
+	p.More(len(c.of.Moves)-len(moves), "pod")
 }
 
 // dips has, for each workload that the outage or the drain hits, a note for its row in a table.

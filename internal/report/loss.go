@@ -136,6 +136,7 @@ func (p *Printer) fates(l *capacity.Loss) {
 	}
 }
 
+// byOwner reads "2 pods of Deployment/web" for each owner, or "Pod/NAME".
 func byOwner(pods []*cluster.Pod) (texts []string) {
 	counts := map[*cluster.Owner]int{}
 	for _, pod := range pods {

@@ -72,10 +72,9 @@ func (p *Printer) Nodes(nodes []*cluster.Node) {
 	if p.Shown(len(sums), 8) < len(sums) {
 		const fullest = 3
 		rows, hidden = summarise(sums), len(sums)-fullest
-		for range fullest {
-			s := slices.MaxFunc(sums, func(a, b *NodeSum) int { return cmp.Compare(a.fullness(), b.fullness()) })
+		for _, s := range foremost(sums, fullest, func(a, b *NodeSum) int { return cmp.Compare(b.fullness(), a.fullness()) }) {
 			s.Name += " (fullest)"
-			rows, sums = append(rows, s), slices.DeleteFunc(sums, func(other *NodeSum) bool { return other == s })
+			rows = append(rows, s)
 		}
 	}
 	t := Table{Headings: []string{"NODE", "RESOURCE", "REQUESTS", ">", ">LIMITS", ">FREE", ">OF"}}

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -163,6 +164,20 @@ func (p *Printer) Shown(items, limit int) int {
 		return items
 	}
 	return limit
+}
+
+// foremost returns the first n items of a stable sort, without sorting the many that are not shown.
+func foremost[T any](items []T, n int, compare func(a, b T) int) (first []T) {
+	for _, item := range items {
+		at := len(first)
+		for at > 0 && compare(item, first[at-1]) < 0 {
+			at--
+		}
+		if at < n {
+			first = slices.Insert(first[:min(len(first), n-1)], at, item)
+		}
+	}
+	return first
 }
 
 // More says how many items a list left out, if any.

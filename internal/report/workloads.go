@@ -90,35 +90,18 @@ func RequestAndLimit(shape *cluster.Admitted, name corev1.ResourceName) string {
 
 const mostWorkloads = 30
 
-// foremost moves the n rows with the greatest weights to the front, the greatest first and else in their order.
-func foremost(rows []*WorkloadRow, n int, weigh func(*WorkloadRow) [3]float64) []*WorkloadRow {
-	var weights [][3]float64
-	for i, row := range rows {
-		weight, at := weigh(row), len(weights)
-		for at > 0 && slices.Compare(weight[:], weights[at-1][:]) > 0 {
-			at--
-		}
-		if at < n {
-			rows[i] = rows[min(i, n-1)]
-			copy(rows[at+1:min(i+1, n)], rows[at:])
-			rows[at], weights = row, slices.Insert(weights, at, weight)[:min(i+1, n)]
-		}
-	}
-	return rows
-}
-
 func (r *PlanResult) writeWorkloads(p *Printer) {
 	rows := r.Workloads()
 	if len(rows) == 0 {
 		return
 	}
 	p.Heading("Workloads (pods placed/wanted; request/limit of each pod)")
-	shown, dips := p.Shown(len(rows), mostWorkloads), r.dips()
-	if shown < len(rows) {
+	total, dips := len(rows), r.dips()
+	if p.Shown(total, mostWorkloads) < total {
 		// Those in trouble, then the largest.
-		shown = mostWorkloads / 2
-		rows = foremost(rows, shown, func(row *WorkloadRow) [3]float64 {
-			return [...]float64{float64(row.Wanted - row.Placed), float64(dips[row.Ref].Tone), float64(row.Shape.Load.Requests.CPU) * float64(row.Wanted)}
+		cpu := func(row *WorkloadRow) float64 { return float64(row.Shape.Load.Requests.CPU) * float64(row.Wanted) }
+		rows = foremost(rows, mostWorkloads/2, func(a, b *WorkloadRow) int {
+			return cmp.Or((b.Wanted-b.Placed)-(a.Wanted-a.Placed), cmp.Compare(dips[b.Ref].Tone, dips[a.Ref].Tone), cmp.Compare(cpu(b), cpu(a)))
 		})
 	}
 	t := Table{Headings: []string{"WORKLOAD", ">PODS", "QOS", "CPU", "MEMORY"}}
@@ -126,14 +109,14 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 		t.Headings = append(t.Headings, "MEANWHILE")
 	}
 	// Namespaces head their rows, which keeps the names short enough for 80 columns.
-	slices.SortStableFunc(rows[:shown], func(a, b *WorkloadRow) int { return cmp.Compare(a.Ref.Namespace, b.Ref.Namespace) })
+	slices.SortStableFunc(rows, func(a, b *WorkloadRow) int { return cmp.Compare(a.Ref.Namespace, b.Ref.Namespace) })
 	namespace := ""
-	if rows[0].Ref.Namespace == rows[shown-1].Ref.Namespace {
+	if rows[0].Ref.Namespace == rows[len(rows)-1].Ref.Namespace {
 		if namespace = rows[0].Ref.Namespace; namespace != corev1.NamespaceDefault {
 			t.Headings[0] += " (in " + namespace + ")"
 		}
 	}
-	for _, row := range rows[:shown] {
+	for _, row := range rows {
 		if row.Ref.Namespace != namespace {
 			namespace = row.Ref.Namespace
 			t.Rows = append(t.Rows, []Cell{{"in " + namespace + ":", Faint}})
@@ -157,7 +140,7 @@ func (r *PlanResult) writeWorkloads(p *Printer) {
 		}
 	}
 	p.Table(&t)
-	p.More(len(rows)-shown, "workload")
+	p.More(total-len(rows), "workload")
 }
 
 func otherRequests(shape *cluster.Shape) string {

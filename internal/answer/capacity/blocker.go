@@ -85,10 +85,11 @@ func (j *judge) note(test Test, outage string, pods []*cluster.Pod) map[*cluster
 		if !listed && j.settled() {
 			continue
 		}
-		doom, known := dooms[likeOf(pod)]
+		key := likeOf(pod)
+		doom, known := dooms[key]
 		if !known && pod.Status == cluster.Pending && !pod.Unmade {
 			doom = j.doom(test, pod)
-			dooms[likeOf(pod)] = doom
+			dooms[key] = doom
 		}
 		if !listed {
 			i, index[pod.Top()] = len(j.blockers), len(j.blockers)

@@ -209,26 +209,11 @@ func (b *baseline) remove(l *Loss) {
 }
 
 // podsOn lists the pods of some nodes, oldest first.
-func podsOn(nodes ...*cluster.Node) []*cluster.Pod {
-	type aged struct {
-		seq int
-		pod *cluster.Pod
-	}
-	count := 0
+func podsOn(nodes ...*cluster.Node) (pods []*cluster.Pod) {
 	for _, n := range nodes {
-		count += len(n.Pods)
+		pods = append(pods, n.Pods...)
 	}
-	all := make([]aged, 0, count)
-	for _, n := range nodes {
-		for _, pod := range n.Pods {
-			all = append(all, aged{pod.Seq, pod})
-		}
-	}
-	slices.SortFunc(all, func(a, b aged) int { return a.seq - b.seq })
-	pods := make([]*cluster.Pod, len(all))
-	for i := range all {
-		pods[i] = all[i].pod
-	}
+	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return a.Seq - b.Seq })
 	return pods
 }
 

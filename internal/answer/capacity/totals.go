@@ -146,7 +146,9 @@ func usageOf(c *cluster.Cluster, nodes []*cluster.Node) (usage []Usage) {
 		daemons.Add(&own)
 		daemons.Add(new(n.System()))
 		used.Add(&n.Used.Requests)
-		if len(shapes) > 0 && !slices.ContainsFunc(shapes, func(requests *quantity.Amounts) bool { return hasRoom(n, requests) }) {
+		var free quantity.Amounts
+		free.RaiseToFree(&n.Allocatable, &n.Used.Requests)
+		if len(shapes) > 0 && !slices.ContainsFunc(shapes, func(requests *quantity.Amounts) bool { return requests.Within(&free) }) {
 			stranded.Add(&n.Allocatable)
 			stranded.Sub(&n.Used.Requests)
 		}
@@ -157,10 +159,4 @@ func usageOf(c *cluster.Cluster, nodes []*cluster.Node) (usage []Usage) {
 		}
 	}
 	return usage
-}
-
-func hasRoom(n *cluster.Node, requests *quantity.Amounts) bool {
-	free := quantity.Amounts{}
-	free.RaiseToFree(&n.Allocatable, &n.Used.Requests)
-	return requests.Within(&free)
 }

@@ -123,7 +123,8 @@ func (q *question) extend(count int) (*plan.Plan, error) {
 		return nil, err
 	}
 	p := q.loaded
-	if q.undo, p.NoMessages = p.Checkpoint(), true; len(set.Nodes) < len(p.Set.Nodes) {
+	q.undo, p.NoMessages = p.Checkpoint(), true
+	if len(set.Nodes) < len(p.Set.Nodes) {
 		return p.Beside(set, q.opts)
 	}
 	p.Extend(set)

@@ -29,14 +29,8 @@ func (a *adviser) overcommit() {
 		percent float64
 	}
 	var over []overfull
-	sums := make([]quantity.Bytes, len(a.Cluster.Nodes))
-	for _, pod := range a.Cluster.Pods {
-		if n := pod.Host(); n != nil {
-			sums[n.Index] = min(sums[n.Index]+memoryLimit(pod), quantity.Ceiling)
-		}
-	}
-	for i, n := range a.Cluster.Nodes {
-		if has, limits := n.Allocatable.Memory, sums[i]; has > 0 && limits > has {
+	for _, n := range a.Cluster.Nodes {
+		if has, limits := n.Allocatable.Memory, min(n.Limits().Memory, quantity.Ceiling); has > 0 && limits > has {
 			over = append(over, overfull{n, limits, 100 * float64(limits) / float64(has)})
 		}
 	}

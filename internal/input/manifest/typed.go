@@ -247,9 +247,9 @@ type structField struct {
 	number int
 	index  []int
 	read   *reader
-	// next is the field that last came after it, and most likely does again.
 	quoted string
-	next   *structField
+	// next is the field that last came after it, and most likely does again.
+	next *structField
 }
 
 // addFields follows fieldsOf.
